@@ -1,0 +1,1 @@
+"""The folder that a round leaves: writing, reading, scoring and verifying it."""

@@ -1,0 +1,1 @@
+"""Plain data types, and the readers that every layer shares."""

@@ -1,0 +1,57 @@
+"""Each way to fail has a name."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+
+MOST_PROBLEMS_SHOWN = 50
+
+
+class SearchBenchError(Exception):
+    """A failure with a message for the user."""
+
+
+class InputError(SearchBenchError):
+    """Bad input. The message names the file, the line and the cause."""
+
+
+class InfrastructureError(SearchBenchError):
+    """Something that a run needs is missing. The message says what to do."""
+
+
+class RunFailure(SearchBenchError):
+    """Raised by a system to end its run with a status other than `completed`."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """The nearest spelling as a sentence to append, else the choices if they are few."""
+    known = sorted(choices)
+    if near := difflib.get_close_matches(name, known, n=1):
+        return f" Did you mean {near[0]!r}?"
+    return f" Choose from: {', '.join(known)}." if 0 < len(known) <= 20 else ""
+
+
+def unknown(noun: str, name: str, choices: Iterable[str]) -> str:
+    return f"unknown {noun} {name!r}.{suggestion(name, choices)}"
+
+
+def raise_problems(problems: Sequence[str]) -> None:
+    """Report all of a file's problems at once, so that one pass can fix them."""
+    if problems:
+        hidden = len(problems) - MOST_PROBLEMS_SHOWN
+        more = [f"... and {hidden} more"] if hidden > 0 else []
+        raise InputError("\n".join([*problems[:MOST_PROBLEMS_SHOWN], *more]))
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InfrastructureError(
+            f"this needs {module}. In the SearchBench checkout, run: pip install '.[{extra}]'"
+        ) from error

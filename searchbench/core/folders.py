@@ -1,0 +1,54 @@
+"""Where SearchBench keeps things, and how it writes them safely."""
+
+import hashlib
+import os
+import re
+import threading
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("SEARCHBENCH_CACHE") or platformdirs.user_cache_dir("searchbench")).absolute()
+
+
+def shipped_folder(kind: str) -> Path:
+    """policies, scorers or tasks: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    in_wheel = package / "shipped" / kind
+    return in_wheel if in_wheel.is_dir() else package.parent / kind
+
+
+def shipped_files(kind: str, suffix: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped_folder(kind).glob(f"*{suffix}"))}
+
+
+def slug(name: str) -> str:
+    """A file name for any id: never a path, and distinct even where letter case is ignored."""
+    plain = re.sub(r"[^a-z0-9_.-]+|^[.-]+", "_", name.lower())[:100]
+    if plain and plain == name:
+        return plain
+    return f"{plain}~{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def portable_path(path: Path) -> str:
+    """How a bundle names a user's file, with no absolute path."""
+    whole = path.resolve()
+    return whole.relative_to(Path.cwd()).as_posix() if whole.is_relative_to(Path.cwd()) else whole.name
+
+
+def without_absolute_paths(message: str) -> str:
+    return re.sub(r"(?<![\w:/.<-])(?:[A-Z]:\\|/)(?:[^\s/\\'\"]+[/\\])+", ".../", message)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a crash the file is whole or absent."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.draft")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise

@@ -1,0 +1,94 @@
+"""A task, and the part of it that a system may see."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from searchbench.core.folders import portable_path
+
+Lines = tuple[int, int]
+"""First and last line, from 1, both included."""
+
+
+@dataclass(frozen=True)
+class Release:
+    """A published archive, found through the user's package index."""
+
+    package: str
+    version: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one repository's files come from: a commit, a folder or a release."""
+
+    repo: str
+    base_commit: str | None = None
+    folder: Path | None = None
+    release: Release | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {
+            "repo": self.repo,
+            "base_commit": self.base_commit,
+            "folder": self.folder and portable_path(self.folder),
+            "release": self.release and asdict(self.release),
+        }
+        return {name: value for name, value in fields.items() if value}
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that a system is told of a task. It has no gold."""
+
+    instance_id: str
+    problem_statement: str
+    repeat: int = 0
+
+
+@dataclass(frozen=True)
+class Task:
+    """An issue and the files that its fix changed.
+
+    A file's name is its path, or `owner/repo:path` where the task has several sources.
+    """
+
+    instance_id: str
+    problem_statement: str = ""
+    sources: tuple[Source, ...] = ()
+    gold_files: tuple[str, ...] = ()
+    gold_hunks: dict[str, tuple[Lines, ...]] = field(default_factory=dict)
+    added_files: tuple[str, ...] = ()
+    grades: dict[str, int] = field(default_factory=dict)
+    any_of: bool = False
+    tags: tuple[str, ...] = ()
+    language: str | None = None
+    created_at: str | None = None
+
+    @property
+    def repo(self) -> str:
+        return "+".join(source.repo for source in self.sources)
+
+    def path_of(self, file: str) -> str:
+        """A file's path inside its repository."""
+        return file.partition(":")[2] or file if len(self.sources) != 1 else file
+
+    def brief(self, repeat: int = 0) -> Brief:
+        return Brief(self.instance_id, self.problem_statement, repeat)
+
+    def to_json(self) -> dict[str, Any]:
+        sources = [source.to_json() for source in self.sources]
+        optional = {
+            **(sources[0] if len(sources) == 1 else {"repos": sources}),
+            "problem_statement": self.problem_statement,
+            "gold_hunks": self.gold_hunks,
+            "added_files": self.added_files,
+            "grades": self.grades,
+            "any_of": self.any_of,
+            "tags": self.tags,
+            "language": self.language,
+            "created_at": self.created_at,
+        }
+        given = {name: value for name, value in optional.items() if value}
+        return {"instance_id": self.instance_id, "gold_files": self.gold_files, **given}

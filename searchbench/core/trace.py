@@ -1,0 +1,173 @@
+"""What a search leaves behind. Nothing in a trace is derived from gold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from searchbench.core.task import Lines
+
+STATUSES = (
+    "completed",
+    "timeout",
+    "budget",
+    "invalid-answer",
+    "policy-error",
+    "model-error",
+    "tool-error",
+    "infrastructure",
+)
+Level = Literal["listed", "shown", "opened"]
+LEVELS: tuple[Level, ...] = ("listed", "shown", "opened")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a provider billed. `input` includes `cached`. None is unknown."""
+
+    input: int | None = None
+    cached: int | None = None
+    output: int | None = None
+    cost_usd: float | None = None
+
+    @property
+    def tokens(self) -> int | None:
+        return None if self.input is None and self.output is None else (self.input or 0) + (self.output or 0)
+
+
+def total_usage(usages: Iterable[Usage | None]) -> Usage:
+    """Each field summed where it is known."""
+    known = [usage for usage in usages if usage]
+
+    def total(name: str) -> Any:
+        values = [value for usage in known if (value := getattr(usage, name)) is not None]
+        return sum(values) if values else None
+
+    return Usage(total("input"), total("cached"), total("output"), total("cost_usd"))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A file in a step's output. `edited` marks a change to a file that existed before the run."""
+
+    path: str
+    level: Level
+    lines: tuple[Lines, ...] = ()
+    edited: bool = False
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A node of a policy's frontier. Depth 0 is an anchor."""
+
+    path: str
+    score: float
+    depth: int = 0
+    definition: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One tool call. The calls of one model turn share `step`, and the first holds the turn's usage.
+
+    A turn with no tool call has an empty `tool`. `reason` is why the system chose this.
+    """
+
+    step: int
+    tool: str
+    input: dict[str, Any] = field(default_factory=dict)
+    output: str = ""
+    evidence_tokens: int = 0
+    usage: Usage | None = None
+    sightings: tuple[Sighting, ...] = ()
+    reason: str = ""
+    frontier: tuple[Lead, ...] = ()
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place that an answer names: a definition, some lines, or both."""
+
+    path: str
+    definition: str | None = None
+    lines: Lines | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Ranked files, of which the first `committed` are claimed (None: all), and ranked places in them."""
+
+    files: tuple[str, ...]
+    committed: int | None = None
+    locations: tuple[Location, ...] = ()
+    confidence: float | None = None
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        if self.committed is not None:
+            object.__setattr__(self, "committed", len(set(self.files[: self.committed])))
+        object.__setattr__(self, "files", tuple(dict.fromkeys(self.files)))
+
+    @property
+    def committed_files(self) -> tuple[str, ...]:
+        return self.files[: self.committed]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What is known of a model run as a whole.
+
+    `unattributed` is usage that belongs to no step. `estimated` says that the steps' usage was split from
+    a total. `incomplete` says that some calls reported no usage, so the run's billed tokens are unknown.
+    """
+
+    model_calls: int | None = None
+    unattributed: Usage | None = None
+    estimated: bool = False
+    incomplete: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    """Anything else that a run records, such as a prompt, a model's reply or a verifier's result."""
+
+    kind: str
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+Event = Step | Answer | Totals | Note
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One run: who ran what, its events in order, and how it ended."""
+
+    instance_id: str
+    system: str
+    repeat: int = 0
+    events: tuple[Event, ...] = ()
+    status: str = "completed"
+    error: str = ""
+
+    @property
+    def completed(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def steps(self) -> list[Step]:
+        return [event for event in self.events if isinstance(event, Step)]
+
+    @property
+    def answer(self) -> Answer | None:
+        return next((event for event in reversed(self.events) if isinstance(event, Answer)), None)
+
+    @property
+    def totals(self) -> Totals:
+        return next((event for event in reversed(self.events) if isinstance(event, Totals)), Totals())
+
+    @property
+    def usage(self) -> Usage:
+        """All usage that was reported."""
+        return total_usage([*(step.usage for step in self.steps), self.totals.unattributed])
+
+    def notes(self, kind: str) -> list[dict[str, Any]]:
+        return [event.data for event in self.events if isinstance(event, Note) and event.kind == kind]

@@ -1,0 +1,1 @@
+"""What a search can know of a snapshot: graph, text and history."""

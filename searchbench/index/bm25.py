@@ -1,0 +1,84 @@
+"""BM25 over flat postings. One query scans them once, which costs less than inverting them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from searchbench.core.graph import Floats, Ints
+
+POSTING = np.dtype([("term", "<u4"), ("document", "<u2"), ("count", "<u2")])
+MOST_DOCUMENTS = (1 << 16) - 1
+_SIEVE = (1 << 18) - 1
+
+
+def encode_postings(documents: Sequence[Mapping[int, int]]) -> bytes:
+    """The term counts of a few documents that belong together, such as one file's definitions."""
+    sizes = [len(document) for document in documents]
+    postings = np.empty(sum(sizes), POSTING)
+    postings["term"] = np.fromiter(chain.from_iterable(documents), np.uint32)
+    postings["document"] = np.repeat(np.arange(len(documents)), sizes)
+    counts = np.fromiter(chain.from_iterable(document.values() for document in documents), np.int64)
+    postings["count"] = np.minimum(counts, (1 << 16) - 1)
+    return postings.tobytes()
+
+
+@dataclass(frozen=True)
+class Matches:
+    """How often each term of a query occurs in each document, as a sparse table."""
+
+    weights: Floats
+    terms: Ints
+    documents: Ints
+    counts: Floats
+    lengths: Floats
+
+    def grouped(self, group_of: Ints, groups: int) -> "Matches":
+        """The same, with documents merged into larger ones."""
+        width = max(len(self.weights), 1)
+        cells, inverse = np.unique(group_of[self.documents] * width + self.terms, return_inverse=True)
+        counts = np.bincount(inverse, self.counts).astype(float)
+        lengths = np.bincount(group_of, self.lengths, groups).astype(float)
+        return Matches(self.weights, cells % width, cells // width, counts, lengths)
+
+    def bm25(self, among: NDArray[np.bool_] | None = None, k1: float = 1.2, b: float = 0.75) -> Floats:
+        """A score for each document. Only those `among` are scored and count towards term rarity."""
+        among = self.lengths > 0 if among is None else among & (self.lengths > 0)
+        if not among.any():
+            return np.zeros(len(self.lengths))
+        kept = among[self.documents]
+        terms, documents, counts = self.terms[kept], self.documents[kept], self.counts[kept]
+        frequency = np.bincount(terms, minlength=len(self.weights))
+        rarity = np.log1p((among.sum() - frequency + 0.5) / (frequency + 0.5))
+        damping = k1 * (1 - b + b * self.lengths[documents] / self.lengths[among].mean())
+        gains = (self.weights * rarity)[terms] * counts * (k1 + 1) / (counts + damping)
+        return np.bincount(documents, gains, len(self.lengths)).astype(float)
+
+
+class Corpus:
+    """Encoded postings joined. `sizes` says how many documents each piece has."""
+
+    def __init__(self, pieces: Sequence[bytes], sizes: Iterable[int]) -> None:
+        self.offsets: Ints = np.cumsum([0, *sizes])
+        self._postings = np.frombuffer(b"".join(pieces), POSTING)
+        per_piece = np.array([len(piece) // POSTING.itemsize for piece in pieces], dtype=np.int64)
+        self._documents = np.repeat(self.offsets[:-1], per_piece) + self._postings["document"]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return np.bincount(self._documents, self._postings["count"], self.offsets[-1]).astype(float)
+
+    def match(self, query: Mapping[int, float]) -> Matches:
+        wanted = np.array(sorted(query), dtype=np.uint32)
+        sieve = np.zeros(_SIEVE + 1, dtype=bool)
+        sieve[wanted & _SIEVE] = True
+        rows = np.flatnonzero(sieve[self._postings["term"] & _SIEVE])
+        found = self._postings[rows]
+        terms = np.minimum(np.searchsorted(wanted, found["term"]), len(wanted) - 1)
+        exact = wanted[terms] == found["term"]
+        weights = np.array([query[term] for term in wanted.tolist()], dtype=float)
+        counts = found["count"][exact].astype(float)
+        return Matches(weights, terms[exact], self._documents[rows[exact]], counts, self.lengths)

@@ -1,0 +1,76 @@
+"""What one file says, apart from any other: the unit that is cached per blob."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import orjson
+
+from searchbench.core.graph import Definition
+
+
+class Import(NamedTuple):
+    """`name` is what is taken from `module` (`*` for all, empty for itself); `alias` is its local name."""
+
+    module: str
+    name: str
+    alias: str
+    line: int
+
+
+Uses = list[tuple[str, int]]
+"""An edge kind and a line, once for each definition that uses a name in that way."""
+
+
+class Facts:
+    """A JSON line for each part, decoded on first use: most searches need only the definitions.
+
+    `problem` says why a file was not parsed; with `is_text` false it is not a node either.
+    """
+
+    def __init__(self, encoded: bytes) -> None:
+        self.encoded = encoded
+        head, self._definitions, self._imports, self._references = encoded.split(b"\n")
+        self.is_text: bool
+        self.problem: str
+        self.package: str
+        self.is_text, self.problem, self.package = orjson.loads(head)
+
+    @classmethod
+    def of(
+        cls,
+        definitions: list[Definition],
+        imports: list[Import],
+        references: dict[str, Uses],
+        package: str = "",
+        problem: str = "",
+        is_text: bool = True,
+    ) -> "Facts":
+        parts = ([is_text, problem, package], definitions, imports, references)
+        return cls(b"\n".join(orjson.dumps(part, default=list) for part in parts))
+
+    @classmethod
+    def unparsed(cls, problem: str = "", *, is_text: bool = True) -> "Facts":
+        return cls.of([], [], {}, problem=problem, is_text=is_text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """In the order of the file, so a class comes before its methods."""
+        return list(map(Definition._make, orjson.loads(self._definitions)))
+
+    @cached_property
+    def named(self) -> dict[str, Definition]:
+        return {definition.name: definition for definition in self.definitions}
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return list(map(Import._make, orjson.loads(self._imports)))
+
+    @cached_property
+    def references(self) -> dict[str, Uses]:
+        """By dotted name. `self.x` and its like are written as `Class.x`."""
+        references: dict[str, Uses] = orjson.loads(self._references)
+        return references
+
+    def definition_at(self, line: int) -> Definition | None:
+        """The innermost definition that holds the line."""
+        return next((each for each in reversed(self.definitions) if each.start <= line <= each.end), None)

@@ -1,0 +1,105 @@
+"""All that a search may know of a snapshot. Each part is built on first use."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+
+from searchbench.core.graph import Definition, FileGraph
+from searchbench.core.roles import role_of
+from searchbench.core.text import decode, split_lines
+from searchbench.index.cache import Cache
+from searchbench.index.facts import Facts
+from searchbench.index.languages import language_of
+from searchbench.index.linker import Edge, Linker, builder_version
+from searchbench.index.survey import MISSING, survey
+from searchbench.index.text import TextIndex
+from searchbench.snapshots.snapshot import Snapshot
+
+
+class Index:
+    """A snapshot's text files, their definitions, the graph between them, and BM25 over them."""
+
+    def __init__(self, snapshot: Snapshot, cache: Cache | None = None, threads: int | None = None) -> None:
+        self.snapshot = snapshot
+        self.cache = cache or Cache()
+        self.build_seconds = 0.0
+        self._threads = threads or os.cpu_count() or 1
+        self.lines = lru_cache(maxsize=256)(self._lines)
+
+    def __enter__(self) -> "Index":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.snapshot.close()
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Time spent inside counts as index time, not search time."""
+        before, started = self.build_seconds, time.perf_counter()
+        yield
+        self.build_seconds = before + time.perf_counter() - started
+
+    @cached_property
+    def surveyed(self) -> dict[str, Facts]:
+        """The facts of every entry, binaries and links too."""
+        with self.building():
+            return survey(self.snapshot, self.cache, self._threads)
+
+    @cached_property
+    def facts(self) -> dict[str, Facts]:
+        return {file: facts for file, facts in self.surveyed.items() if facts.is_text}
+
+    @cached_property
+    def files(self) -> tuple[str, ...]:
+        """Every text file, sorted."""
+        return tuple(self.facts)
+
+    @cached_property
+    def linker(self) -> Linker:
+        return Linker(self.snapshot.files, self.facts, self.read)
+
+    @cached_property
+    def encoded_graph(self) -> bytes:
+        with self.building():
+            entries = self.snapshot.files
+            listing = "\0".join(
+                f"{file}\0{entries[file].blob}{facts is MISSING}" for file, facts in self.facts.items()
+            )
+            key = hashlib.sha256(listing.encode()).hexdigest()
+            return self.cache.get_or_make(f"graph-{builder_version()}", key, self._build_graph)
+
+    def _build_graph(self) -> bytes:
+        classes = tuple(_file_class(self.snapshot.files[file].path) for file in self.files)
+        return FileGraph(self.files, classes, self.linker.file_edges()).to_bytes()
+
+    @cached_property
+    def graph(self) -> FileGraph:
+        return FileGraph.from_bytes(self.encoded_graph)
+
+    @cached_property
+    def text(self) -> TextIndex:
+        with self.building():
+            return TextIndex(self.snapshot, self.facts, self.cache)
+
+    def definitions(self, file: str) -> list[Definition]:
+        return self.facts[file].definitions
+
+    def edges_from(self, file: str) -> list[Edge]:
+        """The edges that leave a file and its definitions, of all five kinds."""
+        return self.linker.edges_from(file)
+
+    def read(self, file: str) -> str:
+        return decode(self.snapshot.read(file) or b"") or ""
+
+    def _lines(self, file: str) -> list[str]:
+        return split_lines(self.read(file))
+
+
+def _file_class(path: str) -> str:
+    role = role_of(path)
+    if role != "test" and language_of(path):
+        return "source"
+    return "other" if role == "code" else role

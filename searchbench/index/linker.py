@@ -1,0 +1,101 @@
+"""From each file's facts to edges, by the resolver of its language."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from searchbench.core.graph import EDGE_KINDS, Ints
+from searchbench.index.facts import Facts
+from searchbench.index.languages import language_of
+from searchbench.index.languages.language import Project, Resolver, Target
+from searchbench.snapshots.combined import workspace_path
+from searchbench.snapshots.snapshot import Entry
+
+
+class Edge(NamedTuple):
+    """An edge between files or definitions; an empty name is the file itself. `line` is in `source`."""
+
+    source: str
+    source_name: str
+    target: str
+    target_name: str
+    kind: str
+    line: int
+
+
+@cache
+def builder_version() -> str:
+    """A digest of the code that decides what a graph holds."""
+    here = Path(__file__).parent
+    files = [*sorted(here.glob("languages/*.*")), here / "extract.py", here / "survey.py", Path(__file__)]
+    files.append(here.parent / "core" / "roles.py")
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+class Linker:
+    def __init__(
+        self, entries: Mapping[str, Entry], facts: Mapping[str, Facts], read: Callable[[str], str]
+    ) -> None:
+        self._facts = facts
+        self._path_of = {file: workspace_path(file, entries[file]) for file in facts}
+        self._file_at = {path: file for file, path in self._path_of.items()}
+        self._project = Project(
+            facts={path: facts[file] for path, file in self._file_at.items()},
+            read=lambda path: read(self._file_at[path]),
+            roots=tuple(sorted({path.removesuffix(entries[f].path) for f, path in self._path_of.items()})),
+        )
+        self._resolvers: dict[object, Resolver] = {}
+
+    def _resolved(self, file: str) -> Iterator[tuple[Target, str, int]]:
+        language = language_of(file)
+        if language is None:
+            return
+        if language.resolver not in self._resolvers:
+            self._resolvers[language.resolver] = language.resolver(self._project)
+        resolver, path, facts = self._resolvers[language.resolver], self._path_of[file], self._facts[file]
+        for statement in facts.imports:
+            modules = resolver.imported(path, statement)
+            for module in modules:
+                yield Target(module), "imports", statement.line
+            if modules and statement.name and statement.alias:
+                defined = resolver.referenced(path, statement.alias)
+                if defined and defined.path not in modules:
+                    yield defined, "references", statement.line
+        for name, uses in facts.references.items():
+            if target := resolver.referenced(path, name):
+                # In a.b() where only a is known, a is referenced and not called.
+                is_whole = target.name.rpartition(".")[2] == name.rpartition(".")[2] or "." not in name
+                for kind, line in uses:
+                    yield target, kind if is_whole else "references", line
+
+    def edges_from(self, file: str) -> list[Edge]:
+        facts = self._facts[file]
+        edges = []
+        for definition in facts.definitions:
+            parent = definition.name.rpartition(".")[0]
+            parent = parent if parent in facts.named else ""
+            edges.append(Edge(file, parent, file, definition.name, "contains", definition.start))
+        for target, kind, line in self._resolved(file):
+            owner = facts.definition_at(line)
+            edge = Edge(file, owner.name if owner else "", self._file_at[target.path], target.name, kind, line)
+            if edge[:2] != edge[2:4] and (edge.target != file or edge.target_name):
+                edges.append(edge)
+        return list(dict.fromkeys(edges))
+
+    def file_edges(self) -> Ints:
+        """Rows of source, target, kind and first line, where files are numbered in the order of the facts."""
+        number_of = {path: number for number, path in enumerate(self._file_at)}
+        kinds = {kind: number for number, kind in enumerate(EDGE_KINDS)}
+        rows: list[tuple[int, int, int, int]] = []
+        for source, file in enumerate(self._facts):
+            first_lines: dict[tuple[int, int], int] = {}
+            for target, kind, line in self._resolved(file):
+                key = (number_of[target.path], kinds[kind])
+                if key[0] != source and line < first_lines.get(key, line + 1):
+                    first_lines[key] = line
+            rows += [(source, *key, line) for key, line in sorted(first_lines.items())]
+        return np.array(rows, dtype=np.int64).reshape(-1, 4)

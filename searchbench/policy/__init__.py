@@ -1,0 +1,1 @@
+"""Search policies: anchor, lookahead and stopping, and the engine that drives them."""

@@ -1,0 +1,1 @@
+"""Built-in anchors: where a search starts."""

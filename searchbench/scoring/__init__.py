@@ -1,0 +1,1 @@
+"""Scores and decisions, as pure functions of task, graph and trace."""

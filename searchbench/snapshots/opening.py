@@ -1,0 +1,48 @@
+"""From a task's sources, or a path that a user gave, to a snapshot."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.task import Source
+from searchbench.snapshots.combined import CombinedSnapshot
+from searchbench.snapshots.commit import CommitSnapshot
+from searchbench.snapshots.folder import FolderSnapshot
+from searchbench.snapshots.git import repository_kind, resolve_commit
+from searchbench.snapshots.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from searchbench.snapshots.repositories import Repositories
+
+
+def open_sources(sources: Sequence[Source], repositories: "Repositories") -> Snapshot:
+    if not sources:
+        raise InfrastructureError("the task names no repository. Give it repo and base_commit.")
+    members = {source.repo: _open_source(source, repositories) for source in sources}
+    return CombinedSnapshot(members) if len(sources) > 1 else members[sources[0].repo]
+
+
+def _open_source(source: Source, repositories: "Repositories") -> Snapshot:
+    if source.folder:
+        if not source.folder.is_dir():
+            raise InfrastructureError(f"{source.repo}: no folder at {source.folder}. Correct the task.")
+        return FolderSnapshot(source.repo, source.folder)
+    if not source.base_commit:
+        raise InfrastructureError(f"{source.repo}: the task pins no commit. Give it base_commit.")
+    return CommitSnapshot(source.repo, *repositories.find(source.repo, source.base_commit))
+
+
+def open_path(path: Path, revision: str | None = None) -> Snapshot:
+    """A revision of a repository; with none, its working tree, HEAD if it is bare, or a plain folder."""
+    if not path.is_dir():
+        raise InputError(f"{path}: no such folder")
+    kind, name = repository_kind(path), path.resolve().name
+    if revision is None and kind != "bare":
+        return FolderSnapshot(name, path, work_tree=kind is not None)
+    if kind is None:
+        raise InputError(f"{path} is not a git repository, so it has no revision {revision}")
+    commit = resolve_commit(path, revision or "HEAD")
+    if commit is None:
+        raise InputError(f"{path} has no commit {revision or 'HEAD'}. Check the name, or fetch it.")
+    return CommitSnapshot(name, path, commit)

@@ -1,0 +1,89 @@
+"""Finding a task's repositories: the user's clones, or clones made in the cache."""
+
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from searchbench.core.errors import InfrastructureError
+from searchbench.core.folders import cache_folder, slug
+from searchbench.core.settings import read_table
+from searchbench.snapshots.git import repository_kind, resolve_commit, run_git
+
+_URL = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
+_GITHUB_NAME = re.compile(r"\w[\w-]*/(?!\.\.?$)[\w.-]+")
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+@dataclass(frozen=True)
+class Repositories:
+    """From `owner/name`, in any letter case, to a local clone or a URL. The rest come from GitHub."""
+
+    places: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_file(cls, path: Path | None) -> "Repositories":
+        if path is None:
+            return cls()
+        table = read_table(path)
+        places = {repo.lower(): table.require(repo, str) for repo in table.values}
+        return cls(
+            {
+                repo: place if _URL.match(place) else str((table.folder / Path(place).expanduser()).resolve())
+                for repo, place in places.items()
+            }
+        )
+
+    def find(self, repo: str, revision: str) -> tuple[Path, str]:
+        """A repository that holds the revision, and the commit's full id."""
+        place = self.places.get(repo.lower())
+        if place is None and not _GITHUB_NAME.fullmatch(repo):
+            raise InfrastructureError(f"{repo!r} is not a GitHub name. Say where it is with --repos FILE.")
+        place = place or f"https://github.com/{repo}.git"
+        if _URL.match(place):
+            return _from_url(repo, place, revision)
+        if not repository_kind(Path(place)):
+            raise InfrastructureError(f"{repo}: {place} is not a git repository. Correct it in --repos.")
+        if commit := resolve_commit(Path(place), revision):
+            return Path(place), commit
+        raise InfrastructureError(
+            f"{repo}: the clone at {place} has no commit {revision}. "
+            "Fetch it there (a shallow clone needs git fetch --unshallow)."
+        )
+
+
+def _from_url(repo: str, url: str, revision: str) -> tuple[Path, str]:
+    clone = cache_folder() / "repos" / slug(re.sub(r"//[^/]*@", "//", url))
+    clone.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{clone}.lock"):
+        if not clone.exists():
+            _clone(repo, url, clone)
+        # A commit that no branch holds, such as a pull request's base, can still be fetched by its id.
+        wanted = [f"{revision}:refs/pinned/{revision}"] if _COMMIT_ID.fullmatch(revision) else []
+        for refspec in ["+refs/heads/*:refs/heads/*", *wanted]:
+            if commit := resolve_commit(clone, revision):
+                return clone, commit
+            try:
+                run_git(clone, "fetch", "--quiet", "--tags", "origin", refspec)
+            except InfrastructureError:
+                continue
+        if commit := resolve_commit(clone, revision):
+            return clone, commit
+    raise InfrastructureError(f"{repo} has no commit {revision}. Name a clone that has it with --repos FILE.")
+
+
+def _clone(repo: str, url: str, clone: Path) -> None:
+    draft = Path(tempfile.mkdtemp(dir=clone.parent))
+    try:
+        run_git(clone.parent, "clone", "--bare", "--quiet", "--", url, str(draft))
+        draft.rename(clone)
+    except InfrastructureError as error:
+        cause = re.sub(r"//[^/\s]*@", "//", str(error))
+        raise InfrastructureError(
+            f'{repo} could not be cloned ({cause}). Give --repos a TOML file with "{repo}" = "path/to/clone".'
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,43 @@
+"""What every kind of snapshot offers."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
+
+MAX_FILE_BYTES = 4 << 20
+
+
+class Entry(NamedTuple):
+    """A file: its repository, its case-sensitive path there, and the git id of its content."""
+
+    repo: str
+    path: str
+    blob: str
+    kind: Literal["file", "symlink", "submodule"] = "file"
+
+
+class Commit(NamedTuple):
+    """`files` are named as in the snapshot, and `time` is in seconds since 1970."""
+
+    id: str
+    time: int
+    message: str
+    files: tuple[str, ...]
+
+
+class Snapshot(Protocol):
+    """Nothing in a snapshot is executed, and no link is followed."""
+
+    @property
+    def files(self) -> dict[str, Entry]:
+        """By name: the path, or `owner/repo:path` where there are several repositories."""
+
+    def read(self, file: str) -> bytes | None:
+        """The content, cut one byte past MAX_FILE_BYTES; None if it is missing or has changed."""
+
+    def ancestors(self, limit: int) -> list[str]:
+        """Ids of the snapshot's commit and those before it, newest first, without merges."""
+
+    def commits(self, ids: Sequence[str]) -> list[Commit]:
+        """Details for ids that `ancestors` gave. Any other id is refused."""
+
+    def close(self) -> None: ...

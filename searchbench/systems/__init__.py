@@ -1,0 +1,1 @@
+"""Everything that searches. Each kind of system yields trace events."""

@@ -1,0 +1,1 @@
+"""Task sets: reading each format into one Task type."""

@@ -1,0 +1,90 @@
+"""From the name of a task set to its tasks."""
+
+from pathlib import Path
+
+from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
+from searchbench.core.folders import portable_path, shipped_files
+from searchbench.core.records import Records, field_name, read_records
+from searchbench.core.task import Task
+from searchbench.core.text import read_text
+from searchbench.tasks.formats import to_native
+from searchbench.tasks.native import task_from_row
+
+_ID_FIELDS = ("instance_id", "id", "text_id")
+
+
+def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None = None) -> list[Task]:
+    """Read a file, a shipped set such as `starter`, or `hf:owner/name[:configuration]:split`.
+
+    `only` is a file of ids to keep, one a line; `limit` then keeps the first so many.
+    """
+    if str(name).startswith("hf:"):
+        tasks = tasks_from_records(_from_hub(str(name)), Path())
+    else:
+        path = _find(str(name))
+        tasks = tasks_from_records(read_records(path, _ID_FIELDS), path.parent)
+    if not tasks:
+        raise InputError(f"{name}: holds no task")
+    return (_keep_listed(tasks, only) if only else tasks)[:limit]
+
+
+def task_set_label(name: str | Path) -> str:
+    """The name as a bundle records it."""
+    return portable_path(Path(name)) if Path(name).is_file() else str(name)
+
+
+def tasks_from_records(records: Records, folder: Path) -> list[Task]:
+    problems = list(records.problems)
+    tasks: list[Task] = []
+    seen: dict[str, str] = {}
+    for record in records.rows:
+        keyed = {"instance_id": record.key} if record.key else {}
+        try:
+            task = task_from_row(to_native({**keyed, **record.fields}), folder)
+        except ValueError as error:
+            problems.append(f"{record.where}: {error}")
+            continue
+        if task.instance_id in seen:
+            problems.append(f"{record.where}: {task.instance_id} is already at {seen[task.instance_id]}")
+        seen.setdefault(task.instance_id, record.where)
+        tasks.append(task)
+    raise_problems(problems)
+    return tasks
+
+
+def _find(name: str) -> Path:
+    shipped = shipped_files("tasks", ".jsonl")
+    path = Path(name).expanduser()
+    if name in shipped and not path.is_file():
+        return shipped[name]
+    if not path.exists() and not path.suffix and len(path.parts) == 1 and name != "-":
+        raise InputError(unknown("task set", name, shipped))
+    return path
+
+
+def _from_hub(name: str) -> Records:
+    dataset, *rest = name.removeprefix("hf:").split(":")
+    if len(rest) > 2 or not dataset:
+        raise InputError(f"{name}: expected hf:owner/name[:configuration]:split")
+    datasets = import_extra("datasets", "hub")
+    try:
+        rows = datasets.load_dataset(dataset, *rest[:-1], split=rest[-1] if rest else "test")
+    except Exception as error:  # The library has no common base class for its failures.
+        raise InfrastructureError(f"{name}: could not be loaded: {error}") from error
+    records = Records()
+    for number, row in enumerate(rows, 1):
+        records.add(f"{name}: row {number}", row)
+    return records
+
+
+def _keep_listed(tasks: list[Task], only: Path) -> list[Task]:
+    known = {task.instance_id for task in tasks}
+    wanted, problems = set(), []
+    for number, line in enumerate(read_text(only).split("\n"), 1):
+        name = line.strip() if line.strip() in known else line.strip("\"',; \t\xa0")
+        if name in known:
+            wanted.add(name)
+        elif name and not name.startswith("#") and field_name(name) not in _ID_FIELDS:
+            problems.append(f"{only}:{number}: {unknown('task', name, known if len(problems) < 5 else ())}")
+    raise_problems(problems if wanted or problems else [f"{only}: lists no task"])
+    return [task for task in tasks if task.instance_id in wanted]

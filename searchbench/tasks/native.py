@@ -1,0 +1,106 @@
+"""The native task row, checked and turned into a Task."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any
+
+from searchbench.core.records import string_list, structured
+from searchbench.core.task import Lines, Release, Source, Task
+
+Row = dict[str, Any]
+
+_FIELDS = (
+    *("instance_id", "repo", "base_commit", "folder", "release", "repos", "problem_statement", "gold_files"),
+    *("gold_hunks", "added_files", "grades", "any_of", "tags", "language", "created_at"),
+)
+
+
+def task_from_row(row: Row, folder: Path) -> Task:
+    """Paths in the row are relative to `folder`. Raises ValueError with the cause."""
+    _refuse_misspellings(row)
+    for name in ("instance_id", "gold_files"):
+        if row.get(name) is None or (name == "instance_id" and not _text(row, name).strip()):
+            raise ValueError(f"{name} is missing")
+    several = structured(row.get("repos") or [])
+    if not isinstance(several, list) or not all(isinstance(item, dict) for item in several):
+        raise ValueError("repos must be a list of objects with repo and base_commit")
+    sources = [_source(item, folder) for item in several or [row]]
+    return Task(
+        instance_id=_text(row, "instance_id").strip(),
+        problem_statement=_text(row, "problem_statement"),
+        sources=tuple(source for source in sources if source),
+        gold_files=_files(row, "gold_files"),
+        gold_hunks={_file(file): _hunks(file, hunks) for file, hunks in _mapping(row, "gold_hunks").items()},
+        added_files=_files(row, "added_files"),
+        grades={_file(file): _grade(file, grade) for file, grade in _mapping(row, "grades").items()},
+        any_of=_flag(row, "any_of"),
+        tags=tuple(string_list(row.get("tags"), "tags")),
+        language=_text(row, "language") or None,
+        created_at=_text(row, "created_at") or None,
+    )
+
+
+def _refuse_misspellings(row: Row) -> None:
+    """Rows may carry fields of their own, but not a near miss of one of ours that they lack."""
+    for name in row.keys() - set(_FIELDS):
+        lacking = [field for field in _FIELDS if field not in row and abs(len(field) - len(name)) <= 2]
+        if near := difflib.get_close_matches(name, lacking, n=1, cutoff=0.88):
+            raise ValueError(f"unknown field {name!r}. Did you mean {near[0]!r}?")
+
+
+def _text(row: Row, name: str) -> str:
+    value = row.get(name)
+    if isinstance(value, list | dict | bool):
+        raise ValueError(f"{name} must be text, found {value!r:.60}")
+    return "" if value is None else str(value)
+
+
+def _flag(row: Row, name: str) -> bool:
+    word = str(row.get(name) or "false").lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise ValueError(f"{name} must be true or false, found {row[name]!r}")
+    return word in ("true", "yes", "1")
+
+
+def _file(name: str) -> str:
+    return name.removeprefix("./")
+
+
+def _files(row: Row, name: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_file, string_list(row.get(name), name))))
+
+
+def _mapping(row: Row, name: str) -> dict[str, Any]:
+    value = structured(row.get(name) or {})
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be an object, found {value!r:.60}")
+    return {str(key): item for key, item in value.items() if item is not None}
+
+
+def _hunks(file: str, hunks: Any) -> tuple[Lines, ...]:
+    try:
+        spans = tuple((int(first), int(last)) for first, last in hunks)
+        if all(0 <= first <= last for first, last in spans):
+            return spans
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"gold_hunks of {file} must be [first line, last line] pairs, found {hunks!r:.60}")
+
+
+def _grade(file: str, grade: object) -> int:
+    if not re.fullmatch(r"[1-9]\d?", str(grade)):
+        raise ValueError(f"the grade of {file} must be a whole number from 1, found {grade!r}")
+    return int(str(grade))
+
+
+def _source(row: Row, folder: Path) -> Source | None:
+    repo = _text(row, "repo").strip()
+    if pinned := _mapping(row, "release"):
+        if missing := [name for name in ("package", "version", "sha256") if not pinned.get(name)]:
+            raise ValueError(f"release needs {missing[0]}")
+        release = Release(str(pinned["package"]), str(pinned["version"]), str(pinned["sha256"]).lower())
+        return Source(repo or release.package, release=release)
+    if place := _text(row, "folder"):
+        return Source(repo or Path(place).name, folder=(folder / place).absolute())
+    return Source(repo, _text(row, "base_commit").strip() or None) if repo else None
