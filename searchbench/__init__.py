@@ -1,0 +1,56 @@
+"""SearchBench: how close a code search came to the files of the real fix, and what it spent.
+
+The names exported here are the public API. They load on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from searchbench.core.version import __version__
+
+if TYPE_CHECKING:
+    from searchbench.api.locating import locate
+    from searchbench.api.running import run_round, run_system
+    from searchbench.bundles.bundle import Bundle, open_bundle
+    from searchbench.bundles.integrity import verify_bundle
+    from searchbench.core.errors import InputError, RunFailure, SearchBenchError
+    from searchbench.core.task import Brief, Task
+    from searchbench.core.tokens import count_tokens
+    from searchbench.core.trace import Answer, Location, Sighting, Step, Usage
+    from searchbench.index.index import Index
+    from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
+    from searchbench.scoring.catalogue import Metric
+    from searchbench.scoring.run import Run
+    from searchbench.systems.system import System
+    from searchbench.tasks.loading import load_tasks
+
+_HOMES = {
+    "api.locating": ("locate",),
+    "api.running": ("run_round", "run_system"),
+    "bundles.bundle": ("Bundle", "open_bundle"),
+    "bundles.integrity": ("verify_bundle",),
+    "core.errors": ("InputError", "RunFailure", "SearchBenchError"),
+    "core.task": ("Brief", "Task"),
+    "core.tokens": ("count_tokens",),
+    "core.trace": ("Answer", "Location", "Sighting", "Step", "Usage"),
+    "index.index": ("Index",),
+    "policy.parts": ("Anchor", "Candidate", "Lookahead", "Progress", "Stopping"),
+    "scoring.catalogue": ("Metric",),
+    "scoring.run": ("Run",),
+    "systems.system": ("System",),
+    "tasks.loading": ("load_tasks",),
+}
+
+__all__ = [
+    "Anchor", "Answer", "Brief", "Bundle", "Candidate", "Index", "InputError", "Location", "Lookahead",
+    "Metric", "Progress", "Run", "RunFailure", "SearchBenchError", "Sighting", "Step", "Stopping", "System",
+    "Task", "Usage", "__version__", "count_tokens", "load_tasks", "locate", "open_bundle", "run_round",
+    "run_system", "verify_bundle",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"searchbench.{module}"), name)
+    raise AttributeError(f"module 'searchbench' has no attribute {name!r}")

@@ -29,7 +29,9 @@ _DOC = re.compile(
     r"|(^|/)(readme|licen[cs]e|copying|authors|contributors|notice)(\.txt)?$",
     re.IGNORECASE,
 )
-_DATA = re.compile(r"\.(pot?|csv|tsv|svg|ipynb|lock|map|eps|ps|afm|dat|snap|log|geojson)$|-lock\.(json|yaml)$")
+_DATA = re.compile(
+    r"\.(pot?|csv|tsv|svg|ipynb|lock|map|eps|ps|afm|dat|snap|log|geojson)$|-lock\.(json|yaml)$"
+)
 
 
 @lru_cache(maxsize=1 << 17)

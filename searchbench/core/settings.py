@@ -87,7 +87,7 @@ class Table:
         return values
 
     def table(self, key: str) -> "Table":
-        return self.child(self.get(key, dict, None) or {})
+        return self.child(self.get(key, dict, dict[str, Any]()))
 
 
 def read_table(path: Path) -> Table:

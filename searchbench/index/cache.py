@@ -67,7 +67,7 @@ class Cache:
                     return self._attempt(action)
             except (sqlite3.Error, OSError) as error:
                 raise InfrastructureError(
-                    f"the cache at {self.path} cannot be used: {error}. Set SEARCHBENCH_CACHE to another folder."
+                    f"the cache at {self.path} cannot be used: {error}. Set SEARCHBENCH_CACHE to move it."
                 ) from error
 
     def _attempt(self, action: Callable[[sqlite3.Connection], T]) -> T:

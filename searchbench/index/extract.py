@@ -12,8 +12,8 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cache
 
-from tree_sitter import Node, Parser, Query, QueryCursor
 from tree_sitter import Language as Grammar
+from tree_sitter import Node, Parser, Query, QueryCursor
 
 from searchbench.core.graph import Definition
 from searchbench.index.facts import Facts, Import, Uses

@@ -81,7 +81,9 @@ class Linker:
             edges.append(Edge(file, parent, file, definition.name, "contains", definition.start))
         for target, kind, line in self._resolved(file):
             owner = facts.definition_at(line)
-            edge = Edge(file, owner.name if owner else "", self._file_at[target.path], target.name, kind, line)
+            edge = Edge(
+                file, owner.name if owner else "", self._file_at[target.path], target.name, kind, line
+            )
             if edge[:2] != edge[2:4] and (edge.target != file or edge.target_name):
                 edges.append(edge)
         return list(dict.fromkeys(edges))

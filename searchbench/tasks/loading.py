@@ -25,6 +25,10 @@ def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None 
         tasks = tasks_from_records(read_records(path, _ID_FIELDS), path.parent)
     if not tasks:
         raise InputError(f"{name}: holds no task")
+    return select_tasks(tasks, only, limit)
+
+
+def select_tasks(tasks: list[Task], only: Path | None, limit: int | None) -> list[Task]:
     return (_keep_listed(tasks, only) if only else tasks)[:limit]
 
 
@@ -79,7 +83,8 @@ def _from_hub(name: str) -> Records:
 
 def _keep_listed(tasks: list[Task], only: Path) -> list[Task]:
     known = {task.instance_id for task in tasks}
-    wanted, problems = set(), []
+    wanted: set[str] = set()
+    problems: list[str] = []
     for number, line in enumerate(read_text(only).split("\n"), 1):
         name = line.strip() if line.strip() in known else line.strip("\"',; \t\xa0")
         if name in known:

@@ -152,7 +152,7 @@ class PythonResolver:
         # An assignment beside an import is usually its fallback.
         if definition and (definition.kind != "variable" or name not in bindings):
             return Target(path, name)
-        statements = bindings.get(name) or (() if name.startswith("_") else bindings.get("", ()))
+        statements = bindings.get(name) or ([] if name.startswith("_") else bindings.get("", []))
         targets = {target for each in statements if (target := self._bound(path, each, name))}
         if targets:
             return targets.pop() if len(targets) == 1 else None

@@ -1,0 +1,1 @@
+"""Measurements on real repositories. Run one with: python -m benchmarks.NAME --help"""

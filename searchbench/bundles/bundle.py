@@ -1,0 +1,146 @@
+"""Reading a bundle. It needs no repository, model or network, and runs no code from the folder."""
+
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from searchbench.bundles.manifest import Manifest
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.folders import slug
+from searchbench.core.graph import Definition, FileGraph
+from searchbench.core.records import Records
+from searchbench.core.task import Task
+from searchbench.core.trace import Trace
+from searchbench.core.trace_format import decode_trace
+from searchbench.scoring.gold import Spans
+from searchbench.scoring.rows import Row
+from searchbench.scoring.rules import Rules
+from searchbench.scoring.run import Target
+from searchbench.scoring.scorer import Scorer
+from searchbench.tasks.loading import tasks_from_records
+
+SUMS = "SHA256SUMS"
+
+
+def trace_name(instance_id: str, system: str, repeat: int) -> str:
+    return f"traces/{slug(system)}/{slug(instance_id)}.{repeat}.jsonl"
+
+
+def link_name(instance_id: str) -> str:
+    """The file that names a task's graph and holds the definitions of its gold files."""
+    return f"graphs/tasks/{slug(instance_id)}.json"
+
+
+class Bundle:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._graph_named = lru_cache(maxsize=2)(self._read_graph)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.has(SUMS)
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest.from_json(self._json("manifest.json"), str(self.path / "manifest.json"))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        try:
+            return Scorer.recorded(self.manifest.scorer)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{self.path / 'manifest.json'}: its scorer is damaged: {error}") from error
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        records = Records()
+        for number, row in enumerate(self._json_lines("tasks.jsonl"), 1):
+            records.add(f"{self.path / 'tasks.jsonl'}:{number}", row)
+        return {task.instance_id: task for task in tasks_from_records(records, Path())}
+
+    @cached_property
+    def runs(self) -> list[Row]:
+        """The rows of runs.jsonl."""
+        return list(self._json_lines("runs.jsonl"))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary: dict[str, Any] = self._json("summary.json")
+        return summary
+
+    @property
+    def timings(self) -> list[dict[str, Any]]:
+        return list(self._json_lines("timings.jsonl")) if self.has("timings.jsonl") else []
+
+    def task(self, instance_id: str) -> Task:
+        if instance_id not in self.tasks:
+            raise InputError(f"{self.path}: {unknown('task', instance_id, self.tasks)}")
+        return self.tasks[instance_id]
+
+    def trace(self, instance_id: str, system: str, repeat: int = 0) -> Trace | None:
+        name = trace_name(instance_id, system, repeat)
+        return decode_trace(self.read(name), name) if self.has(name) else None
+
+    def traces(self, instance_id: str) -> list[Trace]:
+        """A task's runs, by system and then repeat."""
+        runs = ((system, n) for system in self.manifest.systems for n in range(self.manifest.repeats))
+        return [trace for system, repeat in runs if (trace := self.trace(instance_id, system, repeat))]
+
+    def graph(self, instance_id: str) -> tuple[FileGraph, Spans] | tuple[None, None]:
+        """The task's graph, and the definitions in its gold files."""
+        if self.manifest.graph_builder is None or not self.has(name := link_name(instance_id)):
+            return None, None
+        try:
+            link = self._json(name)
+            spans = {file: list(map(Definition._make, rows)) for file, rows in link["definitions"].items()}
+            return self._graph_named(link["graph"]), spans
+        except (KeyError, TypeError, ValueError, OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{self.path / name}: its graph is damaged: {error}") from error
+
+    def target(self, task: Task, rules: Rules | None = None) -> Target:
+        return Target(task, rules or self.scorer.rules, *self.graph(task.instance_id))
+
+    def has(self, name: str) -> bool:
+        return os.path.isfile(f"{self.path}/{name}")
+
+    def read(self, name: str) -> bytes:
+        try:
+            with open(f"{self.path}/{name}", "rb") as stream:
+                return stream.read()
+        except OSError as error:
+            raise InputError(f"{self.path / name}: cannot be read: {error.strerror}") from error
+
+    def _read_graph(self, name: str) -> FileGraph:
+        if not re.fullmatch(r"\w+\.json\.gz", name):
+            raise ValueError(f"{name!r} is not a graph's name")
+        return FileGraph.from_bytes(self.read(f"graphs/{name}"))
+
+    def _json(self, name: str) -> Any:
+        try:
+            return orjson.loads(self.read(name))
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"{self.path / name}:{error.lineno}: not valid JSON: {error.msg}") from error
+
+    def _json_lines(self, name: str) -> Iterator[Any]:
+        for number, line in enumerate(self.read(name).split(b"\n"), 1):
+            try:
+                if line.strip():
+                    yield orjson.loads(line)
+            except orjson.JSONDecodeError as error:
+                raise InputError(f"{self.path / name}:{number}: not valid JSON: {error.msg}") from error
+
+
+def open_bundle(path: str | Path) -> Bundle:
+    """Open a finished bundle."""
+    bundle = Bundle(Path(path))
+    if not bundle.has("manifest.json"):
+        raise InputError(f"{path}: not a bundle (it has no manifest.json)")
+    if bundle.manifest and not bundle.is_complete:
+        raise InputError(f"{path}: unfinished (it has no {SUMS}). Run the same command with --resume.")
+    return bundle

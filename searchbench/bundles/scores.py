@@ -1,0 +1,55 @@
+"""runs.jsonl and summary.json from a bundle's traces. Writing, verifying and re-scoring all come here."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.manifest import task_set_digest
+from searchbench.scoring.rows import Row, metric_functions, score_run
+from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.summary import rounded, summarise
+
+
+def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], dict[str, Any]]:
+    """A row for each run, and an account of the tasks and gold that were left out."""
+    metrics = metric_functions(scorer)
+    rows: list[Row] = []
+    skipped, left_out, chance = {}, {}, []
+    for name, task in bundle.tasks.items():
+        target, traces = bundle.target(task, scorer.rules), bundle.traces(name)
+        if target.gold.left_out:
+            left_out[name] = target.gold.left_out
+        # An imported run with no task has no gold at all, and is still shown.
+        if not target.gold.grades and (task.gold_files or not traces):
+            skipped[name] = "no gold left"
+        elif not traces:
+            skipped[name] = "not run"
+        else:
+            rows += [score_run(target, trace, metrics) for trace in traces]
+            if target.distances and any(counts := target.distances.chance_histogram):
+                chance.append(np.array(counts) / sum(counts))
+    digest = task_set_digest(list(bundle.tasks.values()))
+    account = {
+        "total": len(bundle.tasks),
+        "scored": len(bundle.tasks) - len(skipped),
+        "skipped": skipped,
+        "gold_left_out": left_out,
+        "chance_by_hop": rounded(np.mean(chance, axis=0).tolist()) if chance else None,
+        "digest": digest,
+        "uses": 1 + sum(earlier["tasks"] == digest for earlier in bundle.manifest.lineage),
+    }
+    return rows, account
+
+
+def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: dict[str, Any]) -> dict[str, Any]:
+    manifest = bundle.manifest
+    summary = summarise(
+        rows, list(bundle.tasks.values()), list(manifest.systems), manifest.comparisons, scorer
+    )
+    return {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary}
+
+
+def json_document(value: object) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

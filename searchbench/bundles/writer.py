@@ -1,0 +1,124 @@
+"""Writing a bundle so that a crash at any point loses no finished run."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from searchbench.bundles.bundle import SUMS, Bundle, link_name, trace_name
+from searchbench.bundles.integrity import LOCK, file_hashes, sums_text
+from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.scores import json_document, score_traces, summary_of
+from searchbench.core.errors import InputError
+from searchbench.core.folders import write_atomically
+from searchbench.core.task import Task
+from searchbench.core.trace import Trace
+from searchbench.core.trace_format import encode_trace, json_line
+from searchbench.scoring.gold import Spans
+from searchbench.scoring.scorer import Scorer
+
+ARTIFACTS = Path("artifacts")
+
+
+def numbered_bundles() -> list[Path]:
+    return sorted((path for path in ARTIFACTS.glob("*") if path.name.isdecimal()), key=lambda p: int(p.name))
+
+
+def _new_folder() -> Path:
+    number = max((int(path.name) for path in numbered_bundles()), default=0)
+    while True:
+        number += 1
+        try:
+            (ARTIFACTS / f"{number:03}").mkdir(parents=True)
+        except FileExistsError:
+            continue
+        return ARTIFACTS / f"{number:03}"
+
+
+class BundleWriter:
+    """Holds the folder's lock from `with` until it ends. Add graphs and traces, `score`, then `seal`."""
+
+    def __init__(self, path: Path | None, *, resume: bool = False) -> None:
+        self.path = path or _new_folder()
+        self._resume = resume
+        self._lock = FileLock(self.path / LOCK, timeout=0)
+        self._appending = threading.Lock()
+
+    def __enter__(self) -> "BundleWriter":
+        self._refuse_to_overwrite()
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path}: another process is writing this bundle") from None
+        try:
+            self._refuse_to_overwrite()
+        except InputError:
+            self._lock.release()
+            raise
+        for draft in self.path.rglob(".*.draft"):
+            draft.unlink()
+        timings = self.path / "timings.jsonl"
+        if timings.exists():
+            content = timings.read_bytes()
+            write_atomically(timings, content[: content.rfind(b"\n") + 1])
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+        if (self.path / SUMS).exists():
+            (self.path / LOCK).unlink(missing_ok=True)
+
+    def _refuse_to_overwrite(self) -> None:
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give --out a new folder.")
+        if (self.path / SUMS).exists():
+            raise InputError(
+                f"{self.path} holds a finished bundle, which is never rewritten. Choose another --out."
+            )
+        held = [child for child in self.path.glob("*") if child.name != LOCK and child.suffix != ".draft"]
+        is_unfinished = (self.path / "manifest.json").exists()
+        if held and not (self._resume and is_unfinished):
+            advice = "Finish it with --resume, or choose" if is_unfinished else "Choose"
+            raise InputError(f"{self.path} is not empty. {advice} another --out.")
+
+    @property
+    def bundle(self) -> Bundle:
+        """What has been written so far."""
+        return Bundle(self.path)
+
+    def write(self, name: str, content: bytes) -> None:
+        write_atomically(self.path / name, content)
+
+    def describe(self, manifest: Manifest, tasks: Sequence[Task]) -> None:
+        """May come at any time before `score`."""
+        self.write("manifest.json", json_document(manifest.to_json()))
+        self.write("tasks.jsonl", b"".join(json_line(task.to_json()) for task in tasks))
+
+    def add_graph(self, instance_id: str, encoded_graph: bytes, spans: Spans) -> None:
+        name = f"{hashlib.sha256(encoded_graph).hexdigest()[:20]}.json.gz"
+        if not (self.path / "graphs" / name).exists():
+            self.write(f"graphs/{name}", encoded_graph)
+        definitions = {file: list(map(list, each)) for file, each in sorted(spans.items())}
+        self.write(link_name(instance_id), json_line({"graph": name, "definitions": definitions}))
+
+    def add_trace(self, trace: Trace) -> None:
+        self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(trace))
+
+    def add_timing(self, row: dict[str, Any]) -> None:
+        with self._appending, (self.path / "timings.jsonl").open("ab") as stream:
+            stream.write(json_line(row))
+
+    def score(self, scorer: Scorer) -> Bundle:
+        bundle = self.bundle
+        rows, account = score_traces(bundle, scorer)
+        self.write("runs.jsonl", b"".join(map(json_line, rows)))
+        self.write("summary.json", json_document(summary_of(bundle, scorer, rows, account)))
+        (self.path / "timings.jsonl").touch()
+        bundle.runs = rows
+        return bundle
+
+    def seal(self) -> None:
+        self.write(SUMS, sums_text(file_hashes(self.path)))

@@ -1,0 +1,54 @@
+from itertools import pairwise
+from pathlib import Path
+
+import click
+
+from searchbench.cli.options import json_option, repo_options
+from searchbench.cli.output import print_json
+
+
+@click.group("graph")
+def command() -> None:
+    """Look at a repository's code graph."""
+
+
+@command.command()
+@repo_options
+def edges(repo: Path, rev: str | None) -> None:
+    """Print the edges between files as TSV: source, target, kind."""
+    from searchbench.index.index import Index
+    from searchbench.reports.wording import printable
+    from searchbench.snapshots.opening import open_path
+
+    escapes = str.maketrans({"\t": "\\t", "\n": "\\n"})
+    with Index(open_path(repo, rev)) as index:
+        rows = ("\t".join(cell.translate(escapes) for cell in edge[:3]) for edge in index.graph.edge_list())
+        click.echo(printable("".join(f"{row}\n" for row in rows)), nl=False)
+
+
+@command.command()
+@click.argument("a")
+@click.argument("b")
+@repo_options
+@json_option
+def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
+    """Print the fewest edges between files A and B."""
+    from searchbench.core.errors import InputError, unknown
+    from searchbench.index.index import Index
+    from searchbench.reports.wording import printable
+    from searchbench.snapshots.opening import open_path
+
+    with Index(open_path(repo, rev)) as index:
+        graph = index.graph
+    for file in (a, b):
+        if file not in graph.position:
+            raise InputError(f"{repo}: {unknown('file', file, graph.files)}")
+    route = graph.route(a, frozenset([b])) or []
+    steps = [graph.edges_between(one, other)[0] for one, other in pairwise(route)]
+    if as_json:
+        print_json(
+            {"hop": len(steps) if route else None, "path": route, "edges": [e._asdict() for e in steps]}
+        )
+    else:
+        lines = [f"  {edge.source}:{edge.line} {edge.kind} {edge.target}" for edge in steps]
+        click.echo(printable("\n".join([f"hop {len(steps)}" if route else "unreachable", *lines])))

@@ -1,0 +1,95 @@
+"""Options that several commands share. Their values arrive as one dictionary of flags."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from searchbench.cli.output import progress_bar, warn
+
+if TYPE_CHECKING:
+    from searchbench.rounds.plan import Settings
+    from searchbench.rounds.runner import Execution
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Flags = dict[str, Any]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+repo_options = _together(
+    click.option("--repo", type=FOLDER, default=".", help="A repository or folder.  [default: .]"),
+    click.option("--rev", metavar="REV", help="A commit.  [default: the working tree, or HEAD if bare]"),
+)
+
+task_options = _together(
+    click.option("--tasks", metavar="TASKS", help="A task file, `starter`, or hf:owner/name[:config]:split."),
+    click.option("--only", type=FILE, help="Keep the tasks whose ids this file lists, one a line."),
+    click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks."),
+    click.option("--scorer", metavar="NAME", help="A scorer's name or file.  [default: default]"),
+    click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.'),
+    click.option("--workers", type=POSITIVE, metavar="N", help="Processes.  [default: one a core]"),
+    click.option("--out", type=FOLDER, help="The bundle's folder.  [default: the next number in artifacts/]"),
+    click.option("--json", "as_json", is_flag=True, help="Print summary.json."),
+)
+
+run_options = _together(
+    click.option(
+        "--repeats", type=POSITIVE, metavar="N", help="Runs a task.  [default: 1, or 3 with a model]"
+    ),
+    click.option("--timeout", type=float, metavar="SECONDS", help="For one run.  [default: 600]"),
+    click.option("--dry-run", is_flag=True, help="Check the set-up and project its size. Run nothing."),
+    click.option("--resume", is_flag=True, help="Finish the bundle that this command began."),
+    click.option(
+        "--reuse",
+        type=FOLDER,
+        multiple=True,
+        metavar="BUNDLE",
+        help="Copy its finished runs of the same systems; its infrastructure failures run again.",
+    ),
+    click.option("--max-tokens", type=POSITIVE, metavar="N", help="Start no run after N billed tokens."),
+    click.option(
+        "--max-cost-usd", type=click.FloatRange(min=0), metavar="USD", help="Start no run after this cost."
+    ),
+)
+
+
+def settings(file: Path | None, flags: Flags) -> "Settings":
+    from searchbench.core.settings import Table, read_table
+    from searchbench.rounds.plan import Settings
+
+    return Settings(read_table(file) if file else Table({}), flags)
+
+
+@contextmanager
+def execution(flags: Flags) -> Iterator["Execution"]:
+    """How to run, by the flags, with a progress bar for as long as the block lasts."""
+    from searchbench.bundles.bundle import open_bundle
+    from searchbench.rounds.ledger import SpendLimit
+    from searchbench.rounds.runner import Execution
+    from searchbench.snapshots.repositories import Repositories
+
+    with progress_bar() as progress:
+        yield Execution(
+            repositories=Repositories.from_file(flags.get("repos")),
+            workers=flags.get("workers"),
+            reuse=[open_bundle(path) for path in flags.get("reuse", ())],
+            limit=SpendLimit(flags.get("max_tokens"), flags.get("max_cost_usd")),
+            progress=progress,
+            warn=warn,
+        )

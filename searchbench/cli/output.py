@@ -1,0 +1,60 @@
+"""Results go to stdout; warnings and progress go to stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from searchbench.bundles.bundle import Bundle
+
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def warn(message: str) -> None:
+    from searchbench.reports.wording import printable
+
+    click.echo(printable(message), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    import orjson
+
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
+
+
+def print_result(bundle: "Bundle", as_json: bool) -> None:
+    if as_json:
+        click.echo(bundle.read("summary.json"), nl=False)
+        warn(f"Bundle: {bundle.path}")
+    else:
+        from searchbench.reports.scoreboard import scoreboard
+        from searchbench.reports.terminal import show
+
+        show(scoreboard(bundle))
+
+
+@contextmanager
+def progress_bar(noun: str = "tasks") -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and an occasional line in a log. Yields a function of done and total."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            line = bar.add_task(noun, total=None)
+            yield lambda done, total: bar.update(line, completed=done, total=total)
+        return
+    last = time.monotonic()
+
+    def log(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            warn(f"{done} of {total} {noun}")
+
+    yield log

@@ -1,0 +1,137 @@
+"""The engine: a stateful search over a bounded frontier, made of a policy's three parts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from searchbench.core.errors import RunFailure
+from searchbench.core.trace import Answer, Lead, Location, Sighting, Step
+from searchbench.index.index import Index
+from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
+from searchbench.policy.snippets import Snippet, open_snippet
+
+_RANKED_FILES = 20
+_RANKED_DEFINITIONS = 20
+_RECORDED_LEADS = 10
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Nodes kept in the frontier, evidence tokens never passed, and lines shown of a long definition."""
+
+    frontier: int = 50
+    budget: int = 20_000
+    snippet_lines: int = 60
+
+
+@dataclass(frozen=True)
+class Policy:
+    anchor: Anchor
+    lookahead: Lookahead
+    stopping: Stopping
+    limits: Limits
+
+
+class Search:
+    """A model drives it with `resolve` and `expand`; `run` drives it from the issue alone."""
+
+    def __init__(self, policy: Policy, index: Index) -> None:
+        self.policy = policy
+        self.index = index
+        self.query = ""
+        self.frontier: list[Candidate] = []
+        self.opened: list[Candidate] = []
+        self.pack: list[Snippet] = []
+
+    @property
+    def progress(self) -> Progress:
+        tokens = sum(snippet.tokens for snippet in self.pack)
+        return Progress(len(self.pack), tokens, tuple(self.opened), tuple(self.frontier))
+
+    def resolve(self, query: str) -> list[Candidate]:
+        """Start again from the anchors of a query. What is open stays open."""
+        self.query = query
+        self._set_frontier(sorted(self.policy.anchor.propose(query, self.index), key=lambda c: -c.score))
+        return self.frontier
+
+    def expand(self, node: Candidate) -> Snippet | None:
+        """Open a node and look ahead from it. None if it does not fit the budget."""
+        snippet = open_snippet(node, self.query, self.index, self.policy.limits.snippet_lines)
+        if self.progress.tokens + snippet.tokens > self.policy.limits.budget:
+            return None
+        self.pack.append(snippet)
+        self.opened.append(node)
+        self._set_frontier(self.frontier, rescore=False)
+        self._set_frontier(self.policy.lookahead.advance(self.query, self.index, self.progress))
+        return snippet
+
+    def reason_to_stop(self) -> str | None:
+        return self.policy.stopping.reason_to_stop(self.progress) if self.pack else None
+
+    def run(self, query: str) -> Iterator[Step | Answer]:
+        self.resolve(query)
+        reason = None
+        while self.frontier and not (reason := self.reason_to_stop()):
+            node, leads = self.frontier[0], self.leads()
+            snippet = self.expand(node)
+            if snippet is None:
+                reason = f"the next snippet would pass the budget of {self.policy.limits.budget:,} tokens"
+                if not self.pack:
+                    raise RunFailure("budget", reason)
+                break
+            yield Step(
+                step=len(self.pack),
+                tool="expand",
+                input={"node": node.node},
+                output=snippet.text,
+                evidence_tokens=snippet.tokens,
+                sightings=(Sighting(snippet.path, "opened", (snippet.lines,)),),
+                reason=node.reason,
+                frontier=leads,
+            )
+        yield self.answer(reason or "nothing is left to open")
+
+    def leads(self) -> tuple[Lead, ...]:
+        shown = self.frontier[:_RECORDED_LEADS]
+        return tuple(Lead(c.path, round(c.score, 4), c.depth, c.definition) for c in shown)
+
+    def ranked(self) -> list[Candidate]:
+        """Opened nodes by score, then the frontier by score."""
+        return [c for nodes in (self.opened, self.frontier) for c in sorted(nodes, key=lambda c: -c.score)]
+
+    def answer(self, reason: str) -> Answer:
+        """Commits to the opened files, so a policy pays for every file that it claims."""
+        ranked = self.ranked()
+        shown = {node.node: snippet for node, snippet in zip(self.opened, self.pack, strict=True)}
+        places: dict[tuple[str, str | None], Location] = {}
+        for node in ranked:
+            snippet = shown.get(node.node)
+            place = Location(node.path, node.definition, node.lines)
+            place = Location(node.path, snippet.definition, snippet.lines) if snippet else place
+            if place.definition or place.lines:
+                places.setdefault((place.path, place.definition), place)
+        committed = len({node.path for node in self.opened})
+        return Answer(
+            files=tuple(dict.fromkeys(node.path for node in ranked))[: max(_RANKED_FILES, committed)],
+            committed=committed,
+            locations=tuple(places.values())[:_RANKED_DEFINITIONS],
+            confidence=ranked[0].probability if ranked else None,
+            reason=reason,
+        )
+
+    def _set_frontier(self, nodes: Sequence[Candidate], rescore: bool = True) -> None:
+        unique: dict[str, Candidate] = {}
+        for node in nodes:
+            if node.path not in self.index.facts:
+                raise RunFailure("policy-error", f"{node.path!r} is not a text file of the snapshot")
+            unique.setdefault(node.node, replace(node, score=float(node.score)))
+        if rescore:
+            self.opened = [unique.get(node.node, node) for node in self.opened]
+        open_nodes = {node.node for node in self.opened}
+        waiting = [node for name, node in unique.items() if name not in open_nodes and not self._shown(node)]
+        self.frontier = waiting[: self.policy.limits.frontier]
+
+    def _shown(self, node: Candidate) -> bool:
+        snippets = [snippet for snippet in self.pack if snippet.path == node.path]
+        if node.lines:
+            return any(s.lines[0] <= node.lines[0] and node.lines[1] <= s.lines[1] for s in snippets)
+        return any(node.definition in (None, snippet.definition) for snippet in snippets)

@@ -1,0 +1,58 @@
+"""The three parts of a policy, and what passes between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from searchbench.core.task import Lines
+from searchbench.index.index import Index
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A place worth opening. With neither `definition` nor `lines`, the engine picks the part to show.
+
+    `depth` counts edges from an anchor. `probability` is the chance that the fix changes this file, from
+    anchors that are calibrated.
+    """
+
+    path: str
+    score: float
+    reason: str
+    definition: str | None = None
+    lines: Lines | None = None
+    depth: int = 0
+    probability: float | None = None
+
+    @property
+    def node(self) -> str:
+        place = self.definition or (self.lines and f"{self.lines[0]}-{self.lines[1]}")
+        return f"{self.path}:{place}" if place else self.path
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A search so far. It needs no index, so a stopping rule can also be tried on recorded traces."""
+
+    steps: int
+    tokens: int
+    opened: tuple[Candidate, ...]
+    frontier: tuple[Candidate, ...]
+
+
+class Anchor(Protocol):
+    def propose(self, query: str, index: Index) -> Sequence[Candidate]:
+        """Where to start. Higher scores are better."""
+
+
+class Lookahead(Protocol):
+    def advance(self, query: str, index: Index, progress: Progress) -> Sequence[Candidate]:
+        """The frontier after `progress.opened[-1]`, the next node to open first.
+
+        It may add, drop and re-score nodes. A node that is already open keeps the new score for the answer.
+        """
+
+
+class Stopping(Protocol):
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        """Why the evidence is enough, or None to go on."""

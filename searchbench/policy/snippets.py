@@ -1,0 +1,59 @@
+"""What opening a node shows: a whole definition, a whole file, or at least 20 lines."""
+
+import re
+from dataclasses import dataclass
+
+from searchbench.core.task import Lines
+from searchbench.core.tokens import count_tokens
+from searchbench.index.index import Index
+from searchbench.index.terms import count_terms
+from searchbench.policy.parts import Candidate
+
+FEWEST_LINES = 20
+_LONG_LINE = re.compile(r"^(.{400}).+$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Snippet:
+    path: str
+    lines: Lines
+    definition: str | None
+    text: str
+    tokens: int
+
+
+def open_snippet(candidate: Candidate, query: str, index: Index, most_lines: int) -> Snippet:
+    lines = index.lines(candidate.path)
+    span, name = _span(candidate, query, index, len(lines))
+    if not candidate.lines and span[1] - span[0] >= most_lines:
+        span = _best_window(lines, span, query, max(most_lines, FEWEST_LINES))
+    body = _LONG_LINE.sub(r"\1 ...", "\n".join(lines[span[0] - 1 : span[1]]))
+    text = f"{candidate.path}:{span[0]}-{span[1]} {name or ''}".rstrip() + f"\n{body}"
+    return Snippet(candidate.path, span, name, text, count_tokens(text))
+
+
+def _span(candidate: Candidate, query: str, index: Index, length: int) -> tuple[Lines, str | None]:
+    facts = index.facts[candidate.path]
+    definition = facts.named.get(candidate.definition or "")
+    if candidate.lines:
+        is_whole = any((each.start, each.end) == candidate.lines for each in facts.definitions)
+        return (candidate.lines if is_whole else _widened(candidate.lines, length)), candidate.definition
+    if definition is None:
+        ranked = index.text.ranked_definitions(query, index.graph.position[candidate.path])
+        definition = next((each for each, _ in ranked if each.kind != "variable"), None)
+    if definition is None:
+        return (1, max(length, 1)), None
+    return (definition.start, definition.end), definition.name
+
+
+def _widened(span: Lines, length: int) -> Lines:
+    size = max(span[1] - span[0] + 1, FEWEST_LINES)
+    first = max(1, min((span[0] + span[1] + 1 - size) // 2, length - size + 1))
+    return first, max(first, min(first + size - 1, length))
+
+
+def _best_window(lines: list[str], span: Lines, query: str, size: int) -> Lines:
+    wanted = count_terms(query).keys()
+    hits = [len(wanted & count_terms(line).keys()) for line in lines[span[0] - 1 : span[1]]]
+    offset = max(range(max(len(hits) - size + 1, 1)), key=lambda start: sum(hits[start : start + size]))
+    return span[0] + offset, min(span[0] + offset + size - 1, span[1])

@@ -1,0 +1,48 @@
+"""Built-in stopping rules: whether the evidence is enough."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from searchbench.policy.parts import Progress, Stopping
+
+
+@dataclass(frozen=True)
+class FixedSteps:
+    """Stop after so many steps."""
+
+    steps: int = 5
+
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        return f"{progress.steps} steps taken" if progress.steps >= self.steps else None
+
+
+@dataclass(frozen=True)
+class TokenBudget:
+    """Stop once the evidence has reached so many tokens."""
+
+    tokens: int = 4000
+
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        return f"{progress.tokens:,} tokens spent" if progress.tokens >= self.tokens else None
+
+
+@dataclass(frozen=True)
+class ScoreMargin:
+    """Stop when the best opened node leads the frontier by `margin`, as a share of its own score."""
+
+    margin: float = 0.3
+
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        best = max((node.score for node in progress.opened), default=0)
+        rival = max((node.score for node in progress.frontier), default=0)
+        if best > 0 and (lead := 1 - rival / best) >= self.margin:
+            return f"the best opened node leads the frontier by {lead:.0%}"
+        return None
+
+
+@dataclass(frozen=True)
+class FirstToStop:
+    rules: Sequence[Stopping]
+
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        return next(filter(None, (rule.reason_to_stop(progress) for rule in self.rules)), None)

@@ -1,0 +1,60 @@
+"""Figures and verdicts in words, the same in every kind of report."""
+
+import re
+import shlex
+from typing import Any
+
+from searchbench.scoring.catalogue import lower_is_better
+
+UNKNOWN = "-"
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RATES = ("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "opened_gold")
+
+
+def printable(text: str) -> str:
+    """Text from an issue, a path or a tool, with nothing left that a terminal would obey."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def is_rate(metric: str) -> bool:
+    return metric.removeprefix("function_").partition("@")[0] in (*_RATES, "showed_changed_line")
+
+
+def figure(metric: str, value: float | None, sign: str = "") -> str:
+    """With `sign="+"`, a difference; that of a rate is in points."""
+    if value is None:
+        return UNKNOWN
+    if is_rate(metric):
+        return f"{value * 100:{sign}.1f}" + ("" if sign else "%")
+    if "tokens" in metric:
+        return f"{value:{sign},.0f}"
+    return f"{value:{sign}.{2 if lower_is_better(metric) else 3}f}"
+
+
+def change(metric: str, difference: dict[str, Any] | None) -> str:
+    if difference is None:
+        return UNKNOWN
+    bounds = ", ".join(figure(metric, bound, "+") for bound in difference["interval"] or ())
+    return figure(metric, difference["mean"], "+") + (f" [{bounds}]" if bounds else "")
+
+
+def token_change(ratio: dict[str, Any] | None) -> str:
+    if ratio is None:
+        return UNKNOWN
+    bounds = ", ".join(f"{bound:.2f}" for bound in ratio["interval"] or ())
+    return f"x{ratio['ratio']:.2f}" + (f" [{bounds}]" if bounds else "")
+
+
+def verdict(comparison: dict[str, Any]) -> str:
+    p = "p < 0.001" if comparison["p"] < 0.001 else f"p = {comparison['p']:.3f}"
+    names = f"{comparison['challenger']} against {comparison['incumbent']}"
+    return f"{comparison['verdict'].upper()}: {names}: {comparison['reason']} ({p})."
+
+
+def command(*words: object) -> str:
+    return shlex.join(["searchbench", *map(str, words)])
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

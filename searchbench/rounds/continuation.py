@@ -1,0 +1,66 @@
+"""The next round, which starts from the last one's winner."""
+
+import hashlib
+from dataclasses import replace
+
+from searchbench.bundles.bundle import SUMS, Bundle
+from searchbench.core.errors import InputError
+from searchbench.core.settings import Table
+from searchbench.rounds.plan import Plan, Settings, plan_round
+from searchbench.scoring.scorer import Scorer
+from searchbench.systems.registry import read_system
+from searchbench.systems.system import SystemSpec
+
+
+def parent_link(bundle: Bundle) -> dict[str, str]:
+    return {"name": bundle.path.resolve().name, "sha256": hashlib.sha256(bundle.read(SUMS)).hexdigest()}
+
+
+def plan_continuation(parent: Bundle, settings: Settings) -> Plan:
+    """The parent's tasks and scorer are used unless the settings name others."""
+    decision = parent.summary["decision"]
+    if decision is None or decision["verdict"] == "invalid":
+        raise InputError(f"{parent.path} has no winner to continue from")
+    winner = decision["challenger" if decision["verdict"] == "promote" else "incumbent"]
+    inherited = None
+    if not settings.has("tasks"):
+        inherited = parent.manifest.task_set, settings.selected(list(parent.tasks.values()))
+    plan = plan_round(settings, (winner, _winner(parent, winner, settings)), inherited)
+    metric = decision["metric"]
+    step = {
+        "bundle": parent.path.resolve().name,
+        "tasks": parent.summary["tasks"]["digest"],
+        **{key: decision[key] for key in ("incumbent", "challenger", "metric", "verdict")},
+        "scores": {name: system["metrics"][metric] for name, system in parent.summary["systems"].items()},
+    }
+    scorer = plan.scorer if settings.has("scorer") else _scorer(parent)
+    return replace(plan, scorer=scorer, parent=parent_link(parent), lineage=[*parent.manifest.lineage, step])
+
+
+def _winner(parent: Bundle, name: str, settings: Settings) -> SystemSpec:
+    recorded = parent.manifest.systems[name]
+    if settings.has("incumbent"):
+        _, spec = settings.system("incumbent")
+        if _without_paths(spec.describe()) != _without_paths(recorded):
+            raise InputError(f"the incumbent is not {name} as it won in {parent.path}")
+        return spec
+    try:
+        return read_system(Table(recorded), Table({}))
+    except InputError as error:
+        raise InputError(
+            f"{parent.path}: cannot rebuild {name}: {error}. Name it with --incumbent."
+        ) from error
+
+
+def _without_paths(value: object) -> object:
+    """A plug-in is the same wherever its file lies, if its hash is."""
+    if isinstance(value, dict):
+        moved = {"use": str(value["use"]).rpartition(":")[2]} if "sha256" in value and "use" in value else {}
+        return {key: _without_paths(item) for key, item in (value | moved).items()}
+    return [_without_paths(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _scorer(parent: Bundle) -> Scorer:
+    if parent.scorer.custom:
+        raise InputError(f"{parent.path} was scored with your own metrics. Name their scorer with --scorer.")
+    return parent.scorer

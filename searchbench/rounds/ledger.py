@@ -1,0 +1,87 @@
+"""Keeps what jobs report: results in the bundle, and spend against the user's limits."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.errors import SearchBenchError
+from searchbench.core.trace import Trace, Usage
+from searchbench.rounds.job import RunKey
+from searchbench.scoring.gold import Spans
+
+
+class RoundStopped(SearchBenchError):
+    """The round ended early. Its bundle can be resumed."""
+
+
+@dataclass(frozen=True)
+class SpendLimit:
+    """On billed tokens and cost, over all workers and all attempts."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class Ledger:
+    """Spend is logged as it happens, so that of a broken attempt outlives any crash."""
+
+    def __init__(self, writer: BundleWriter, limit: SpendLimit, warn: Callable[[str], None]) -> None:
+        self._writer = writer
+        self._limit = limit
+        self._warn = warn
+        self._lock = threading.Lock()
+        self._warned: set[str] = set()
+        self._attempts: Counter[RunKey] = Counter()
+        self._tokens, self._cost = 0, 0.0
+        self.closed = False
+        for row in writer.bundle.timings:
+            if row["event"] == "spend":
+                key = (row["instance_id"], row["system"], row["repeat"])
+                self._attempts[key] = max(self._attempts[key], row["attempt"])
+                self._tokens += row["tokens"]
+                self._cost += row["cost_usd"]
+
+    def starting(self, run: RunKey) -> None:
+        """A run under way may finish past a limit, as its spend would otherwise be wasted."""
+        self._check_open()
+        tokens, cost = self._limit.tokens, self._limit.cost_usd
+        if (tokens is not None and self._tokens >= tokens) or (cost is not None and self._cost >= cost):
+            raise RoundStopped(f"stopped at the spending limit: {self._tokens:,} tokens, ${self._cost:.2f}")
+        self._attempts[run] += 1
+
+    def spent(self, run: RunKey, usage: Usage) -> None:
+        tokens, cost = usage.tokens or 0, usage.cost_usd or 0.0
+        with self._lock:
+            self._tokens += tokens
+            self._cost += cost
+        self._log("spend", run, tokens=tokens, cost_usd=cost)
+
+    def finished(self, trace: Trace, timing: dict[str, Any]) -> None:
+        self._check_open()
+        seconds = {name: round(value, 4) for name, value in timing.items()}
+        self._log("run", (trace.instance_id, trace.system, trace.repeat), **seconds)
+        self._writer.add_trace(trace)
+
+    def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None:
+        self._check_open()
+        self._writer.add_graph(instance_id, graph, spans)
+        self._writer.add_timing(
+            {"event": "index", "instance_id": instance_id, "index_seconds": round(seconds, 4)}
+        )
+
+    def unavailable(self, instance_id: str, reason: str) -> None:
+        self._check_open()
+        if reason not in self._warned:
+            self._warned.add(reason)
+            self._warn(f"{instance_id}: {reason}")
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise RoundStopped("the round was interrupted")
+
+    def _log(self, event: str, run: RunKey, **values: float) -> None:
+        names = dict(zip(("instance_id", "system", "repeat"), run, strict=True))
+        self._writer.add_timing({"event": event, **names, "attempt": self._attempts[run], **values})

@@ -1,0 +1,64 @@
+"""Not repeating finished runs: those of a broken attempt at this bundle, or of other bundles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from searchbench.bundles.bundle import Bundle, trace_name
+from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.errors import InputError
+from searchbench.core.task import Task
+from searchbench.core.trace_format import json_line
+
+_SHAPES_A_RUN = ("timeout", "graph_builder", "counter", "searchbench")
+
+
+def refuse_if_changed(started: Bundle, manifest: Manifest, tasks: Sequence[Task]) -> None:
+    if changes := list(_changes(started, manifest, tasks)):
+        listed = ", ".join(changes[:5]) + (f" and {len(changes) - 5} more" if len(changes) > 5 else "")
+        raise InputError(f"{started.path} cannot be resumed, as these have changed: {listed}")
+
+
+def _changes(started: Bundle, manifest: Manifest, tasks: Sequence[Task]) -> Iterator[str]:
+    before, after = started.manifest.to_json(), manifest.to_json()
+    for name in dict.fromkeys([*before["systems"], *after["systems"]]):
+        if before["systems"].get(name) != after["systems"].get(name):
+            yield f"system {name}"
+    for key in ("kind", "scorer", "comparisons", "repeats", *_SHAPES_A_RUN):
+        if before[key] != after[key]:
+            yield f"scorer {after['scorer']['name']}" if key == "scorer" else key
+    if started.has("tasks.jsonl"):
+        then, now = (_rows(each) for each in (list(started.tasks.values()), tasks))
+        yield from (
+            f"task {name}" for name in dict.fromkeys([*then, *now]) if then.get(name) != now.get(name)
+        )
+
+
+def _rows(tasks: Sequence[Task]) -> dict[str, bytes]:
+    return {task.instance_id: json_line(task.to_json()) for task in tasks}
+
+
+def copy_finished_runs(donor: Bundle, writer: BundleWriter, manifest: Manifest, tasks: Sequence[Task]) -> int:
+    """Copy the runs of the same system on the same issue and snapshot, but no infrastructure failure."""
+    theirs, ours = donor.manifest.to_json(), manifest.to_json()
+    if any(theirs[key] != ours[key] for key in _SHAPES_A_RUN):
+        return 0
+    twins = {}
+    for name, system in ours["systems"].items():
+        same = [other for other, described in theirs["systems"].items() if described == system]
+        if same:
+            twins[name] = name if name in same else same[0]
+    written, copied = writer.bundle, 0
+    for task in tasks:
+        earlier = donor.tasks.get(task.instance_id)
+        # Nothing pins a folder's content, so its runs may be stale.
+        is_pinned = not any(source.folder for source in task.sources)
+        if earlier and is_pinned and (earlier.brief(), earlier.sources) == (task.brief(), task.sources):
+            for name, twin in twins.items():
+                for repeat in range(manifest.repeats):
+                    trace = donor.trace(task.instance_id, twin, repeat)
+                    is_wanted = not written.has(trace_name(task.instance_id, name, repeat))
+                    if trace and trace.status != "infrastructure" and is_wanted:
+                        writer.add_trace(replace(trace, system=name))
+                        copied += 1
+    return copied

@@ -1,0 +1,97 @@
+"""From a plan to a bundle's traces and graphs."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from searchbench.bundles.bundle import Bundle, link_name
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.task import Task
+from searchbench.rounds.job import Job
+from searchbench.rounds.ledger import Ledger, SpendLimit
+from searchbench.rounds.plan import DEFAULT_TIMEOUT, Plan
+from searchbench.rounds.pool import run_locally
+from searchbench.rounds.reuse import copy_finished_runs, refuse_if_changed
+from searchbench.scoring.gold import select_gold
+from searchbench.scoring.rules import GoldRule
+from searchbench.snapshots.repositories import Repositories
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where and how a plan runs. None of it changes a score. `progress` gets tasks done and in all."""
+
+    repositories: Repositories = field(default_factory=Repositories)
+    workers: int | None = None
+    reuse: Sequence[Bundle] = ()
+    limit: SpendLimit = field(default_factory=SpendLimit)
+    progress: Callable[[int, int], None] = _ignore
+    warn: Callable[[str], None] = _ignore
+
+
+def run_plan(
+    plan: Plan, writer: BundleWriter, execution: Execution, after_task: Callable[[Task], None] | None = None
+) -> None:
+    """Do every run that the bundle lacks.
+
+    With `after_task` the tasks form a chain for a system that learns: they run one at a time, in order,
+    and it is called once each task's runs are written.
+    """
+    manifest = plan.manifest()
+    if writer.bundle.has("manifest.json"):
+        refuse_if_changed(writer.bundle, manifest, plan.tasks)
+    writer.describe(manifest, plan.tasks)
+    for donor in execution.reuse:
+        execution.warn(
+            f"{copy_finished_runs(donor, writer, manifest, plan.tasks)} runs reused from {donor.path}"
+        )
+    written = writer.bundle
+    jobs = [
+        job
+        for number, task in enumerate(plan.tasks)
+        if select_gold(task, plan.scorer.rules.gold, None).grades
+        and (
+            (job := _job(plan, number, written, execution)).runs
+            or not written.has(link_name(task.instance_id))
+        )
+    ]
+    _run_jobs(jobs, writer, execution, after_task)
+
+
+def add_graphs(tasks: Sequence[Task], writer: BundleWriter, execution: Execution) -> None:
+    """Index each task's snapshot for traces that were made elsewhere. One that is missing is a warning."""
+    jobs = [Job(task, [], GoldRule(), execution.repositories, DEFAULT_TIMEOUT) for task in tasks]
+    _run_jobs(jobs, writer, execution, None)
+
+
+def _job(plan: Plan, number: int, written: Bundle, execution: Execution) -> Job:
+    task, names = plan.tasks[number], list(plan.systems)
+    runs = []
+    for repeat in range(plan.repeats):
+        # Systems take turns to go first, so that none always meets a cold cache or a tired server.
+        first = (number + repeat) % len(names)
+        for name in names[first:] + names[:first]:
+            trace = written.trace(task.instance_id, name, repeat)
+            if trace is None or trace.status == "infrastructure":
+                runs.append((name, repeat, plan.systems[name]))
+    return Job(task, runs, plan.scorer.rules.gold, execution.repositories, plan.timeout)
+
+
+def _run_jobs(
+    jobs: Sequence[Job], writer: BundleWriter, execution: Execution, after_task: Callable[[Task], None] | None
+) -> None:
+    done: list[Job] = []
+
+    def on_done(job: Job) -> None:
+        if after_task:
+            after_task(job.task)
+        done.append(job)
+        execution.progress(len(done), len(jobs))
+
+    execution.progress(0, len(jobs))
+    ledger = Ledger(writer, execution.limit, execution.warn)
+    run_locally(jobs, execution.workers or os.cpu_count() or 1, ledger, on_done, after_task is not None)

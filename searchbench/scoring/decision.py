@@ -1,0 +1,113 @@
+"""Whether a challenger should replace the incumbent."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.comparison import by_task, difference, token_ratio
+from searchbench.scoring.rows import Row
+from searchbench.scoring.rules import PromotionRule
+from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.statistics import holm, tasks_to_detect
+
+Comparison = dict[str, Any]
+
+_ALSO_COMPARED = ("exact", "acc@5", "gold_hop", "composite")
+_FEWEST_DECISIVE_TASKS = 6
+
+
+def compare(
+    pairs: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[Row]], scorer: Scorer
+) -> list[Comparison]:
+    """A decision for each pair of incumbent and challenger, with p corrected for the number of pairs."""
+    metrics = dict.fromkeys([scorer.primary, *(name for name in _ALSO_COMPARED if name in scorer.metrics)])
+    comparisons: list[Comparison] = [
+        {
+            "incumbent": incumbent,
+            "challenger": challenger,
+            "metric": scorer.primary,
+            "differences": {name: difference(rows[incumbent], rows[challenger], name) for name in metrics},
+            "token_ratio": token_ratio(rows[incumbent], rows[challenger]),
+        }
+        for incumbent, challenger in pairs
+    ]
+    raw = [(each["differences"][scorer.primary] or {"p": 1.0})["p"] for each in comparisons]
+    for each, p in zip(comparisons, holm(raw), strict=True):
+        each["p"] = p
+        each |= _decide(each, rows[each["incumbent"]], rows[each["challenger"]], scorer.rules.promotion)
+    return comparisons
+
+
+def _decide(
+    comparison: Comparison, incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule
+) -> dict[str, Any]:
+    metric, ratio = comparison["metric"], comparison["token_ratio"]
+    change = comparison["differences"][metric]
+    sign = -1 if lower_is_better(metric) else 1
+    gain = sign * change["mean"] if change else 0
+    lower_bound = min(sign * bound for bound in change["interval"]) if change and change["interval"] else None
+    findings = {
+        "better": gain > 0 and comparison["p"] < rule.alpha,
+        "worse": gain < 0 and comparison["p"] < rule.alpha,
+        "no_worse": lower_bound is not None
+        and change["tasks"] >= rule.min_tasks
+        and lower_bound > -rule.margin,
+        "cheaper": bool(ratio and ratio["interval"] and ratio["interval"][1] < rule.cheaper_ratio),
+    }
+    guards = _failed_guards(incumbent, challenger, rule)
+    broken = sum(row["status"] == "infrastructure" for row in (*incumbent, *challenger))
+    needed = None
+    if broken:
+        verdict, reason = "invalid", f"{broken} runs failed for want of infrastructure"
+    elif change is None:
+        verdict, reason = "hold", f"no task has {metric} for both systems"
+    elif findings["worse"]:
+        verdict, reason = "reject", f"worse on {metric}"
+    elif findings["better"] or (findings["no_worse"] and findings["cheaper"]):
+        merit = f"better on {metric}" if findings["better"] else f"no worse on {metric}, and cheaper"
+        verdict, reason = ("hold", f"{merit}, but {' and '.join(guards)}") if guards else ("promote", merit)
+    else:
+        needed = _tasks_needed(gain, change, findings["cheaper"], rule)
+        verdict, reason = "hold", _why_unsettled(metric, change, needed)
+    return {**findings, "failed_guards": guards, "verdict": verdict, "reason": reason, "tasks_needed": needed}
+
+
+def _failed_guards(incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule) -> list[str]:
+    before, after = (
+        by_task(rows, lambda row: row["status"] == "completed") for rows in (incumbent, challenger)
+    )
+    failed = []
+    if (
+        before
+        and after
+        and (drop := fmean(before.values()) - fmean(after.values())) > rule.completion_drop + 1e-9
+    ):
+        failed.append(f"completion fell by {drop * 100:.0f} points")
+    if rule.max_mean_tokens is not None:
+        spent = by_task(challenger, lambda row: row["metrics"].get("tokens"))
+        if not spent or fmean(spent.values()) > rule.max_mean_tokens:
+            failed.append(f"mean tokens are not shown to be within {rule.max_mean_tokens:,}")
+    return failed
+
+
+def _tasks_needed(gain: float, change: dict[str, Any], cheaper: bool, rule: PromotionRule) -> int | None:
+    """The fewest tasks on which the figures seen so far would give a verdict."""
+    routes = []
+    if not math.isclose(gain, 0, abs_tol=1e-9):
+        share_differing = (change["wins"] + change["losses"]) / change["tasks"]
+        fewest = math.ceil(_FEWEST_DECISIVE_TASKS / share_differing)
+        routes.append(max(tasks_to_detect(abs(gain), change["deviation"]), fewest))
+    if gain + rule.margin > 0 and (cheaper or not routes):
+        routes.append(max(tasks_to_detect(gain + rule.margin, change["deviation"]), rule.min_tasks))
+    needed = min(routes, default=None)
+    is_settled_tie = needed is not None and needed <= change["tasks"] and not gain and not cheaper
+    return None if needed is None or is_settled_tie else max(needed, change["tasks"] + 1)
+
+
+def _why_unsettled(metric: str, change: dict[str, Any], needed: int | None) -> str:
+    tally = f"{change['wins']} won and {change['losses']} lost of {change['tasks']} tasks on {metric}"
+    if needed is None:
+        return f"{tally}, and no saving shown; more tasks would not tell them apart"
+    return f"{tally} settles nothing; about {needed:,} tasks would"

@@ -1,0 +1,99 @@
+"""How far each file of a snapshot lies from gold."""
+
+from functools import cached_property
+
+import numpy as np
+
+from searchbench.core.graph import FileGraph, Floats
+from searchbench.scoring.rules import HOP_CAP
+
+_NEAR_SHARE = 0.1
+_FEWEST_NEAR = 3
+
+
+def shortest_distances(graph: FileGraph, origins: list[int], costs: Floats) -> Floats:
+    """From the nearest origin, where `costs` follows the order of `graph.adjacency`. Infinite if no path."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    size = len(graph.files)
+    if not origins:
+        return np.full(size, np.inf)
+    offsets, neighbours = graph.adjacency
+    matrix = csr_array((costs, neighbours.astype(np.int32), offsets.astype(np.int32)), shape=(size, size))
+    # Rounded, so that equal paths tie whatever the order of their sums.
+    distances: Floats = np.round(dijkstra(matrix, indices=origins, min_only=True), 9)
+    return distances
+
+
+def hub_costs(graph: FileGraph) -> Floats:
+    """An edge costs the mean log degree of its ends: a path through a hub says little."""
+    weight = np.log1p(graph.degrees)
+    costs: Floats = (np.repeat(weight, graph.degrees) + weight[graph.adjacency[1]]) / 2
+    return costs
+
+
+class Distances:
+    def __init__(self, graph: FileGraph, gold: frozenset[str]) -> None:
+        self.graph = graph
+        self.gold = gold
+        self._origins = sorted(graph.position[file] for file in gold if file in graph.position)
+        self._others = graph.is_source.copy()
+        self._others[self._origins] = False
+
+    @cached_property
+    def hops(self) -> Floats:
+        return shortest_distances(self.graph, self._origins, np.ones(len(self.graph.adjacency[1])))
+
+    @cached_property
+    def _discounted(self) -> Floats:
+        return shortest_distances(self.graph, self._origins, hub_costs(self.graph))
+
+    @cached_property
+    def _pool(self) -> Floats:
+        return np.sort(self._discounted[self._others])
+
+    @cached_property
+    def _reaching(self) -> int:
+        return int(np.isfinite(self._pool).sum())
+
+    def state(self, file: str) -> str:
+        if file not in self.graph.position:
+            return "not in the snapshot"
+        return "reachable" if np.isfinite(self.hops[self.graph.position[file]]) else "unreachable"
+
+    def hop(self, file: str) -> int:
+        if file in self.gold:
+            return 0
+        number = self.graph.position.get(file)
+        return HOP_CAP if number is None else int(min(self.hops[number], HOP_CAP))
+
+    @cached_property
+    def chance_histogram(self) -> list[int]:
+        """How many non-gold source files lie at each hop from 0 to the cap."""
+        capped = np.minimum(self.hops[self._others], HOP_CAP).astype(int)
+        return list(np.bincount(capped, minlength=HOP_CAP + 1).tolist())
+
+    @property
+    def chance_hop(self) -> float | None:
+        counts = self.chance_histogram
+        return sum(hop * count for hop, count in enumerate(counts)) / sum(counts) if any(counts) else None
+
+    def proximity(self, file: str | None) -> float | None:
+        if not self._reaching:
+            return None
+        if file in self.gold:
+            return 1.0
+        if file is None or file not in self.graph.position:
+            return 0.0
+        distance = self._discounted[self.graph.position[file]]
+        closer, not_farther = self._pool.searchsorted(distance), self._pool.searchsorted(distance, "right")
+        return float(1 - (closer + not_farther) / 2 / len(self._pool))
+
+    def is_near(self, file: str) -> bool:
+        if file in self.gold:
+            return True
+        if self.hop(file) > 2 or not self._others[number := self.graph.position[file]]:
+            return False
+        closer = int(self._pool.searchsorted(self._discounted[number]))
+        return closer < max(int(self._reaching * _NEAR_SHARE), _FEWEST_NEAR)

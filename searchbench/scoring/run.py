@@ -1,0 +1,116 @@
+"""One run beside its task's gold: what every metric is a function of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from searchbench.core.graph import FileGraph
+from searchbench.core.task import Task
+from searchbench.core.trace import LEVELS, Answer, Level, Sighting, Trace, total_usage
+from searchbench.scoring.distance import Distances
+from searchbench.scoring.gold import Gold, Spans, gold_functions, ranked_functions, select_gold
+from searchbench.scoring.ranking import Ranking
+from searchbench.scoring.rules import Rules
+
+
+class Unknown(Exception):
+    """Raised by a metric that cannot be computed. The score is null, with this as its reason."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A task under a scorer's rules. `spans` are the definitions of its gold files."""
+
+    task: Task
+    rules: Rules
+    graph: FileGraph | None = None
+    spans: Spans | None = None
+
+    @cached_property
+    def gold(self) -> Gold:
+        return select_gold(self.task, self.rules.gold, self.graph)
+
+    @cached_property
+    def distances(self) -> Distances | None:
+        return Distances(self.graph, self.gold.files) if self.graph and self.gold.files else None
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The steps that share a number. `tokens` are in the scorer's measure; None if it does not apply."""
+
+    number: int
+    tokens: int | None
+    sightings: tuple[Sighting, ...]
+
+    def files(self, level: Level) -> list[str]:
+        """Those seen at this level or a deeper one."""
+        return [seen.path for seen in self.sightings if seen.level in LEVELS[LEVELS.index(level) :]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A trace and what it is scored against. Properties raise Unknown where the answer is not known."""
+
+    target: Target
+    trace: Trace
+
+    @property
+    def gold(self) -> Gold:
+        if not self.target.gold.grades:
+            raise Unknown("the task has no gold")
+        return self.target.gold
+
+    @property
+    def distances(self) -> Distances:
+        if self.gold and self.target.distances is None:
+            raise Unknown("no graph")
+        assert self.target.distances
+        return self.target.distances
+
+    @cached_property
+    def answer(self) -> Answer:
+        """Empty for a failed run, whatever it said on the way."""
+        return (self.trace.completed and self.trace.answer) or Answer(())
+
+    @property
+    def first_file(self) -> str | None:
+        return self.answer.files[0] if self.answer.files else None
+
+    @cached_property
+    def file_ranking(self) -> Ranking:
+        return Ranking.of(self.answer.files, self.gold.grades, self.gold.any_of)
+
+    @cached_property
+    def function_ranking(self) -> Ranking:
+        task, spans = self.target.task, self.target.spans
+        if spans is None or not self.gold.files <= spans.keys():
+            raise Unknown("no graph" if spans is None else "the gold files' definitions were not stored")
+        if not (grades := gold_functions(task, self.gold, spans)):
+            raise Unknown("the fix changes no known function")
+        return Ranking.of(ranked_functions(self.answer.locations, spans), grades, self.gold.any_of)
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        if not self.trace.steps:
+            raise Unknown("the trace has no steps")
+        turns = []
+        for number, group in groupby(self.trace.steps, key=lambda step: step.step):
+            steps = list(group)
+            tokens = total_usage(step.usage for step in steps).tokens
+            if self.target.rules.token_measure == "evidence":
+                tokens = sum(step.evidence_tokens for step in steps)
+            turns.append(Turn(number, tokens, tuple(seen for step in steps for seen in step.sightings)))
+        return turns
+
+    def first_turn(self, level: Level, wanted: Callable[[str], bool]) -> int | None:
+        """The position in `turns` where a wanted file was first seen at that level or deeper."""
+        return next((at for at, turn in enumerate(self.turns) if any(map(wanted, turn.files(level)))), None)
+
+    @cached_property
+    def search_turns(self) -> list[Turn]:
+        """Up to the answer or the first edit of an existing file, and through the first exact anchor."""
+        edits = (at for at, turn in enumerate(self.turns) if any(seen.edited for seen in turn.sightings))
+        anchor = self.first_turn("opened", self.target.gold.grades.__contains__)
+        return self.turns[: max(next(edits, len(self.turns)), 0 if anchor is None else anchor + 1)]

@@ -1,0 +1,26 @@
+"""A user's own System."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.core.plugins import Part, read_part
+from searchbench.core.settings import Table
+from searchbench.systems.system import System
+
+
+@dataclass(frozen=True)
+class PluginSystem:
+    part: Part
+    uses_model = False
+    crash_status = "policy-error"
+
+    def build(self) -> System:
+        system: System = self.part.build()
+        return system
+
+    def describe(self) -> dict[str, Any]:
+        return self.part.describe()
+
+
+def read(table: Table, round_table: Table) -> PluginSystem:
+    return PluginSystem(read_part("system", table.values, {}, table))

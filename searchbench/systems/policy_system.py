@@ -1,0 +1,36 @@
+"""A policy on its own, driven by the engine from the issue."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.core.settings import Table
+from searchbench.core.task import Brief
+from searchbench.core.trace import Event, Totals
+from searchbench.index.index import Index
+from searchbench.policy.engine import Search
+from searchbench.policy.spec import PolicySpec, find_policy, read_policy
+
+
+@dataclass(frozen=True)
+class PolicySystem:
+    policy: PolicySpec
+    uses_model = False
+    crash_status = "policy-error"
+
+    def build(self) -> "PolicySystem":
+        return self
+
+    def describe(self) -> dict[str, Any]:
+        return self.policy.describe()
+
+    def run(self, brief: Brief, index: Index) -> Iterator[Event]:
+        yield Totals(model_calls=0)
+        yield from Search(self.policy.build(), index).run(brief.problem_statement)
+
+
+def read(table: Table, round_table: Table) -> PolicySystem:
+    if "policy" not in table.values:
+        return PolicySystem(read_policy(table))
+    table.allow("policy", "description")
+    return PolicySystem(find_policy(table.values["policy"], table))

@@ -1,0 +1,39 @@
+"""From a system's name to its settings."""
+
+import importlib
+from pathlib import Path
+
+from searchbench.core.folders import shipped_files
+from searchbench.core.settings import Table, find_table
+from searchbench.systems.system import SystemSpec
+
+# The first of these keys that a table has picks its kind. Each module has read(table, round_table).
+_KINDS = {"use": "searchbench.systems.plugin_system"}
+_OTHERWISE = "searchbench.systems.policy_system"
+
+SHARED_KEYS: tuple[str, ...] = ()
+"""Keys at the top of a round file that its systems read."""
+
+
+def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
+    """A table of the round, a shipped name, a file or `file.py:name`. Returns a short label with it."""
+    tables = round_table.table("systems")
+    if name in tables.values:
+        return name, read_system(tables.table(name), round_table)
+    if name.rpartition(":")[0].endswith(".py") or _is_entry_point(name):
+        return name.rpartition(":")[2], read_system(round_table.child({"use": name}), round_table)
+    table = find_table("system", "policies", name, round_table)
+    return Path(name).name.removesuffix(".toml"), read_system(table, round_table)
+
+
+def read_system(table: Table, round_table: Table) -> SystemSpec:
+    module = next((module for key, module in _KINDS.items() if key in table.values), _OTHERWISE)
+    spec: SystemSpec = importlib.import_module(module).read(table, round_table)
+    return spec
+
+
+def _is_entry_point(name: str) -> bool:
+    from importlib.metadata import entry_points
+
+    is_shipped = name in shipped_files("policies", ".toml")
+    return not is_shipped and bool(entry_points(group="searchbench.system", name=name))
