@@ -15,7 +15,7 @@ _DRIVE = re.compile(r"/?[A-Za-z]:(?=/)")
 _PLACE = re.compile(r":|#(?=L\d)")
 _LINES = re.compile(r"(?:^|:)\s*(?:L|lines? ?)?(\d{1,9})(?:\s*[-–,]\s*L?(\d{1,9})|[:C]\d+)?:?$")
 # `owner/repo:path` differs from `pkg/a.py:C.f` by a folder after the colon, or by no suffix before it.
-_QUALIFIED = re.compile(r"[\w.-]+/(?:[\w.-]+(?=:[\w.@-]+/)|[\w-]+(?=:[\w-]+\.\w+))")
+_QUALIFIED = re.compile(r"\w[\w.-]*/(?:[\w.-]+(?=:[\w.@-]+/)|[\w-]+(?=:[\w-]+\.\w+))")
 
 
 @dataclass(frozen=True)
