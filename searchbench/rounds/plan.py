@@ -11,10 +11,10 @@ from searchbench.core.task import Task
 from searchbench.index.linker import builder_version
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.registry import SHARED_KEYS, find_system
+from searchbench.systems.system import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
 from searchbench.systems.system import SystemSpec
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
-DEFAULT_TIMEOUT = 600.0
 MODEL_REPEATS = 3
 PLAN_KEYS = ("description", "tasks", "only", "limit", "scorer", "repeats", "timeout", "systems", *SHARED_KEYS)
 

@@ -8,10 +8,16 @@ from searchbench.core.settings import Table, find_table
 from searchbench.systems.system import SystemSpec
 
 # The first of these keys that a table has picks its kind. Each module has read(table, round_table).
-_KINDS = {"use": "searchbench.systems.plugin_system"}
+_KINDS = {
+    "use": "searchbench.systems.plugin_system",
+    "ask": "searchbench.systems.ask_system",
+    "command": "searchbench.systems.command_system",
+    "preset": "searchbench.systems.command_system",
+    "tools": "searchbench.systems.model_system",
+}
 _OTHERWISE = "searchbench.systems.policy_system"
 
-SHARED_KEYS: tuple[str, ...] = ()
+SHARED_KEYS = ("model", "limits")
 """Keys at the top of a round file that its systems read."""
 
 
