@@ -8,7 +8,7 @@ from searchbench.scoring.catalogue import lower_is_better
 
 UNKNOWN = "-"
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RATES = ("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "opened_gold")
 
 

@@ -1,0 +1,181 @@
+"""The charts that a bundle has figures for."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.reports.charts.bars import Bar, Panel, bar_chart, column_chart
+from searchbench.reports.charts.canvas import Chart, Series
+from searchbench.reports.charts.frontier import Point, frontier_chart
+from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
+from searchbench.reports.standings import rows_by_system, shown_systems
+from searchbench.reports.wording import figure, is_rate
+from searchbench.scoring.rules import HOP_CAP
+
+MOST_CHARTED = 4
+_MOST_RUNGS = 16
+_HOP_BINS = {
+    **{str(hop): range(hop, hop + 1) for hop in range(5)},
+    f"5–{HOP_CAP - 1}": range(5, HOP_CAP),
+    "none": range(HOP_CAP, HOP_CAP + 1),
+}
+
+System = dict[str, Any]
+
+
+def charts(bundle: Bundle) -> dict[str, Chart]:
+    """By the name of each one's file, less `.svg`."""
+    gallery = _Gallery(bundle)
+    drawn = {
+        "systems": gallery.systems(),
+        "frontier": gallery.frontier(),
+        "outcomes": gallery.outcomes(),
+        "reach": gallery.reach(),
+        "hops": gallery.hops(),
+        "spend": gallery.spend(),
+        "spend-split": gallery.spend_split(),
+        "lineage": gallery.lineage(),
+    }
+    return {name: chart for name, chart in drawn.items() if chart}
+
+
+def _bars(systems: dict[Series, System], metric: str, value: Callable[[System], float | None]) -> list[Bar]:
+    values = {series: value(system) for series, system in systems.items()}
+    return [
+        Bar(series, known, figure(metric, known)) for series, known in values.items() if known is not None
+    ]
+
+
+class _Gallery:
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.everyone: dict[str, System] = bundle.summary["systems"]
+        self.charted = {
+            Series(name, number): self.everyone[name]
+            for number, name in enumerate(shown_systems(bundle, MOST_CHARTED))
+        }
+        self.rows = rows_by_system(bundle)
+        self.metric = bundle.scorer.primary
+        self.tokens = f"{bundle.scorer.rules.token_measure} tokens"
+        self.is_many = len(self.everyone) > 2 or bundle.manifest.kind in ("ladder", "sweep")
+
+    def _choice(self, shown: int) -> str:
+        total = len(self.everyone)
+        return f" The first and the best {shown - 1} of {total} systems." if shown < total else ""
+
+    def _known(self, series: Series, *metrics: str) -> list[tuple[float, ...]]:
+        values = (tuple(map(row["metrics"].get, metrics)) for row in self.rows[series.name])
+        return [each for each in values if None not in each]
+
+    def outcomes(self) -> Chart | None:
+        def mean(metric: str) -> list[Bar]:
+            return _bars(self.charted, metric, lambda system: system["metrics"].get(metric))
+
+        completed = _bars(self.charted, "exact", lambda s: s["completed"] / s["runs"] if s["runs"] else None)
+        exact = _bars(self.charted, "exact", lambda system: system["on_completed"]["metrics"].get("exact"))
+        chance = next((bar for bar in mean("chance_hop")), None)
+        reference = chance and (chance.value, f"chance {chance.label}")
+        panels = [
+            Panel("Completed", completed, 1),
+            Panel("Exact hits, all runs", mean("exact"), 1),
+            Panel("Exact hits, completed runs", exact, 1),
+            Panel(
+                "Mean hop, lower is better", mean("gold_hop"), chance.value * 1.25 if chance else 0, reference
+            ),
+        ]
+        caption = "An exact hit names a gold file first. A failed run is a miss."
+        return bar_chart("Outcome profile", caption + self._choice(len(self.charted)), panels)
+
+    def spend(self) -> Chart | None:
+        def per_run(kind: str) -> list[Bar]:
+            return _bars(self.charted, "tokens", lambda system: system["on_completed"][kind].get("tokens"))
+
+        budget = self.bundle.scorer.rules.composite.token_budget
+        reference = budget, f"budget {budget:,}"
+        medians, means = per_run("medians"), per_run("metrics")
+        full = max((bar.value for bar in (*medians, *means)), default=0)
+        panels = [
+            Panel("Median per completed run", medians, full, reference),
+            Panel("Mean per completed run", means, full, reference),
+            Panel("Total, all runs", _bars(self.charted, "tokens", lambda s: s["totals"].get("tokens"))),
+        ]
+        return bar_chart("Spend profile", f"In {self.tokens}.", panels)
+
+    def spend_split(self) -> Chart | None:
+        def split(series: Series, anchor: str) -> list[Bar]:
+            runs = self._known(series, *(f"tokens_{side}_first_{anchor}_anchor" for side in ("to", "after")))
+            if not runs:
+                return []
+            before, after = map(fmean, zip(*runs, strict=True))
+            label = f"{before:,.0f} + {after:,.0f} ({len(runs) / len(self.rows[series.name]):.0%})"
+            return [Bar(series, before, label, after)]
+
+        bars = {
+            heading: [bar for series in self.charted for bar in split(series, anchor)]
+            for anchor, heading in (("near", "First file near gold"), ("exact", "First gold file"))
+        }
+        full = max((bar.value + bar.tail for each in bars.values() for bar in each), default=0)
+        caption = (
+            f"Mean {self.tokens} up to opening it (solid) and after (pale), "
+            "over the share of runs that got there."
+        )
+        panels = [Panel(heading, each, full) for heading, each in bars.items()]
+        return bar_chart("Before and after the first anchor", caption, panels)
+
+    def reach(self) -> Chart | None:
+        arrivals = {
+            series: [row["metrics"].get("tokens_to_first_exact_anchor") for row in self.rows[series.name]]
+            for series in self.charted
+            if self._known(series, "search_tokens")
+        }
+        caption = "The share of runs that have opened a gold file, by tokens spent."
+        return arrival_chart("Who gets there first", caption, self.tokens, arrivals)
+
+    def hops(self) -> Chart | None:
+        shares: dict[Series, Sequence[float]] = {
+            series: [sum(hop in span for (hop,) in hops) / len(hops) for span in _HOP_BINS.values()]
+            for series in self.charted
+            if (hops := self._known(series, "gold_hop"))
+        }
+        chance = self.bundle.summary["tasks"]["chance_by_hop"]
+        if not shares or not chance:
+            return None
+        shares[Series("chance", None)] = [sum(chance[hop] for hop in span) for span in _HOP_BINS.values()]
+        caption = "Where the first answer lies, beside a random source file. None: no path, or no answer."
+        return column_chart("Distance from gold", caption, "hops from gold", list(_HOP_BINS), shares)
+
+    def systems(self) -> Chart | None:
+        if not self.is_many:
+            return None
+        colours = {series.name: series for series in self.charted}
+        names = shown_systems(self.bundle, _MOST_RUNGS)
+        listed = {colours.get(name, Series(name, None)): self.everyone[name] for name in names}
+        bars = _bars(listed, self.metric, lambda system: system["metrics"].get(self.metric))
+        noun = {"ladder": "rung", "sweep": "setting"}.get(self.bundle.manifest.kind, "system")
+        caption = f"{self.metric}; {direction(self.metric)}.{self._choice(len(names))}"
+        return bar_chart(f"Outcomes by {noun}", caption, [Panel("", bars, int(is_rate(self.metric)))])
+
+    def frontier(self) -> Chart | None:
+        means = ((name, system["metrics"]) for name, system in self.everyone.items())
+        figures = [(name, each.get("tokens"), each.get(self.metric)) for name, each in means]
+        points = [Point(*each) for each in figures if None not in each]
+        if not self.is_many or len(points) < 2:
+            return None
+        return frontier_chart(self.metric, f"mean {self.tokens} a run", points)
+
+    def lineage(self) -> Chart | None:
+        earlier = [step for step in self.bundle.manifest.lineage if step["metric"] == self.metric]
+        if not earlier:
+            return None
+        now = {name: system["metrics"].get(self.metric) for name, system in self.everyone.items()}
+        scores = [*(step["scores"] for step in earlier), now]
+        names = dict.fromkeys(name for each in (now, *scores) for name in each)
+        labels = [*(step["bundle"] for step in earlier), "this round"]
+        series = {name: [each.get(name) for each in scores] for name in names}
+        chart = metric_chart("Lineage", self.metric, labels, series)
+        for step in earlier:
+            chart.paragraph(
+                f"{step['bundle']}: {step['verdict']} {step['challenger']} against {step['incumbent']}."
+            )
+        return chart
