@@ -24,6 +24,11 @@ def open_sources(sources: Sequence[Source], repositories: "Repositories") -> Sna
 
 
 def _open_source(source: Source, repositories: "Repositories") -> Snapshot:
+    if source.release:
+        # Imported here, as `locate` has no use for it and should start fast.
+        from searchbench.snapshots.release import release_folder
+
+        return FolderSnapshot(source.repo, release_folder(source.release))
     if source.folder:
         if not source.folder.is_dir():
             raise InfrastructureError(f"{source.repo}: no folder at {source.folder}. Correct the task.")
