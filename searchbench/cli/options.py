@@ -62,6 +62,7 @@ run_options = _together(
         metavar="BUNDLE",
         help="Copy its finished runs of the same systems; its infrastructure failures run again.",
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--max-tokens", type=POSITIVE, metavar="N", help="Start no run after N billed tokens."),
     click.option(
         "--max-cost-usd", type=click.FloatRange(min=0), metavar="USD", help="Start no run after this cost."
@@ -88,6 +89,7 @@ def execution(flags: Flags) -> Iterator["Execution"]:
         yield Execution(
             repositories=Repositories.from_file(flags.get("repos")),
             workers=flags.get("workers"),
+            scheduler=flags.get("scheduler"),
             reuse=[open_bundle(path) for path in flags.get("reuse", ())],
             limit=SpendLimit(flags.get("max_tokens"), flags.get("max_cost_usd")),
             progress=progress,

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import InputError, unknown
-from searchbench.core.folders import portable_path
+from searchbench.core.folders import cache_folder, portable_path, write_atomically
 from searchbench.core.settings import Table
 from searchbench.core.text import read_bytes, read_text
+
+_MOST_CARRIED_BYTES = 5 << 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Part:
     arguments: dict[str, Any] = field(default_factory=dict)
     sha256: str | None = None
     source: str | None = field(default=None, repr=False)
+    carried: dict[Path, bytes] = field(default_factory=dict, repr=False)
 
     def factory(self) -> Any:
         place, _, name = self.target.rpartition(":")
@@ -39,7 +42,16 @@ class Part:
         return getattr(module, name)
 
     def build(self) -> Any:
-        return self.factory()(**self.arguments)
+        return self.factory()(**{name: self._at_hand(value) for name, value in self.arguments.items()})
+
+    def _at_hand(self, value: object) -> object:
+        """On a machine that lacks a file argument, the copy that this part carries stands in."""
+        if not isinstance(value, Path) or value not in self.carried or value.exists():
+            return value
+        copy = cache_folder() / "carried-files" / _digest(self.carried[value]) / value.name
+        if not copy.exists():
+            write_atomically(copy, self.carried[value])
+        return copy
 
     def describe(self) -> dict[str, Any]:
         """What a bundle records. `read_part` reads it back, and refuses if the hash differs by then."""
@@ -67,8 +79,11 @@ def read_part(role: str, value: object, builtins: Mapping[str, str], origin: Tab
 
 def _builtin(use: str, target: str, given: Table) -> Part:
     arguments = checked_arguments(Part(use, target).factory(), given)
-    files = [value for value in arguments.values() if isinstance(value, Path) and value.is_file()]
-    return Part(use, target, arguments, _digest(b"".join(map(read_bytes, files))) if files else None)
+    files = {
+        path: path.read_bytes() for path in arguments.values() if isinstance(path, Path) and path.is_file()
+    }
+    carried = {path: content for path, content in files.items() if len(content) <= _MOST_CARRIED_BYTES}
+    return Part(use, target, arguments, _digest(b"".join(files.values())) if files else None, carried=carried)
 
 
 def checked_arguments(factory: Callable[..., object], given: Table) -> dict[str, Any]:

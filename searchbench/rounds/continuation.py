@@ -2,13 +2,15 @@
 
 import hashlib
 from dataclasses import replace
+from typing import Any
 
 from searchbench.bundles.bundle import SUMS, Bundle
 from searchbench.core.errors import InputError
 from searchbench.core.settings import Table
+from searchbench.policy.spec import POLICY_KEYS
 from searchbench.rounds.plan import Plan, Settings, plan_round
 from searchbench.scoring.scorer import Scorer
-from searchbench.systems.registry import read_system
+from searchbench.systems.registry import find_system, read_system
 from searchbench.systems.system import SystemSpec
 
 
@@ -39,17 +41,30 @@ def plan_continuation(parent: Bundle, settings: Settings) -> Plan:
 
 def _winner(parent: Bundle, name: str, settings: Settings) -> SystemSpec:
     recorded = parent.manifest.systems[name]
-    if settings.has("incumbent"):
-        _, spec = settings.system("incumbent")
+    is_in_file = name in settings.file.table("systems").values
+    if is_in_file or settings.has("incumbent"):
+        _, spec = find_system(name, settings.file) if is_in_file else settings.system("incumbent")
         if _without_paths(spec.describe()) != _without_paths(recorded):
             raise InputError(f"the incumbent is not {name} as it won in {parent.path}")
         return spec
+    if not _is_plain_policy(recorded):
+        raise InputError(
+            f"{name}, the winner of {parent.path}, runs code or calls a server, which a bundle alone may not "
+            "make SearchBench do. Name it with --incumbent."
+        )
     try:
         return read_system(Table(recorded), Table({}))
     except InputError as error:
         raise InputError(
             f"{parent.path}: cannot rebuild {name}: {error}. Name it with --incumbent."
         ) from error
+
+
+def _is_plain_policy(recorded: dict[str, Any]) -> bool:
+    if not recorded.keys() <= set(POLICY_KEYS) - {"extends"}:
+        return False
+    parts = [*recorded.get("anchor", ()), recorded.get("lookahead"), *recorded.get("stopping", ())]
+    return all(isinstance(part, dict) and ":" not in str(part.get("use")) for part in parts)
 
 
 def _without_paths(value: object) -> object:

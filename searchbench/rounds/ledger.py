@@ -44,12 +44,23 @@ class Ledger:
                 self._tokens += row["tokens"]
                 self._cost += row["cost_usd"]
 
+    def limit_reached(self) -> str | None:
+        tokens, cost = self._limit.tokens, self._limit.cost_usd
+        if (tokens is not None and self._tokens >= tokens) or (cost is not None and self._cost >= cost):
+            return (
+                f"stopped at the spending limit, after {self._tokens:,} tokens and ${self._cost:.2f}. "
+                f"Finished runs are kept in {self._writer.path}: raise the limit and add --resume."
+            )
+        return None
+
     def starting(self, run: RunKey) -> None:
         """A run under way may finish past a limit, as its spend would otherwise be wasted."""
         self._check_open()
-        tokens, cost = self._limit.tokens, self._limit.cost_usd
-        if (tokens is not None and self._tokens >= tokens) or (cost is not None and self._cost >= cost):
-            raise RoundStopped(f"stopped at the spending limit: {self._tokens:,} tokens, ${self._cost:.2f}")
+        if reason := self.limit_reached():
+            raise RoundStopped(reason)
+        self.count_attempt(run)
+
+    def count_attempt(self, run: RunKey) -> None:
         self._attempts[run] += 1
 
     def spent(self, run: RunKey, usage: Usage) -> None:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 from searchbench.bundles.bundle import Bundle, link_name
 from searchbench.bundles.writer import BundleWriter
+from searchbench.core.errors import InputError
 from searchbench.core.task import Task
+from searchbench.rounds.cluster import run_on_cluster
 from searchbench.rounds.job import Job
 from searchbench.rounds.ledger import Ledger, SpendLimit
 from searchbench.rounds.plan import DEFAULT_TIMEOUT, Plan
@@ -27,6 +29,7 @@ class Execution:
 
     repositories: Repositories = field(default_factory=Repositories)
     workers: int | None = None
+    scheduler: str | None = None
     reuse: Sequence[Bundle] = ()
     limit: SpendLimit = field(default_factory=SpendLimit)
     progress: Callable[[int, int], None] = _ignore
@@ -94,4 +97,9 @@ def _run_jobs(
 
     execution.progress(0, len(jobs))
     ledger = Ledger(writer, execution.limit, execution.warn)
-    run_locally(jobs, execution.workers or os.cpu_count() or 1, ledger, on_done, after_task is not None)
+    if execution.scheduler is None:
+        run_locally(jobs, execution.workers or os.cpu_count() or 1, ledger, on_done, after_task is not None)
+    elif after_task:
+        raise InputError("an ordered chain of tasks runs on one machine. Leave out --scheduler.")
+    else:
+        run_on_cluster(jobs, execution.scheduler, ledger, on_done)
