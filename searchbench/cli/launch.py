@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING
 import click
 
 from searchbench.cli.options import Flags, execution
-from searchbench.cli.output import print_result, warn
+from searchbench.cli.output import GATE_NOT_MET, print_result, warn
 
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
     from searchbench.rounds.plan import Plan
-
-GATE_NOT_MET = 3
 
 
 def launch(plan: "Plan", flags: Flags) -> "Bundle | None":

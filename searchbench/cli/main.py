@@ -9,11 +9,9 @@ from typing import Any
 import click
 
 from searchbench.cli import commands
-from searchbench.cli.output import warn
+from searchbench.cli.output import BAD_INPUT, FAILED, INTERRUPTED, warn
 from searchbench.core.errors import InputError, SearchBenchError, unknown
 from searchbench.core.version import __version__
-
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 class Commands(click.Group):

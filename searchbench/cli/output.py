@@ -11,6 +11,8 @@ import click
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
 
+FAILED, BAD_INPUT, GATE_NOT_MET, INTERRUPTED = 1, 2, 3, 130
+
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
