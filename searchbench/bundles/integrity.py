@@ -2,10 +2,14 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import orjson
+
 from searchbench.bundles.bundle import SUMS, Bundle
+from searchbench.bundles.manifest import refuse_newer_format
 from searchbench.bundles.scores import score_traces, summary_of
 from searchbench.scoring.summary import rounded
 
@@ -49,6 +53,8 @@ def verify_bundle(path: str | Path) -> Verification:
     """Check every hash, then recompute every score from the traces."""
     bundle = Bundle(Path(path))
     sums, hashes = bundle.read(SUMS), file_hashes(bundle.path)
+    with suppress(orjson.JSONDecodeError, AttributeError):
+        refuse_newer_format(orjson.loads(bundle.read("manifest.json")).get("format"), str(bundle.path))
     if sums != sums_text(hashes):
         return Verification(len(hashes), 0, _hash_problems(sums, hashes), [])
     rows, account = score_traces(bundle, bundle.scorer)

@@ -49,15 +49,19 @@ class Manifest:
         version = document.get("format") if isinstance(document, dict) else None
         if not isinstance(version, int):
             raise InputError(f"{where}: not a SearchBench manifest")
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{where}: the bundle has format {version}, and this SearchBench reads up to "
-                f"{FORMAT_VERSION}. Upgrade SearchBench."
-            )
+        refuse_newer_format(version, where)
         try:
             return cls(**{**document, "comparisons": [(a, b) for a, b in document["comparisons"]]})
         except (TypeError, KeyError, ValueError) as error:
             raise InputError(f"{where}: the manifest is damaged: {error}") from error
+
+
+def refuse_newer_format(version: object, where: str) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{where}: the bundle has format {version}, and this SearchBench reads up to {FORMAT_VERSION}. "
+            "Upgrade SearchBench."
+        )
 
 
 def task_set_digest(tasks: Sequence[Task]) -> str:

@@ -18,6 +18,7 @@ from searchbench.core.text import MAX_INPUT_BYTES, input_text, read_bytes
 _DELIMITERS = ",;\t|"
 _JSON_GAP = re.compile(r"[\s,:]*")
 _TITLE_ROWS = 20
+_MOST_YAML_VALUES = 100_000
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,35 @@ def _json(text: str, path: Path, id_fields: Collection[str]) -> Records:
         rows = _json_lines(text, path)
         if rows.rows and not text.lstrip().startswith(("[", "{\n")):
             return rows
-        return Records(problems=[f"{path}:{error.lineno}: not valid JSON: {error.msg}"])
+        return _json_stream(text, path) or Records(
+            [], [f"{path}:{error.lineno}: not valid JSON: {error.msg}"]
+        )
+    try:
+        return _json_document(document, text, path, id_fields)
+    except RecursionError:
+        return Records([], [f"{path}:1: nested too deeply"])
+
+
+def _json_stream(text: str, path: Path) -> Records | None:
+    """Objects one after another over several lines each, as jq prints them."""
+    if not text.lstrip().startswith("{"):
+        return None
     records = Records()
+    try:
+        for line, value in _members(text, 0):
+            records.add(f"{path}:{line}", orjson.loads(orjson.dumps(value)))
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return records
+
+
+def _json_document(document: object, text: str, path: Path, id_fields: Collection[str]) -> Records:
+    records = Records()
+    members = _members(text.rstrip()[:-1], len(text) - len(text.lstrip()) + 1)
     if isinstance(document, list):
-        for line, value in _members(text):
+        for line, value in members:
             records.add(f"{path}:{line}", value)
     elif isinstance(document, dict) and _is_keyed_by_id(document, id_fields):
-        members = _members(text)
         for (line, key), (_, value) in zip(members, members, strict=True):
             records.add(f"{path}:{line}", value, key)
     else:
@@ -95,17 +118,14 @@ def _is_keyed_by_id(document: dict[str, Any], id_fields: Collection[str]) -> boo
     )
 
 
-def _members(text: str) -> Iterator[tuple[int, Any]]:
-    """The values (and keys) directly inside a valid JSON document, each with its line."""
+def _members(text: str, position: int) -> Iterator[tuple[int, Any]]:
+    """The JSON values (and keys) from a position to the end of the text, each with its line."""
     decoder = json.JSONDecoder()
-    position, counted, line = len(text) - len(text.lstrip()) + 1, 0, 1
-    while (gap := _JSON_GAP.match(text, position)) and text[gap.end()] not in "]}":
+    counted, line = 0, 1
+    while (gap := _JSON_GAP.match(text, position)) and gap.end() < len(text):
         line += text.count("\n", counted, gap.end())
         counted = gap.end()
-        try:
-            value, position = decoder.raw_decode(text, counted)
-        except RecursionError:
-            raise InputError(f"line {line}: JSON is nested too deeply") from None
+        value, position = decoder.raw_decode(text, counted)
         yield line, value
 
 
@@ -175,20 +195,35 @@ def _yaml(text: str, path: Path) -> Records:
 
     records = Records()
     # BaseLoader keeps every scalar as text, so that a commit such as 1234e56 is not read as a number.
-    loader = yaml.BaseLoader(text)
     try:
+        loader = yaml.BaseLoader(text)
         while loader.check_node():
             document = loader.get_node()
             for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
                 if node is not None:
                     row = loader.construct_object(node, deep=True)
-                    records.add(f"{path}:{node.start_mark.line + 1}", row)
+                    where = f"{path}:{node.start_mark.line + 1}"
+                    if _holds_more_than(row, _MOST_YAML_VALUES):
+                        records.problems.append(
+                            f"{where}: aliases expand it past {_MOST_YAML_VALUES:,} values"
+                        )
+                    else:
+                        records.add(where, row)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         records.problems.append(f"{path}:{line}: not valid YAML: {error.problem}")
     except (yaml.YAMLError, RecursionError) as error:
         records.problems.append(f"{path}: not valid YAML: {error}")
     return records
+
+
+def _holds_more_than(value: object, limit: int) -> bool:
+    values = [value]
+    for each in values:
+        values += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        if len(values) > limit:
+            return True
+    return False
 
 
 def structured(value: object) -> object:

@@ -27,6 +27,8 @@ class Source:
     base_commit: str | None = None
     folder: Path | None = None
     release: Release | None = None
+    clone: Path | None = field(default=None, compare=False)
+    """A local repository that holds the commit. It says only where to look, so no bundle records it."""
 
     def to_json(self) -> dict[str, Any]:
         fields = {

@@ -9,6 +9,7 @@ from searchbench.scoring.rules import HOP_CAP
 
 _NEAR_SHARE = 0.1
 _FEWEST_NEAR = 3
+_WALK_STEPS = 2 * HOP_CAP
 
 
 def shortest_distances(graph: FileGraph, origins: list[int], costs: Floats) -> Floats:
@@ -31,6 +32,27 @@ def hub_costs(graph: FileGraph) -> Floats:
     weight = np.log1p(graph.degrees)
     costs: Floats = (np.repeat(weight, graph.degrees) + weight[graph.adjacency[1]]) / 2
     return costs
+
+
+def walk_distances(
+    graph: FileGraph, origins: list[int], restart: float = 0.3, discount: float = 0.5
+) -> Floats:
+    """How rarely a random walk from the origins visits each file. Infinite if it never does.
+
+    A hub spreads the walk thinly, so paths through it count for little; visits are also divided by the
+    file's own degree to the power `discount`, as a hub is visited from anywhere.
+    """
+    neighbours, degrees = graph.adjacency[1], np.maximum(graph.degrees, 1)
+    walkers = np.zeros(len(graph.files))
+    walkers[origins] = 1
+    visits = np.zeros(len(graph.files))
+    for _ in range(_WALK_STEPS):
+        leaving = np.repeat(walkers / degrees, graph.degrees)
+        walkers = (1 - restart) * np.bincount(neighbours, leaving, len(graph.files))
+        visits += walkers
+    with np.errstate(divide="ignore"):
+        distances: Floats = np.round(discount * np.log(degrees) - np.log(visits), 6)
+    return distances
 
 
 class Distances:

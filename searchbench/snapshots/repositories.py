@@ -37,15 +37,18 @@ class Repositories:
             }
         )
 
-    def find(self, repo: str, revision: str) -> tuple[Path, str]:
+    def find(self, repo: str, revision: str, clone: Path | None = None) -> tuple[Path, str]:
         """A repository that holds the revision, and the commit's full id."""
-        place = self.places.get(repo.lower())
+        place = self.places.get(repo.lower()) or (str(clone) if clone and clone.is_dir() else None)
         if place is None and not _GITHUB_NAME.fullmatch(repo):
             raise InfrastructureError(f"{repo!r} is not a GitHub name. Say where it is with --repos FILE.")
         place = place or f"https://github.com/{repo}.git"
         if _URL.match(place):
             return _from_url(repo, place, revision)
-        if not repository_kind(Path(place)):
+        # git would climb from a plain folder to whichever repository holds it.
+        if not (
+            repository_kind(Path(place)) and any(Path(place, name).exists() for name in (".git", "objects"))
+        ):
             raise InfrastructureError(f"{repo}: {place} is not a git repository. Correct it in --repos.")
         if commit := resolve_commit(Path(place), revision):
             return Path(place), commit
