@@ -1,12 +1,13 @@
 """Every built-in metric by its name."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
 
-from searchbench.scoring import closeness, spend
+from searchbench.scoring import closeness, committed, spend
 from searchbench.scoring.ranking import Ranking
 from searchbench.scoring.run import Run
 
@@ -26,10 +27,11 @@ class Entry:
 _HIGHER_IS_BETTER: tuple[Metric, ...] = (
     *(closeness.exact, closeness.proximity, closeness.near, closeness.composite, closeness.confidence),
     *(closeness.v1_composite, closeness.v1_exact, spend.opened_gold, spend.showed_changed_line),
+    *(closeness.resolved, committed.any_correct, committed.all_correct),
 )
 _LOWER_IS_BETTER: tuple[Metric, ...] = (
     *(closeness.gold_hop, closeness.chance_hop, closeness.v1_gold_hop),
-    *(closeness.answer_length, closeness.committed_length),
+    *(closeness.answer_length, closeness.committed_length, committed.all_incorrect, committed.fpr),
     *(spend.tokens, spend.evidence_tokens, spend.billed_tokens, spend.search_tokens),
     *(spend.cost_usd, spend.model_calls, spend.steps),
     *(spend.tokens_to_first_near_anchor, spend.tokens_after_first_near_anchor),
@@ -47,6 +49,10 @@ _AT_K: dict[str, _Measure] = {
     "map": Ranking.average_precision,
 }
 _TO_CUTOFF = ("mrr", "map")
+_BY_FUNCTION = (
+    " The items are the outermost functions and methods. Null if the fix changes none, and 0 for an answer"
+    " that names none."
+)
 _ON_COMMITTED: dict[str, _Measure] = {
     "precision": Ranking.precision,
     "recall": Ranking.recall,
@@ -58,7 +64,7 @@ _PLAIN = {
 }
 
 METRICS = (*_PLAIN, *_ON_COMMITTED, *_TO_CUTOFF, *(f"{name}@5" for name in _AT_K))
-"""One name of each kind. Any k may follow `@`, and `function_` may go before any ranking metric."""
+"""One name of each kind. Any k may follow `@`, and `function_` may precede those, `mrr` and `map`."""
 
 
 @cache
@@ -67,11 +73,11 @@ def find_metric(name: str) -> Entry | None:
         return _PLAIN[name]
     if name in _ON_COMMITTED:
         on_set = _ON_COMMITTED[name]
-        definition = f"{inspect.getdoc(on_set)} k is the number of committed files."
+        definition = f"{inspect.getdoc(on_set)} k is the number of committed files. 0 for no answer."
         return Entry(lambda run: on_set(run.file_ranking, len(run.answer.committed_files)), definition)
     by_function = name.startswith("function_")
     base, at, k = name.removeprefix("function_").partition("@")
-    if base not in _AT_K or not (k.isdecimal() and int(k) > 0 if at else base in _TO_CUTOFF):
+    if base not in _AT_K or not (re.fullmatch(r"[1-9][0-9]{0,8}", k) if at else base in _TO_CUTOFF):
         return None
     measure, depth = _AT_K[base], int(k or 0)
 
@@ -80,7 +86,7 @@ def find_metric(name: str) -> Entry | None:
         return measure(ranking, depth or run.target.rules.rank_cutoff)
 
     note = "" if at else " k is the scorer's `rank_cutoff`."
-    return Entry(compute, f"{inspect.getdoc(measure)}{note}")
+    return Entry(compute, f"{inspect.getdoc(measure)}{note}{_BY_FUNCTION if by_function else ''}")
 
 
 def lower_is_better(name: str) -> bool:

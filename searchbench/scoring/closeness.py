@@ -16,9 +16,12 @@ def gold_hop(run: Run) -> float:
 
 
 def _nearest(run: Run, files: tuple[str, ...]) -> int:
-    if run.gold and run.trace.status == "infrastructure":
-        return HOP_CAP
-    return min(map(run.distances.hop, files), default=HOP_CAP)
+    return HOP_CAP if _lost_its_graph(run) else min(map(run.distances.hop, files), default=HOP_CAP)
+
+
+def _lost_its_graph(run: Run) -> bool:
+    """A run whose snapshot could not be indexed has failed, and stays in the denominator."""
+    return bool(run.gold) and run.trace.status == "infrastructure" and run.failed_in_search
 
 
 def chance_hop(run: Run) -> float:
@@ -33,6 +36,8 @@ def proximity(run: Run) -> float:
 
     Ties count half. Gold scores 1; no answer, or a path not in the snapshot, scores 0.
     """
+    if _lost_its_graph(run):
+        return 0.0
     if (share := run.distances.proximity(run.first_file)) is None:
         raise Unknown("no source file reaches gold")
     return share
@@ -40,17 +45,20 @@ def proximity(run: Run) -> float:
 
 def near(run: Run) -> float:
     """1 if the first file is gold, or within 2 hops and among the closest tenth. 0 for no answer."""
-    return float(any(map(run.distances.is_near, run.answer.files[:1])))
+    return float(not _lost_its_graph(run) and any(map(run.distances.is_near, run.answer.files[:1])))
 
 
 def composite(run: Run) -> float:
-    """0.8 × (1 − hop/12) + 0.2 × (1 − min(tokens, 20,000)/20,000). 0 for a failed run."""
+    """0.8 × (1 − hop/12) + 0.2 × (1 − min(tokens, 20,000)/20,000). 0 for a failed run.
+
+    Null for a trace with only an answer. The weight and the budget are the scorer's `[composite]` table.
+    """
     return _composite(run, run.answer.files[:1])
 
 
 def _composite(run: Run, files: tuple[str, ...]) -> float:
     hop = _nearest(run, files)
-    if not run.trace.completed:
+    if run.failed_in_search:
         return 0.0
     rule = run.target.rules.composite
     spent = min(tokens(run), rule.token_budget) / rule.token_budget
@@ -72,6 +80,14 @@ def v1_composite(run: Run) -> float:
 def v1_exact(run: Run) -> float:
     """1 if v1_composite is at least 0.8. 0 for a failed run."""
     return float(round(v1_composite(run), 9) >= 0.8)
+
+
+def resolved(run: Run) -> float:
+    """1 if the task's verifier or a SWE-bench report says that the run fixed the bug. Null with neither."""
+    verdicts = [note.get("resolved") for note in run.trace.notes("verifier")]
+    if not verdicts or not isinstance(verdicts[-1], bool):
+        raise Unknown("no verifier judged the run")
+    return float(verdicts[-1])
 
 
 def answer_length(run: Run) -> float:

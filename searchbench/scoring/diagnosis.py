@@ -11,7 +11,7 @@ DIAGNOSES = {
     "listed-not-opened": "gold was listed, but never opened",
     "near-then-left": "came near gold, then left",
     "never-near": "never came near gold",
-    "never-saw-gold": "never saw gold (there is no graph to tell how near it came)",
+    "never-saw-gold": "gold is nowhere in the trace (there is no graph to tell how near it came)",
 }
 
 

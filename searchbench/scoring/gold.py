@@ -11,6 +11,8 @@ from searchbench.scoring.rules import GoldRule
 
 Spans = Mapping[str, Sequence[Definition]]
 
+_CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
+
 
 @dataclass(frozen=True)
 class Gold:
@@ -31,11 +33,20 @@ def select_gold(task: Task, rule: GoldRule, graph: FileGraph | None) -> Gold:
         is_absent = file not in graph.position if graph else file in task.added_files
         if is_absent and not rule.keep_absent:
             left_out[file] = "not in the snapshot"
-        elif (role := role_of(task.path_of(file))) in rule.leave_out:
-            left_out[file] = role
+        elif reason := reason_to_leave_out(task.path_of(file), rule):
+            left_out[file] = reason
         else:
             grades[file] = task.grades.get(file, 1)
     return Gold(grades, left_out, rule.any_of or task.any_of)
+
+
+def reason_to_leave_out(path: str, rule: GoldRule) -> str | None:
+    if rule.leave_out and (role := role_of(path)) in rule.leave_out:
+        return role
+    if rule.suffixes and not path.endswith(rule.suffixes):
+        return "with another suffix"
+    parts = (part for part in rule.leave_out_containing if part.lower() in path.lower())
+    return next((f"with {part} in the path" for part in parts), None)
 
 
 def functions_at(definitions: Sequence[Definition], lines: Lines) -> list[str]:
@@ -61,15 +72,29 @@ def gold_functions(task: Task, gold: Gold, spans: Spans) -> dict[str, int]:
 
 def ranked_functions(locations: Sequence[Location], spans: Spans) -> list[str]:
     """Each place as `path:name`. Spans are known only in gold files; elsewhere a place is just a miss."""
-    ranked = []
-    for place in locations:
-        definitions = spans.get(place.path, ())
-        named = next((each for each in definitions if each.name == place.definition), None)
-        if named and (named.kind == "function" or not place.lines):
-            names = functions_at(definitions, (named.start, named.start)) or [named.name]
-        elif place.lines:
-            names = functions_at(definitions, place.lines) or [place.definition or str(place.lines)]
-        else:
-            names = [place.definition] if place.definition else []
-        ranked += [f"{place.path}:{name}" for name in names]
+    ranked = (
+        f"{place.path}:{name}"
+        for place in locations
+        for name in _functions_meant(place, spans.get(place.path, ()))
+    )
     return list(dict.fromkeys(ranked))
+
+
+def _functions_meant(place: Location, definitions: Sequence[Definition]) -> list[str]:
+    """A function means its outermost function, lines those that they touch, and a class its constructor."""
+    named = _definition_named(place.definition, definitions) if place.definition else None
+    if named and named.kind == "function":
+        return functions_at(definitions, (named.start, named.start))
+    if place.lines:
+        return functions_at(definitions, place.lines) or [place.definition or str(place.lines)]
+    if named:
+        constructors = [f"{named.name}.{name}" for name in (*_CONSTRUCTORS, named.name.rpartition(".")[2])]
+        return [next((each.name for each in definitions if each.name in constructors), named.name)]
+    return [place.definition] if place.definition else []
+
+
+def _definition_named(name: str, definitions: Sequence[Definition]) -> Definition | None:
+    """By its dotted name, or by the end of it where only one name ends so."""
+    matches = [each for each in definitions if each.name == name]
+    matches = matches or [each for each in definitions if each.name.endswith(f".{name}")]
+    return matches[0] if len({each.name for each in matches}) == 1 else None

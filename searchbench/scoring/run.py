@@ -75,6 +75,11 @@ class Run:
         return (self.trace.completed and self.trace.answer) or Answer(())
 
     @property
+    def failed_in_search(self) -> bool:
+        """A failed run, but not a missing prediction: there is no search behind that to score as 0."""
+        return not self.trace.completed and bool(self.trace.steps or not self.trace.answer)
+
+    @property
     def first_file(self) -> str | None:
         return self.answer.files[0] if self.answer.files else None
 
@@ -85,8 +90,11 @@ class Run:
     @cached_property
     def function_ranking(self) -> Ranking:
         task, spans = self.target.task, self.target.spans
-        if spans is None or not self.gold.files <= spans.keys():
-            raise Unknown("no graph" if spans is None else "the gold files' definitions were not stored")
+        if spans is None:
+            raise Unknown("no graph")
+        graph = self.target.graph
+        if any(file not in spans and graph and file in graph.position for file in self.gold.grades):
+            raise Unknown("the gold files' definitions were not stored")
         if not (grades := gold_functions(task, self.gold, spans)):
             raise Unknown("the fix changes no known function")
         return Ranking.of(ranked_functions(self.answer.locations, spans), grades, self.gold.any_of)

@@ -7,11 +7,11 @@ from searchbench.core.errors import unknown
 from searchbench.core.plugins import Part, read_part
 from searchbench.core.settings import Table, find_table, inheritance
 from searchbench.scoring.catalogue import METRICS, find_metric
-from searchbench.scoring.rules import CompositeRule, GoldRule, PromotionRule, Rules
+from searchbench.scoring.rules import BurdenRule, CompositeRule, GoldRule, PromotionRule, Rules
 
-Section = TypeVar("Section", GoldRule, CompositeRule, PromotionRule)
+Section = TypeVar("Section", GoldRule, CompositeRule, PromotionRule, BurdenRule)
 
-_SECTIONS = ("gold", "composite", "promotion")
+_SECTIONS = ("gold", "composite", "promotion", "burden")
 _KEYS = ("description", "extends", "primary", "token_measure", "rank_cutoff", "metrics", "add_metrics")
 _ROLES = ("test", "doc", "changelog", "data")
 
@@ -33,13 +33,16 @@ class Scorer:
 
     @classmethod
     def recorded(cls, description: dict[str, Any]) -> "Scorer":
-        gold = GoldRule(**{**description["gold"], "leave_out": tuple(description["gold"]["leave_out"])})
+        gold: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in description["gold"].items()
+        }
         rules = Rules(
             description["token_measure"],
             description["rank_cutoff"],
-            gold,
+            GoldRule(**gold),
             CompositeRule(**description["composite"]),
             PromotionRule(**description["promotion"]),
+            BurdenRule(**description["burden"]),
         )
         custom = tuple(description["custom_metrics"].items())
         return cls(description["name"], rules, description["primary"], tuple(description["metrics"]), custom)
@@ -88,8 +91,12 @@ def _section(section: Section, table: Table) -> Section:
         current = getattr(section, name)
         if isinstance(current, tuple):
             changes[name] = table.strings(name)
-        elif isinstance(current, bool | float):
-            changes[name] = table.require(name, type(current))
+        elif isinstance(current, bool):
+            changes[name] = table.require(name, bool)
+        elif isinstance(current, float):
+            changes[name] = table.require(name, float)
+            if not 0 <= changes[name] <= 1:
+                raise table.error(name, f"{name} must be from 0 to 1, found {changes[name]:g}")
         else:
             changes[name] = table.positive(name, int, current)
     return replace(section, **changes)

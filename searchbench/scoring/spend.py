@@ -110,7 +110,7 @@ def first_opened_step(run: Run) -> int:
 
 def _gave_up_unseen(run: Run) -> bool:
     """A run that failed before any step still counts among those that never got there."""
-    return bool(run.gold) and not run.trace.completed and not run.trace.steps
+    return bool(run.gold) and run.failed_in_search and not run.trace.steps
 
 
 def opened_gold(run: Run) -> float:

@@ -8,7 +8,11 @@ from searchbench.core.task import Lines
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_GIT_HEADER = re.compile(rf"diff --git ({_QUOTED}|.+?) ({_QUOTED}|b/.+|\S+)$")
+_TWO_NAMES = re.compile(rf"({_QUOTED}|.+?) ({_QUOTED}|b/.+|\S+)$")
+_ESCAPE = re.compile(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])')
+_DATE = re.compile(r"[\t ](\d{4}-\d\d-\d\d) \d\d:\d\d:\d\d[\d.]*( [+-]\d{4})?$")
+_EPOCH = ("1970-01-01", "1969-12-31")
+_LONGEST_HEADER = 8192
 
 
 @dataclass
@@ -27,29 +31,46 @@ def read_patch(patch: str) -> list[FileChange]:
     """Reads git and plain diffs. Hand-made patches often miscount their hunks, so headers also end one."""
     changes: list[FileChange] = []
     lines = patch.replace("\r\n", "\n").split("\n")
-    awaiting_names = False
+    in_git_header = False
     number = 0
     while number < len(lines):
         line = lines[number]
         if line.startswith("diff --git "):
-            changes.append(FileChange(*_git_names(line)))
-            awaiting_names = True
+            changes.append(_git_names(line[len("diff --git ") : _LONGEST_HEADER].rstrip()))
+            in_git_header = True
         elif _names_file(lines, number):
-            named = FileChange(_name(line[4:], "a/"), _name(lines[number + 1][4:], "b/"))
-            changes[len(changes) - awaiting_names :] = [named]
-            awaiting_names = False
+            old, new = _name(line[4:]), _name(lines[number + 1][4:])
+            if in_git_header and _is_named(changes[-1], new or old):
+                changes[-1].old, changes[-1].new = old and changes[-1].old, new and changes[-1].new
+            else:
+                changes.append(_without_prefixes(old, new))
+            in_git_header = False
             number += 1
         elif changes and (hunk := _HUNK.match(line)):
             number = _read_hunk(lines, number + 1, hunk, changes[-1].lines) - 1
-            awaiting_names = False
-        elif awaiting_names:
+            in_git_header = False
+        elif in_git_header:
             _read_git_header(line, changes[-1])
         number += 1
-    return changes
+    return _merged(changes)
+
+
+def _merged(changes: list[FileChange]) -> list[FileChange]:
+    """A file whose header is repeated before each hunk is still one change."""
+    merged: dict[tuple[str | None, str | None], FileChange] = {}
+    for change in changes:
+        if change.old or change.new:
+            whole = merged.setdefault((change.old, change.new), FileChange(change.old, change.new))
+            whole.lines += change.lines if change.old else []
+    return list(merged.values())
 
 
 def _names_file(lines: list[str], number: int) -> bool:
     return lines[number].startswith("--- ") and "".join(lines[number + 1 : number + 2]).startswith("+++ ")
+
+
+def _is_named(change: FileChange, name: str | None) -> bool:
+    return name is not None and (change.new or change.old) in (name, name.partition("/")[2])
 
 
 def _read_git_header(line: str, change: FileChange) -> None:
@@ -58,29 +79,51 @@ def _read_git_header(line: str, change: FileChange) -> None:
     elif line.startswith("deleted file mode"):
         change.new = None
     elif line.startswith("rename from "):
-        change.old = _name(line.removeprefix("rename from "), "")
-    elif line.startswith("rename to "):
-        change.new = _name(line.removeprefix("rename to "), "")
+        change.old = _name(line.removeprefix("rename from "))
+    elif line.startswith(("rename to ", "copy to ")):
+        change.new = _name(line.partition(" to ")[2])
 
 
-def _git_names(line: str) -> tuple[str | None, str | None]:
-    both = line.removeprefix("diff --git ")
+def _git_names(both: str) -> FileChange:
     first, second = both[: len(both) // 2], both[len(both) // 2 + 1 :]
-    if first[2:] != second[2:] and (match := _GIT_HEADER.match(line)):
+    if first == second:  # As --no-prefix writes it, so a leading a/ is a folder.
+        return FileChange(_name(first), _name(second))
+    if first.partition("/")[2] != second.partition("/")[2] and (match := _TWO_NAMES.match(both)):
         first, second = match.groups()
-    return _name(first, "a/"), _name(second, "b/")
+    return _without_prefixes(_name(first), _name(second))
 
 
-def _name(text: str, prefix: str) -> str | None:
-    name = text.partition("\t")[0]
+def _without_prefixes(old: str | None, new: str | None) -> FileChange:
+    """Drops a/ and b/, or whichever two folders were compared."""
+    if old and new and old != new:
+        if old.removesuffix(".orig") == new:
+            return FileChange(new, new)
+        if (path := old.partition("/")[2]) and path == new.partition("/")[2]:
+            return FileChange(path, path)
+    return FileChange(old and old.removeprefix("a/"), new and new.removeprefix("b/"))
+
+
+def _name(text: str) -> str | None:
+    """None for a side that does not exist, which diff -N marks with the epoch as its date."""
+    dated = _DATE.search(text := text[:_LONGEST_HEADER])
+    name = text[: dated.start() if dated else None].partition("\t")[0].rstrip()
     if re.fullmatch(_QUOTED, name):
-        escaped = re.compile(rb'\\([0-3][0-7]{2}|[abfnrtv"\\])')
-        raw = escaped.sub(
+        raw = _ESCAPE.sub(
             lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"),
             name[1:-1].encode(errors="replace"),
         )
         name = raw.decode(errors="replace")
-    return None if name == "/dev/null" else name.removeprefix(prefix)
+    return None if name == "/dev/null" or (dated and dated[1] in _EPOCH) else name
+
+
+def _starts_next_file(lines: list[str], number: int, old_left: int, new_left: int) -> bool:
+    """A removed `-- x` and an added `++ y` look like a header too."""
+    if not _names_file(lines, number):
+        return False
+    if old_left <= 0 and new_left <= 0:
+        return True
+    ends_hunk = old_left == new_left == 1 and not lines[number].startswith(("--- a/", "--- /dev/null"))
+    return not ends_hunk and "".join(lines[number + 2 : number + 3]).startswith("@@")
 
 
 def _read_hunk(lines: list[str], number: int, hunk: re.Match[str], changed: list[Lines]) -> int:
@@ -90,11 +133,8 @@ def _read_hunk(lines: list[str], number: int, hunk: re.Match[str], changed: list
     previous = " "
     while number < len(lines):
         mark = lines[number][:1] or " "
-        used_up = old_left <= 0 and new_left <= 0
-        hunk_follows = "".join(lines[number + 2 : number + 3]).startswith("@@")
-        if mark not in " +-\\" or (_names_file(lines, number) and (used_up or hunk_follows)):
-            break
-        if used_up and lines[number] == "-- ":
+        is_signature = lines[number] == "-- " and old_left <= 0 and new_left <= 0
+        if mark not in " +-\\" or is_signature or _starts_next_file(lines, number, old_left, new_left):
             break
         if mark == "-":
             if previous == " " or not changed:
