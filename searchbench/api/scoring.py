@@ -1,0 +1,112 @@
+"""Predictions files, from reading them to a finished bundle."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.errors import InputError, raise_problems
+from searchbench.core.folders import portable_path
+from searchbench.core.paths import FileNames, likely_meant
+from searchbench.core.task import Task
+from searchbench.reports.publish import publish
+from searchbench.reports.wording import count
+from searchbench.rounds.runner import Execution, add_graphs
+from searchbench.scoring.scorer import Scorer, load_scorer
+from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.predictions.reading import Predicted, read_predictions
+from searchbench.systems.predictions.traces import trace_of
+from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
+
+Place = str | Path
+
+_HINTS_SHOWN = 10
+
+
+def score_predictions(
+    predictions: Sequence[Place],
+    tasks: Place,
+    *,
+    scorer: Place | None = None,
+    graph: bool = True,
+    skip_invalid: bool = False,
+    only: Place | None = None,
+    limit: int | None = None,
+    out: Place | None = None,
+    execution: Execution | None = None,
+) -> Bundle:
+    """Score each file's answers, and compare each pair of systems. Arguments mean what the flags mean."""
+    execution = execution or Execution(Repositories())
+    chosen_scorer, every_task = load_scorer(str(scorer or "default")), load_tasks(tasks)
+    chosen = select_tasks(every_task, Path(only) if only else None, limit)
+    systems, problems = read_predictions(list(map(Path, predictions)), {t.instance_id for t in every_task})
+    if problems and not (skip_invalid and systems):
+        advice = [f"Correct {count(len(problems), 'row')}, or leave them out with --skip-invalid."]
+        raise_problems([*advice, *problems] if systems else problems)
+    if not systems:
+        raise InputError("no predictions file was given")
+    for problem in problems:
+        execution.warn(problem)
+    indexed = [task for task in chosen if graph and task.sources and task.gold_files]
+    manifest = _manifest(systems, task_set_label(tasks), chosen_scorer, bool(indexed))
+    with BundleWriter(Path(out) if out else None) as writer:
+        if indexed:
+            add_graphs(indexed, writer, execution)
+        written = writer.bundle
+        written.manifest = manifest
+        warnings = [f"{count(len(problems), 'invalid row')} left out."] if problems else []
+        warnings += _add_traces(systems, chosen, writer, written)
+        writer.describe(replace(manifest, warnings=warnings), chosen)
+        return publish(writer, chosen_scorer)
+
+
+def _manifest(systems: dict[str, Predicted], task_set: str, scorer: Scorer, has_graphs: bool) -> Manifest:
+    return Manifest(
+        kind="score",
+        task_set=task_set,
+        systems={name: {"predictions": portable_path(each.path)} for name, each in systems.items()},
+        scorer=scorer.describe(),
+        comparisons=list(combinations(systems, 2)),
+        repeats=1 + max(each.repeats[-1] for each in systems.values()),
+        graph_builder=_graph_builder() if has_graphs else None,
+    )
+
+
+def _graph_builder() -> str:
+    from searchbench.index.linker import builder_version  # The parsers load only where a graph is made.
+
+    return builder_version()
+
+
+def _add_traces(
+    systems: dict[str, Predicted], tasks: Sequence[Task], writer: BundleWriter, written: Bundle
+) -> Iterator[str]:
+    """Yields what the user should know of the paths. Gold serves the hints alone, never a trace."""
+    hints: list[str] = []
+    absent = lacking_graph = 0
+    for task in (task for task in tasks if task.gold_files):
+        graph, _ = written.graph(task.instance_id)
+        lacking_graph += graph is None
+        names = FileNames(tuple(source.repo for source in task.sources), graph.position if graph else None)
+        for name, system in systems.items():
+            for repeat in system.repeats:
+                prediction = system.runs.get((task.instance_id, repeat))
+                writer.add_trace(trace := trace_of(prediction, names, task.instance_id, name, repeat))
+                files = trace.answer.files if trace.answer else ()
+                strays = [file for file in files if file not in (names.files or task.gold_files)]
+                absent += len(strays) if graph else 0
+                meant = names.files or [file for file in task.gold_files if file not in files]
+                for file in strays if len(hints) <= _HINTS_SHOWN else ():
+                    if prediction and (near := likely_meant(file, meant)):
+                        where = prediction.where.replace(str(system.path), portable_path(system.path), 1)
+                        hints.append(f"{where}: {file} counts as a miss. Did you mean {near}?")
+    if lacking_graph and written.manifest.graph_builder:
+        yield f"No graph could be made for {count(lacking_graph, 'task')}, whose hops are null."
+    if absent:
+        yield f"Not in the snapshot: {count(absent, 'predicted path')}. See absent_files in runs.jsonl."
+    yield from hints[:_HINTS_SHOWN]
+    if len(hints) > _HINTS_SHOWN:
+        yield "More paths are like these."

@@ -1,0 +1,67 @@
+"""A bundle's rows for spreadsheets and for TREC's tools."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+import orjson
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.trec import column
+from searchbench.scoring.rows import Row
+
+_COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def chosen_runs(bundle: Bundle, system: str | None, repeat: int | None) -> list[Row]:
+    if system and system not in bundle.manifest.systems:
+        raise InputError(f"{bundle.path}: {unknown('system', system, bundle.manifest.systems)}")
+    rows = [r for r in bundle.runs if system in (None, r["system"]) and repeat in (None, r["repeat"])]
+    if not rows:
+        raise InputError(f"{bundle.path}: has no such run")
+    return rows
+
+
+def runs_csv(rows: Sequence[Row]) -> str:
+    """A line a run. `files` is a JSON list, and an unknown score is an empty cell."""
+    metrics = list(rows[0]["metrics"])
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, [*_COLUMNS, *metrics]))
+    for row in rows:
+        writer.writerow(map(_cell, [*(row[name] for name in _COLUMNS), *map(row["metrics"].get, metrics)]))
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, list):
+        return orjson.dumps(value).decode()
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def trec_run(rows: Sequence[Row]) -> str:
+    """trec_eval orders by score and ignores the tag, so scores fall with rank and a file holds one run."""
+    for key in ("system", "repeat"):
+        if len(values := sorted({str(row[key]) for row in rows})) > 1:
+            raise InputError(f"a TREC run holds one {key}. Choose with --{key}: {', '.join(values)}.")
+    return "".join(
+        f"{column(row['instance_id'])} Q0 {column(file)} {rank} {len(row['files']) - rank + 1} "
+        f"{column(row['system'])}\n"
+        for row in rows
+        for rank, file in enumerate(row["files"], 1)
+    )
+
+
+def trec_qrels(bundle: Bundle) -> str:
+    """The gold that the bundle's scorer counted, for the tasks that it scored."""
+    account = bundle.summary["tasks"]
+    return "".join(
+        f"{column(name)} 0 {column(file)} {task.grades.get(file, 1)}\n"
+        for name, task in bundle.tasks.items()
+        if name not in account["skipped"]
+        for file in task.gold_files
+        if file not in account["gold_left_out"].get(name, ())
+    )
