@@ -35,7 +35,7 @@ def _open_source(source: Source, repositories: "Repositories") -> Snapshot:
         return FolderSnapshot(source.repo, source.folder)
     if not source.base_commit:
         raise InfrastructureError(f"{source.repo}: the task pins no commit. Give it base_commit.")
-    return CommitSnapshot(source.repo, *repositories.find(source.repo, source.base_commit))
+    return CommitSnapshot(source.repo, *repositories.find(source.repo, source.base_commit, source.clone))
 
 
 def open_path(path: Path, revision: str | None = None) -> Snapshot:

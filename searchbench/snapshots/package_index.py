@@ -48,8 +48,8 @@ def _configuration_files() -> list[Path]:
     places = platformdirs.PlatformDirs("pip", appauthor=False, roaming=True, multipath=True)
     machine = [*places.site_config_dir.split(os.pathsep), "/etc"]
     home = Path.home()
-    user = [home / legacy, home / ".config" / "pip", places.user_config_dir]
-    folders = [*machine, *([] if os.path.isfile(chosen) else user), sys.prefix]
+    user = [home / legacy, home / ".config" / "pip", places.user_config_path]
+    folders: list[str | Path] = [*machine, *([] if os.path.isfile(chosen) else user), sys.prefix]
     return [*(Path(folder, name) for folder in folders), *([Path(chosen)] if chosen else [])]
 
 
