@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint acceptance gate reference
 
 demo: .venv/.base
 	$(BIN)/searchbench demo
@@ -15,6 +15,18 @@ lint: .venv/.dev node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+
+acceptance: .venv/.dev
+	$(BIN)/pytest -q -n auto -m acceptance
+
+gate: .venv/.base
+	rm -rf artifacts/gate
+	$(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
+	$(BIN)/searchbench history artifacts/sample artifacts/gate --require no-loss \
+		--metric exact --metric acc@5 --metric showed_changed_line
+
+reference: .venv/.base
+	$(BIN)/python tests/release/reference.py docs/reference.md
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

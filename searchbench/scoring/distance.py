@@ -43,12 +43,12 @@ def walk_distances(
     file's own degree to the power `discount`, as a hub is visited from anywhere.
     """
     neighbours, degrees = graph.adjacency[1], np.maximum(graph.degrees, 1)
-    walkers = np.zeros(len(graph.files))
+    walkers: Floats = np.zeros(len(graph.files))
     walkers[origins] = 1
     visits = np.zeros(len(graph.files))
     for _ in range(_WALK_STEPS):
         leaving = np.repeat(walkers / degrees, graph.degrees)
-        walkers = (1 - restart) * np.bincount(neighbours, leaving, len(graph.files))
+        walkers = (1 - restart) * np.bincount(neighbours, leaving, len(graph.files)).astype(float)
         visits += walkers
     with np.errstate(divide="ignore"):
         distances: Floats = np.round(discount * np.log(degrees) - np.log(visits), 6)
