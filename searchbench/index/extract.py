@@ -1,76 +1,34 @@
 """From one file's text to its facts, for any language, by the captures of the language's query.
 
-@definition.KIND with @name   a class or function; the first @name inside the node names it
-@binding                      a variable: a definition at the top of a file, a local inside a function
+@definition.KIND with @name   a definition; the first @name inside the node names it
+@owner, @self                 inside a definition: the type that a method belongs to, and its word for it
+@scope with @name             gives its name to the definitions inside, and is not one itself
+@block                        a function with no name
+@binding, @binding.KIND       a name: a definition at the top of a file, a local inside a function
+@local                        a local inside a function, and nothing outside one
 @import                       handed to the language's `read_import`
 @package                      the namespace that the file declares
-@calls @inherits @references  a dotted name that is used
+@references @calls @inherits  where a used name starts; it is read on through the language's separators
+@label                        a name that is not a use, though another pattern captures it
 """
 
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator
 from functools import cache
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Query, QueryCursor
 
 from searchbench.core.graph import Definition
-from searchbench.index.facts import Facts, Import, Uses
+from searchbench.index.facts import Facts, Uses
 from searchbench.index.languages.language import Language
+from searchbench.index.scopes import Scopes
 
-VERSION = 1
+VERSION = 2
 
-_DOTTED_NAME = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 _LONGEST_NAME = 200
-
-
-@dataclass
-class _Scope:
-    name: str
-    end_byte: int
-    in_function: bool
-    enclosing_class: str
-    parent: "_Scope | None"
-    locals: set[str] = field(default_factory=set)
-
-    def shadows(self, name: str) -> bool:
-        scope: _Scope | None = self
-        while scope and scope.in_function:
-            if name in scope.locals:
-                return True
-            scope = scope.parent
-        return False
-
-
-class _Scopes:
-    """Which definition each byte of the file belongs to."""
-
-    def __init__(self, size: int) -> None:
-        self.top = _Scope("", size + 1, False, "", None)
-        self._starts, self._owners = [0], [self.top]
-
-    def enter(self, node: Node, name: str, kind: str) -> _Scope:
-        self.leave_until(node.start_byte)
-        parent = self._owners[-1]
-        if parent.in_function:
-            parent.locals.add(name)
-        name = f"{parent.name}.{name}" if parent.name else name
-        in_function = parent.in_function or kind == "function"
-        scope = _Scope(name, node.end_byte, in_function, parent.enclosing_class, parent)
-        if kind == "class":
-            scope.enclosing_class = name
-        self._starts.append(node.start_byte)
-        self._owners.append(scope)
-        return scope
-
-    def leave_until(self, byte: int) -> None:
-        while (scope := self._owners[-1]).parent and scope.end_byte <= byte:
-            self._starts.append(scope.end_byte)
-            self._owners.append(scope.parent)
-
-    def at(self, byte: int) -> _Scope:
-        return self._owners[bisect_right(self._starts, byte) - 1]
+_NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "label")
 
 
 @cache
@@ -79,100 +37,137 @@ def _compiled(language: Language) -> tuple[Grammar, Query]:
     return grammar, Query(grammar, language.query)
 
 
+@cache
+def _use_pattern(separators: tuple[str, ...]) -> re.Pattern[bytes]:
+    """A dotted name and the bracket that calls it. The `b` of `a().b` is no name, but that of `...b` is."""
+    word = r"[\w$\x80-\xff]+"
+    separator = f"(?:{'|'.join(map(re.escape, separators))})"
+    not_a_member = "".join(f"(?<!{re.escape(each)})" for each in (*separators, "$"))
+    start = rf"(?:{separator}|{not_a_member}|(?<=\.\.))"
+    return re.compile(rf"({start}{word}(?:{separator}{word}){{0,30}})(!?\()?".encode())
+
+
 def extract(text: str, language: Language) -> Facts:
-    grammar, query = _compiled(language)
-    source = text.encode()
-    tree = Parser(grammar).parse(source)
-    captures = QueryCursor(query).captures(tree.root_node)
-    scopes = _Scopes(len(source))
-    definitions = _definitions(captures, source, scopes)
-    imports = [each for node in _in_order(captures.get("import", [])) for each in language.read_import(node)]
-    references = _references(captures, source, scopes, language)
-    if language.needs_import:
-        references = _bound_here(references, definitions, imports)
-    package = next((_text(node, source) for node in _in_order(captures.get("package", []))), "")
-    return Facts.of(definitions, imports, references, package)
+    return _Extraction(language.prepare(text).encode(), language).facts()
 
 
-def _in_order(nodes: list[Node]) -> list[Node]:
-    return sorted(nodes, key=lambda node: node.start_byte)
+class _Extraction:
+    def __init__(self, source: bytes, language: Language) -> None:
+        grammar, query = _compiled(language)
+        self._source, self._language = source, language
+        self._captures = QueryCursor(query).captures(Parser(grammar).parse(source).root_node)
+        self._scopes = Scopes(len(source))
+
+    def facts(self) -> Facts:
+        definitions = list(self._definitions())
+        definitions += self._bindings({definition.name for definition in definitions})
+        definitions.sort(key=lambda definition: (definition.start, -definition.end))
+        imports = [each for node in self._nodes("import") for each in self._language.read_import(node)]
+        bound = None
+        if self._language.needs_import and not any(each.name == "*" for each in imports):
+            names = [*(each.name for each in definitions), *(each.alias for each in imports)]
+            bound = {name.partition(".")[0] for name in names}
+        package = next(map(self._name, self._nodes("package")), "")
+        return Facts.of(definitions, imports, self._references(bound), package)
+
+    def _nodes(self, capture: str) -> list[Node]:
+        return sorted(self._captures.get(capture, ()), key=lambda node: node.start_byte)
+
+    def _starts(self, *captures: str) -> set[int]:
+        return {node.start_byte for capture in captures for node in self._captures.get(capture, ())}
+
+    def _dotted(self, name: str) -> str:
+        for separator in self._language.separators:
+            name = name.replace(separator, ".")
+        return name
+
+    def _name(self, node: Node) -> str:
+        name = self._source[node.start_byte : node.end_byte][:_LONGEST_NAME].decode(errors="replace")
+        if name.isidentifier():
+            return name
+        if self._language.name_noise:
+            name = re.sub(self._language.name_noise, "", name)
+        return " ".join(self._dotted(name).split()).strip(".")
+
+    def _definitions(self) -> Iterator[Definition]:
+        names, owners, selves = (self._nodes(capture) for capture in ("name", "owner", "self"))
+        found = [
+            (node, capture.removeprefix("definition."))
+            for capture, nodes in self._captures.items()
+            if capture.startswith(("definition.", "scope", "block"))
+            for node in nodes
+        ]
+        taken = set()
+        for node, kind in sorted(found, key=lambda pair: (pair[0].start_byte, -pair[0].end_byte, pair[1])):
+            if kind == "block":
+                self._scopes.enter(node.start_byte, node.end_byte, "", kind)
+            # A decorated definition matches twice; the wider match comes first and takes the name.
+            elif (name := _first(names, node.start_byte, node.end_byte)) and name.start_byte not in taken:
+                taken.add(name.start_byte)
+                owner, receiver = (
+                    _first(each, node.start_byte, name.start_byte) for each in (owners, selves)
+                )
+                written = f"{self._name(owner)}.{self._name(name)}" if owner else self._name(name)
+                scope = self._scopes.enter(node.start_byte, node.end_byte, written, kind)
+                if receiver:
+                    scope.receiver = self._name(receiver)
+                if written and kind != "scope":
+                    yield Definition(scope.name, kind, *_lines(node))
+        self._scopes.leave_until(len(self._source))
+
+    def _bindings(self, defined: set[str]) -> Iterator[Definition]:
+        for capture, kind in (("binding.class", "class"), ("binding", "variable"), ("local", "")):
+            for node in self._nodes(capture):
+                scope, name = self._scopes.at(node.start_byte), self._name(node)
+                if scope.in_function:
+                    scope.locals.add(name)
+                elif kind and scope is self._scopes.top and name not in defined and name.strip("_"):
+                    defined.add(name)
+                    yield Definition(name, kind, *_lines(node.parent or node))
+
+    def _use_starts(self) -> list[int]:
+        starts = sorted(self._starts("references", "calls", "inherits") - self._starts(*_NOT_USES))
+        for node in self._captures.get("import", ()):
+            del starts[bisect_left(starts, node.start_byte) : bisect_right(starts, node.end_byte - 1)]
+        return starts
+
+    def _references(self, bound: Container[str] | None) -> dict[str, Uses]:
+        language, source, scope_at = self._language, self._source, self._scopes.at
+        match, self_names = _use_pattern(language.separators).match, language.self_names
+        kinds = dict.fromkeys(self._starts("calls"), "calls") | dict.fromkeys(
+            self._starts("inherits"), "inherits"
+        )
+        references: dict[str, Uses] = {}
+        seen = set()
+        line, counted = 1, 0
+        for start in self._use_starts():
+            if not (use := match(source, start)):
+                continue
+            written, scope = use[1], scope_at(start)
+            kind = kinds.get(start) or ("calls" if use[2] else "references")
+            if (key := (written, kind, id(scope))) in seen or len(written) > _LONGEST_NAME:
+                continue
+            seen.add(key)
+            name = self._dotted(written.decode(errors="replace"))
+            head, _, rest = name.partition(".")
+            if scope.enclosing_class and (head in self_names or head == scope.receiver):
+                if not rest:
+                    continue
+                name = rest if language.class_scope else f"{scope.enclosing_class}.{rest}"
+            elif (bound is not None and head not in bound) or (scope.shadows(head) and b"::" not in written):
+                continue
+            if language.class_scope and scope.enclosing_class:
+                name = f"{scope.enclosing_class}:{name}"
+            line, counted = line + source.count(b"\n", counted, start), start
+            references.setdefault(name, []).append((kind, line))
+        return references
 
 
-def _text(node: Node, source: bytes) -> str:
-    return source[node.start_byte : node.end_byte].decode(errors="replace")
+def _first(nodes: list[Node], start: int, end: int) -> Node | None:
+    position = bisect_left(nodes, start, key=lambda node: node.start_byte)
+    return nodes[position] if position < len(nodes) and nodes[position].start_byte < end else None
 
 
 def _lines(node: Node) -> tuple[int, int]:
     first, (last, column) = node.start_point[0], node.end_point
     return first + 1, max(first + 1, last + (column > 0))
-
-
-def _definitions(captures: dict[str, list[Node]], source: bytes, scopes: _Scopes) -> list[Definition]:
-    names = _in_order(captures.get("name", []))
-    name_starts = [node.start_byte for node in names]
-    found = [
-        (node, capture.removeprefix("definition."))
-        for capture, nodes in captures.items()
-        if capture.startswith("definition.")
-        for node in nodes
-    ]
-    definitions, taken = [], set()
-    for node, kind in sorted(found, key=lambda pair: (pair[0].start_byte, -pair[0].end_byte, pair[1])):
-        position = bisect_left(name_starts, node.start_byte)
-        # A decorated definition matches twice; the wider match comes first and takes the name.
-        if position < len(names) and name_starts[position] < node.end_byte and position not in taken:
-            taken.add(position)
-            scope = scopes.enter(node, _text(names[position], source), kind)
-            definitions.append(Definition(scope.name, kind, *_lines(node)))
-    scopes.leave_until(len(source))
-    defined = {definition.name for definition in definitions}
-    for node in _in_order(captures.get("binding", [])):
-        scope, name = scopes.at(node.start_byte), _text(node, source)
-        if scope.in_function:
-            scope.locals.add(name)
-        elif scope is scopes.top and name not in defined:
-            defined.add(name)
-            definitions.append(Definition(name, "variable", *_lines(node.parent or node)))
-    return sorted(definitions, key=lambda definition: (definition.start, -definition.end))
-
-
-def _references(
-    captures: dict[str, list[Node]], source: bytes, scopes: _Scopes, language: Language
-) -> dict[str, Uses]:
-    # Of the captures that start at one byte, the longest name counts: a.b.c, not a or a.b.
-    longest: dict[int, tuple[int, str, str, Node]] = {}
-    for kind in ("inherits", "calls", "references"):
-        for node in captures.get(kind, []):
-            start, end = node.byte_range
-            if end - start <= _LONGEST_NAME and (start not in longest or longest[start][0] < end):
-                name = source[start:end].decode(errors="replace")
-                for separator in language.separators:
-                    name = name.replace(separator, ".")
-                if name.isidentifier() or _DOTTED_NAME.fullmatch(name):
-                    longest[start] = (end, name, kind, node)
-    references: dict[str, Uses] = {}
-    seen = set()
-    for start in sorted(longest):
-        _, name, kind, node = longest[start]
-        scope = scopes.at(start)
-        if (name, kind, scope.name) in seen:
-            continue
-        seen.add((name, kind, scope.name))
-        head, dot, rest = name.partition(".")
-        if head in language.self_names and scope.enclosing_class:
-            if not rest:
-                continue
-            name = scope.enclosing_class + dot + rest
-        elif scope.shadows(head):
-            continue
-        references.setdefault(name, []).append((kind, node.start_point[0] + 1))
-    return references
-
-
-def _bound_here(
-    references: dict[str, Uses], definitions: list[Definition], imports: list[Import]
-) -> dict[str, Uses]:
-    if any(each.name == "*" for each in imports):
-        return references
-    bound = {each.name for each in definitions} | {each.alias.partition(".")[0] for each in imports}
-    return {name: uses for name, uses in references.items() if name.partition(".")[0] in bound}

@@ -67,9 +67,22 @@ class Facts:
 
     @cached_property
     def references(self) -> dict[str, Uses]:
-        """By dotted name. `self.x` and its like are written as `Class.x`."""
+        """By dotted name. `self.x` is written `Class.x`; with `Language.class_scope`, `x` is `Class:x`."""
         references: dict[str, Uses] = orjson.loads(self._references)
         return references
+
+    @cached_property
+    def bases(self) -> dict[str, list[str]]:
+        """For each class, the keys of `references` that it inherits from."""
+        bases: dict[str, list[str]] = {}
+        classes = [each for each in reversed(self.definitions) if each.kind == "class"]
+        for name, uses in self.references.items():
+            for kind, line in uses:
+                if kind == "inherits" and (
+                    owner := next((c for c in classes if c.start <= line <= c.end), None)
+                ):
+                    bases.setdefault(owner.name, []).append(name)
+        return bases
 
     def definition_at(self, line: int) -> Definition | None:
         """The innermost definition that holds the line."""

@@ -31,7 +31,8 @@ class Edge(NamedTuple):
 def builder_version() -> str:
     """A digest of the code that decides what a graph holds."""
     here = Path(__file__).parent
-    files = [*sorted(here.glob("languages/*.*")), here / "extract.py", here / "survey.py", Path(__file__)]
+    files = [*sorted(here.glob("languages/*.*")), Path(__file__)]
+    files += [here / f"{name}.py" for name in ("extract", "facts", "scopes", "survey")]
     files.append(here.parent / "core" / "roles.py")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
@@ -68,7 +69,10 @@ class Linker:
         for name, uses in facts.references.items():
             if target := resolver.referenced(path, name):
                 # In a.b() where only a is known, a is referenced and not called.
-                is_whole = target.name.rpartition(".")[2] == name.rpartition(".")[2] or "." not in name
+                is_whole = (
+                    target.name.rpartition(".")[2] == name.rpartition(".")[2]
+                    or "." not in name.rpartition(":")[2]
+                )
                 for kind, line in uses:
                     yield target, kind if is_whole else "references", line
 

@@ -40,9 +40,14 @@ class Resolver(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`grammar` is `module:function`. Raise `version` when `read_import` changes.
+    """Raise `version` when anything but the query or the resolver changes what a file's facts are.
 
-    With `needs_import`, a name that the file neither defines nor imports is not kept as a reference.
+    grammar       `module:function`
+    queries       the query files, joined; by default the one of the language's name
+    needs_import  a name that the file neither defines nor imports is not kept as a reference
+    class_scope   a bare name can mean a member of the class around it
+    name_noise    a pattern that is cut from the names of definitions
+    prepare       rewrites what the grammar cannot read, keeping every line in its place
     """
 
     name: str
@@ -51,8 +56,12 @@ class Language:
     read_import: Callable[["Node"], Iterable[Import]]
     resolver: Callable[[Project], Resolver]
     self_names: tuple[str, ...] = ("this",)
-    separators: tuple[str, ...] = ()
+    separators: tuple[str, ...] = (".",)
+    queries: tuple[str, ...] = ()
     needs_import: bool = False
+    class_scope: bool = False
+    name_noise: str = ""
+    prepare: Callable[[str], str] = str
     version: int = 1
 
     def load_grammar(self) -> object:
@@ -61,12 +70,24 @@ class Language:
 
     @cached_property
     def query(self) -> str:
-        return Path(__file__).with_name(f"{self.name}.scm").read_text(encoding="utf-8")
+        files = (Path(__file__).with_name(f"{name}.scm") for name in self.queries or (self.name,))
+        return "".join(file.read_text(encoding="utf-8") for file in files)
 
     @cached_property
     def fingerprint(self) -> str:
-        return f"{self.name}{self.version}-{hashlib.sha256(self.query.encode()).hexdigest()[:8]}"
+        digest = hashlib.sha256((self.grammar + self.query).encode()).hexdigest()
+        return f"{self.name}{self.version}-{digest[:8]}"
 
 
 def node_text(node: "Node | None") -> str:
     return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def line_of(node: "Node") -> int:
+    return node.start_point[0] + 1
+
+
+def import_of(dotted: str, line: int, alias: str = "") -> Import:
+    """The import of `a.b.C` or `a.b.*`."""
+    module, _, name = "".join(dotted.split()).strip(".").rpartition(".")
+    return Import(module, name, "" if name == "*" else alias or name, line)

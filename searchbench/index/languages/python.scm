@@ -14,8 +14,5 @@
 (default_parameter name: (identifier) @binding)
 (typed_default_parameter name: (identifier) @binding)
 
-(class_definition superclasses: (argument_list [(identifier) (attribute)] @inherits))
-(class_definition superclasses: (argument_list (subscript value: (_) @inherits)))
-(call function: [(identifier) (attribute)] @calls)
-(attribute) @references
+(class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @inherits))
 (primary_expression/identifier) @references

@@ -1,0 +1,133 @@
+"""C and C++: includes by the end of their path, and names by what the includes bring into sight."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from searchbench.index.facts import Import
+from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.namespaces import outwards
+from searchbench.index.languages.paths import folders_above, join, nearest, parent
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_SYSTEM = "<>"
+_MACRO = r"[A-Z][A-Z0-9]*_[A-Z0-9_]+"
+_DECORATING_MACRO = (
+    r"(?m)\b((?:class|struct) )[A-Z][A-Z0-9_]+ (?=(?!final\b)\w+\s*(?:final\s*)?[:{])"
+    rf"|^(?=\w*(?:BEGIN|END)){_MACRO}$"
+    rf"|^([ \t]*(?:static |inline |extern )*){_MACRO} +(?=(?:[\w:<>]+[ *&]+){{1,6}}[\w:]+\()"
+)
+
+
+def without_macros(text: str) -> str:
+    """Macros that only decorate, as in `class API Name {`, would make the parser lose the definition."""
+    return re.sub(_DECORATING_MACRO, r"\1\2", text)
+
+
+def read_import(node: "Node") -> Iterator[Import]:
+    written = node_text(node)
+    yield Import(written[1:-1].replace("\\", "/"), _SYSTEM * written.startswith("<"), "", line_of(node))
+
+
+class CResolver:
+    """Namespaces are not part of a name. Sets of files are bits of an integer."""
+
+    def __init__(self, project: Project) -> None:
+        self._facts = project.facts
+        self._by_file_name: dict[str, list[str]] = {}
+        for path in project.facts:
+            self._by_file_name.setdefault(path.rpartition("/")[2], []).append(path)
+        paths = [path for path in project.facts if path.endswith(_SUFFIXES)]
+        self._bit = {path: 1 << number for number, path in enumerate(paths)}
+        self._included = cache(self._find_included)
+        self._in_sight = self._include_closure()
+        self._definers: dict[str, list[str]] = {}
+        self._declarers: dict[str, int] = {}
+        for path in paths:
+            for name in self._facts[path].named:
+                self._definers.setdefault(name, []).append(path)
+            if path.endswith(_HEADERS):
+                for name in self._facts[path].references:
+                    name = name.replace(":", ".")
+                    self._declarers[name] = self._declarers.get(name, 0) | self._bit[path]
+
+    def imported(self, path: str, statement: Import) -> list[str]:
+        file = self._included(path, statement.module, statement.name == _SYSTEM)
+        return [file] if file else []
+
+    def _find_included(self, path: str, name: str, is_system: bool) -> str | None:
+        if not is_system and (beside := join(parent(path), name)) in self._facts:
+            return beside
+        ending = "/" + re.sub(r"^(\.\.?/)+", "", name)
+        files = [f for f in self._by_file_name.get(name.rpartition("/")[2], ()) if f"/{f}".endswith(ending)]
+        if is_system and "/" not in name:
+            # <time.h> is the system's, whatever some folder holds, unless that is an include path.
+            above = set(folders_above(path)) - {parent(path)}
+            files = [f for f in files if f"/{parent(f)}".endswith("/include/") or parent(f) in above]
+        return nearest(path, [file for file in files if file != path])
+
+    def _include_closure(self) -> dict[str, int]:
+        includes = {
+            path: [
+                f for each in self._facts[path].imports for f in self.imported(path, each) if f in self._bit
+            ]
+            for path in self._bit
+        }
+        in_sight, has_grown = dict(self._bit), True
+        while has_grown:
+            has_grown = False
+            for path, headers in includes.items():
+                before = in_sight[path]
+                for header in headers:
+                    in_sight[path] |= in_sight[header]
+                has_grown |= in_sight[path] != before
+        return in_sight
+
+    def referenced(self, path: str, name: str) -> Target | None:
+        scope, _, name = name.rpartition(":")
+        parts = name.strip(".").split(".")
+        if parts[0] == "std":
+            return None
+        # Leading parts may be namespaces, and trailing ones members that are not definitions.
+        spans = [".".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
+        for candidate in (*(f"{owner}.{spans[0]}" for owner in outwards(scope)), *spans):
+            if candidate in self._definers and (file := self._definer(path, candidate)):
+                return Target(file, candidate)
+        return None
+
+    def _definer(self, path: str, name: str) -> str | None:
+        in_sight, files = self._in_sight[path], self._definers.get(name, ())
+        seen = [file for file in files if in_sight & self._bit[file]]
+        if seen:
+            return path if path in seen else seen[0] if len(seen) == 1 else None
+        # Else it lies in a source file, and a header that both files include declares it.
+        declared = in_sight & self._declarers.get(name, 0)
+        linked = [f for f in files if declared & self._in_sight[f] and not f.endswith(_HEADERS)]
+        return linked[0] if len(linked) == 1 else None
+
+
+def _language(name: str, suffixes: tuple[str, ...], *, is_cpp: bool) -> Language:
+    return Language(
+        name=name,
+        suffixes=suffixes,
+        grammar=f"tree_sitter_{'cpp' if is_cpp else 'c'}:language",
+        queries=("c", "cpp") if is_cpp else ("c",),
+        read_import=read_import,
+        resolver=CResolver,
+        separators=("::",),
+        self_names=(),
+        class_scope=is_cpp,
+        name_noise=r"(?s)(?<!operator)(?<!<)<.*>",
+        prepare=without_macros,
+    )
+
+
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tpp", ".cuh")
+C = _language("c", (".c",), is_cpp=False)
+# A .h file may be in either language, and the grammar of C++ reads both.
+C_HEADER = _language("c-header", _HEADERS[:1], is_cpp=True)
+CPP = _language("cpp", (".cc", ".cpp", ".cxx", ".cu", *_HEADERS[1:]), is_cpp=True)
+_SUFFIXES = C.suffixes + C_HEADER.suffixes + CPP.suffixes

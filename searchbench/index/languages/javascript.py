@@ -1,0 +1,119 @@
+"""JavaScript and TypeScript: ES modules and CommonJS, with renames, defaults and re-exports."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from searchbench.index.facts import Import
+from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.modules import ModuleResolver
+from searchbench.index.languages.specifiers import Specifiers
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CLAUSES = ("import_clause", "named_imports", "export_clause", "object_pattern")
+_WHOLE_MODULE = ("namespace_import", "namespace_export", "import_require_clause")
+
+
+def read_import(node: "Node") -> Iterator[Import]:
+    """An export of a local name under another is an import from the empty module: the file itself."""
+    line = line_of(node)
+    if node.type == "comment":
+        paths = re.findall(r"""path=["']([^"']+)""", node_text(node))
+        yield from (Import(f"./{path}", "", "", line) for path in paths)
+    elif node.type.endswith("identifier"):
+        yield Import("", node_text(node), "default", line)
+    elif node.type == "export_clause":
+        yield from (Import("", name, alias, line) for name, alias in _names(node) if name != alias)
+    else:
+        source, names = _call(node) if node.type == "call_expression" else _statement(node)
+        if module := node_text(source)[1:-1]:
+            yield from (Import(module, name, alias, line) for name, alias in names or [("", "")])
+
+
+def _statement(node: "Node") -> tuple["Node | None", list[tuple[str, str]]]:
+    sources = (each.child_by_field_name("source") for each in (node, *node.named_children))
+    is_star = any(child.type == "*" for child in node.children)
+    return next(filter(None, sources), None), [("*", "")] if is_star else list(_names(node))
+
+
+def _call(node: "Node") -> tuple["Node | None", list[tuple[str, str]]]:
+    arguments = node.child_by_field_name("arguments")
+    source = (
+        next((each for each in arguments.named_children if each.type == "string"), None)
+        if arguments
+        else None
+    )
+    holder, name = node.parent, ""
+    if holder and holder.type in ("await_expression", "member_expression"):
+        name = node_text(holder.child_by_field_name("property"))
+        holder = holder.parent
+    left = holder and (holder.child_by_field_name("name") or holder.child_by_field_name("left"))
+    if left is None:
+        return source, []
+    if left.type == "object_pattern":
+        return source, [] if name else list(_names(left))
+    alias = re.sub(_EXPORTS, "", node_text(left))
+    if alias == "module.exports":
+        return source, [(name, "default")] if name else [("*", "")]
+    return source, [] if "." in alias else [(name, alias)]
+
+
+def _names(node: "Node") -> Iterator[tuple[str, str]]:
+    """What is taken, and what it is called here."""
+    for child in node.named_children:
+        field = child.child_by_field_name
+        if child.type in _CLAUSES:
+            yield from _names(child)
+        elif child.type in _WHOLE_MODULE:
+            yield "", node_text(child.named_child(0)) if child.named_child_count else "default"
+        elif child.type == "identifier":
+            yield "default", node_text(child)
+        elif child.type == "shorthand_property_identifier_pattern":
+            yield node_text(child), node_text(child)
+        elif name := field("name") or field("key"):
+            yield node_text(name), node_text(field("alias") or field("value") or name)
+
+
+class JavaScriptResolver(ModuleResolver):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._specifiers = Specifiers(project)
+
+    def imported(self, path: str, statement: Import) -> list[str]:
+        file = statement.module and self._specifiers.file(path, statement.module)
+        return [file] if file else []
+
+    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+        file = self._specifiers.file(path, statement.module) if statement.module else path
+        if file is None:
+            return None
+        if statement.name == "*":
+            return None if name == "default" else self._member(Target(file), name)
+        if not statement.name:
+            return Target(file)
+        member = self._member(Target(file), statement.name)
+        return member or (Target(file) if statement.name == "default" else None)
+
+
+_EXPORTS = r"^(module\.)?exports\."
+
+
+def _language(name: str, suffixes: tuple[str, ...], grammar: str) -> Language:
+    return Language(
+        name=name,
+        suffixes=suffixes,
+        grammar=grammar,
+        queries=("ecmascript", name),
+        read_import=read_import,
+        resolver=JavaScriptResolver,
+        separators=("?.", "."),
+        needs_import=True,
+        name_noise=rf"""{_EXPORTS}|^this\.|\.prototype\b|["']""",
+    )
+
+
+JAVASCRIPT = _language("javascript", (".js", ".jsx", ".mjs", ".cjs"), "tree_sitter_javascript:language")
+TYPESCRIPT = _language("typescript", (".ts", ".mts", ".cts"), "tree_sitter_typescript:language_typescript")
+TSX = _language("typescript", (".tsx",), "tree_sitter_typescript:language_tsx")

@@ -1,0 +1,2 @@
+; Read after ecmascript.scm.
+(class_heritage [(identifier) (member_expression)] @inherits)

@@ -1,0 +1,74 @@
+"""Names in languages where a file is a module, and has only what it defines or imports."""
+
+from abc import ABC, abstractmethod
+
+from searchbench.index.facts import Import
+from searchbench.index.languages.language import Project, Target
+from searchbench.index.languages.lookups import remembered
+
+
+class ModuleResolver(ABC):
+    """Follows a dotted name through imports, re-exports and base classes, as far as it is known."""
+
+    def __init__(self, project: Project) -> None:
+        self._facts = project.facts
+        self._member = remembered(self._find_member)
+        self._bindings_by_file: dict[str, dict[str, list[Import]]] = {}
+
+    @abstractmethod
+    def imported(self, path: str, statement: Import) -> list[str]: ...
+
+    @abstractmethod
+    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+        """What an import in `path` gives to `name`."""
+
+    def _undeclared(self, path: str, name: str) -> Target | None:
+        """A member that the module has without defining or importing it."""
+        return None
+
+    def referenced(self, path: str, name: str) -> Target | None:
+        found = None
+        target: Target | None = Target(path)
+        for part in name.split("."):
+            if target is None or (target := self._member(target, part)) is None:
+                break
+            found = target
+        return found if found and found.path in self._facts else None
+
+    def _find_member(self, owner: Target, name: str) -> Target | None:
+        if owner.path not in self._facts:
+            return self._undeclared(owner.path, name)
+        return self._class_member(owner, name) if owner.name else self._module_member(owner.path, name)
+
+    def _class_member(self, owner: Target, name: str) -> Target | None:
+        facts = self._facts[owner.path]
+        if f"{owner.name}.{name}" in facts.named:
+            return Target(owner.path, f"{owner.name}.{name}")
+        for base_name in facts.bases.get(owner.name, ()):
+            base = self.referenced(owner.path, base_name)
+            if base and base.name and (member := self._member(base, name)):
+                return member
+        return None
+
+    def _module_member(self, path: str, name: str) -> Target | None:
+        bindings = self._bindings(path)
+        definition = self._facts[path].named.get(name)
+        # An assignment beside an import is usually its fallback, or the import itself.
+        if definition and (definition.kind != "variable" or name not in bindings):
+            return Target(path, name)
+        statements = bindings.get(name) or bindings.get("", [])
+        targets = {target for each in statements if (target := self._bound(path, each, name))}
+        if targets:
+            return targets.pop() if len(targets) == 1 else None
+        if definition:
+            return Target(path, name)
+        return None if name in bindings else self._undeclared(path, name)
+
+    def _bindings(self, path: str) -> dict[str, list[Import]]:
+        """Imports by the name that they bind; star imports are under the empty name."""
+        if path not in self._bindings_by_file:
+            bindings = self._bindings_by_file[path] = {}
+            for statement in self._facts[path].imports:
+                if statement.alias or statement.name == "*":
+                    bindings.setdefault(statement.alias.partition(".")[0], []).append(statement)
+        return self._bindings_by_file[path]

@@ -1,0 +1,154 @@
+"""Names in languages where files add to shared namespaces, and one file sees another with no import."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from searchbench.index.facts import Import
+from searchbench.index.languages.language import Project, Target
+from searchbench.index.languages.lookups import DEEPEST_LOOKUP, remembered
+from searchbench.index.languages.paths import nearest
+
+
+def qualified(owner: str, name: str) -> str:
+    return f"{owner}.{name}" if owner and name else owner or name
+
+
+def outwards(name: str) -> Iterator[str]:
+    """a.b.c, a.b, a."""
+    while name:
+        yield name
+        name = name.rpartition(".")[0]
+
+
+class NamespaceResolver:
+    """Works on full names, such as `a.b.Class.method`, and only at the end asks which file has one.
+
+    A bare name is looked for in the classes around it and their bases, the file's imports, its own
+    namespace, the namespaces that it imports whole, and the global one.
+    """
+
+    def __init__(self, project: Project, suffixes: tuple[str, ...]) -> None:
+        self._facts = project.facts
+        self._paths = [path for path in project.facts if path.endswith(suffixes)]
+        self._namespace = {path: self._namespace_of(path) for path in self._paths}
+        self._definers: dict[str, dict[str, str]] = {}
+        for path, namespace in self._namespace.items():
+            for name, kind, _, _ in project.facts[path].definitions:
+                *owners, last = name.split(".")
+                if kind != "function" or owners[-1:] != [last]:  # A constructor would hide its class.
+                    self._definers.setdefault(qualified(namespace, name), {})[path] = name
+        self._known: set[str] = set()
+        for full in {*self._definers, *self._namespace.values()}:
+            while full and full not in self._known:
+                self._known.add(full)
+                full = full.rpartition(".")[0]
+        self._bases = remembered(self._find_bases)
+        self._lineage = remembered(self._find_lineage)
+        self._aliases = cache(self._find_aliases)
+        self._targets = cache(self._find_target)
+
+    def _namespace_of(self, path: str) -> str:
+        return self._facts[path].package
+
+    def _own_namespaces(self, path: str) -> Iterable[str]:
+        return (self._namespace[path],)
+
+    def _find_aliases(self, path: str) -> dict[str, list[str]]:
+        """Full names by the name that imports give them; whole namespaces are under the empty name."""
+        aliases: dict[str, list[str]] = {}
+        for each in self._facts[path].imports:
+            if each.name == "*":
+                aliases.setdefault("", []).append(each.module)
+            elif each.name:
+                aliases.setdefault(each.alias, []).append(qualified(each.module, each.name))
+        return aliases
+
+    def imported(self, path: str, statement: Import) -> list[str]:
+        if statement.name == "*" and statement.module not in self._definers:
+            return self._used_files(path, statement.module)
+        target = self._locate(path, self._follow("", qualified(statement.module, statement.name.strip("*"))))
+        return [target.path] if target else []
+
+    def _used_files(self, path: str, namespace: str) -> list[str]:
+        """Importing a whole namespace links only those of its files that the importer uses."""
+        if namespace not in self._known:
+            return []
+        targets = (self._targets(path, name) for name in self._facts[path].references)
+        return sorted({each.path for each in targets if each and self._namespace[each.path] == namespace})
+
+    def referenced(self, path: str, name: str) -> Target | None:
+        return self._targets(path, name)
+
+    def _find_target(self, path: str, name: str) -> Target | None:
+        return self._locate(path, self._full_name(path, name))
+
+    def _locate(self, path: str, full: str) -> Target | None:
+        definers = self._definers.get(full)
+        file = definers and self._choose(path, full, definers)
+        return Target(file, definers[file]) if definers and file else None
+
+    def _choose(self, path: str, full: str, files: Collection[str]) -> str | None:
+        """Of a class in several parts, the part that bears its name stands for the whole."""
+        if len(files) > 1 and path not in files:
+            name = _plain(full.rpartition(".")[2])
+            files = [f for f in files if _plain(f.rpartition("/")[2].rpartition(".")[0]) == name] or files
+        return nearest(path, files)
+
+    def _full_name(self, path: str, reference: str) -> str:
+        scope, _, name = reference.rpartition(":")
+        head, _, rest = name.partition(".")
+        if not head:
+            return self._follow("", rest)
+        start = self._in_classes(path, scope, head) or self._in_file(path, head)
+        return self._follow(start, rest) if start else ""
+
+    def _in_classes(self, path: str, scope: str, name: str) -> str:
+        owners = (qualified(self._namespace[path], owner) for owner in outwards(scope))
+        return next((member for owner in owners if (member := self._member(owner, name))), "")
+
+    def _in_file(self, path: str, name: str) -> str:
+        aliases = self._aliases(path)
+        if name in aliases:
+            return self._follow("", aliases[name][0])
+        for namespace in self._own_namespaces(path):
+            if (full := qualified(namespace, name)) in self._known:
+                return full
+        found = {member for namespace in aliases.get("", ()) if (member := self._member(namespace, name))}
+        if found:
+            return found.pop() if len(found) == 1 else ""
+        return name if name in self._known else ""
+
+    def _follow(self, full: str, name: str) -> str:
+        """As far along the dotted name as is known."""
+        for part in name.split(".") if name else ():
+            if not (member := self._member(full, part)):
+                break
+            full = member
+        return full
+
+    def _member(self, owner: str, name: str) -> str:
+        if (full := qualified(owner, name)) in self._known:
+            return full
+        for base in self._lineage(owner) or ():
+            if (full := f"{base}.{name}") in self._known:
+                return full
+        return ""
+
+    def _find_lineage(self, full: str) -> list[str]:
+        lineage = [full]
+        for each in lineage:
+            if len(lineage) < DEEPEST_LOOKUP:
+                lineage += [base for base in self._bases(each) or () if base not in lineage]
+        return lineage[1:]
+
+    def _find_bases(self, full: str) -> list[str]:
+        bases = (
+            self._full_name(path, base)
+            for path, name in self._definers.get(full, {}).items()
+            for base in self._facts[path].bases.get(name, ())
+        )
+        return [base for base in dict.fromkeys(bases) if base in self._definers]
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()

@@ -1,0 +1,197 @@
+"""Rust: the tree that `mod` declares, `use` with its re-exports, and the crates of a workspace."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from searchbench.index.facts import Import
+from searchbench.index.languages.crates import Crates
+from searchbench.index.languages.language import Language, Project, Target, import_of, line_of, node_text
+from searchbench.index.languages.modules import ModuleResolver
+from searchbench.index.languages.paths import join, parent
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_ITEM_MACRO = (
+    r"(?m)^(?!macro_rules)[\w:]+! *\{(?=(?:\s|//.*\n|#!?\[.*\n)*+(?:pub|mod|use|impl|fn|struct|if(?= #))\b)"
+    r"|(?:else )?if #\[cfg.*\] *\{"
+)
+
+
+def with_macros_opened(text: str) -> str:
+    """The items in `cfg_x! { ... }` are mere tokens to the parser, but those in `extern { ... }` are read."""
+    return re.sub(_ITEM_MACRO, "extern {", text)
+
+
+def read_import(node: "Node") -> Iterator[Import]:
+    """`mod a;` imports the place `./a`. Paths are written as from the top of the file."""
+    inline: list[str] = []
+    outer = node.parent
+    while outer:
+        if outer.type == "mod_item":
+            inline.insert(0, node_text(outer.child_by_field_name("name")))
+        outer = outer.parent
+    name, alias = (node_text(node.child_by_field_name(field)) for field in ("name", "alias"))
+    if node.type == "mod_item":
+        place = _path_attribute(node) or name.removeprefix("r#")
+        yield Import("/".join([".", *inline, place]), "", name, line_of(node))
+    elif node.type == "extern_crate_declaration":
+        yield Import("", name, alias or name, line_of(node))
+    else:
+        for parts, alias, line in _use_paths(node):
+            depth = len(inline)
+            while depth and parts[:1] == ["super"]:
+                depth, parts = depth - 1, parts[1:]
+            if parts[:1] == ["self"] or (depth < len(inline) and parts[:1] != ["super"]):
+                parts = ["self", *inline[:depth], *parts[parts[:1] == ["self"] :]]
+            yield import_of(".".join(parts), line, alias)
+
+
+def _path_attribute(node: "Node") -> str:
+    before = node.prev_named_sibling
+    while before and before.type in ("attribute_item", "line_comment"):
+        if found := re.match(r'#\[path\s*=\s*"([^"]+\.rs)"', node_text(before)):
+            return found[1]
+        before = before.prev_named_sibling
+    return ""
+
+
+def _use_paths(declaration: "Node") -> Iterator[tuple[list[str], str, int]]:
+    pending = [("", declaration.child_by_field_name("argument"))]
+    while pending:
+        prefix, node = pending.pop()
+        if node is None or node.type.endswith("comment"):
+            continue
+        field = node.child_by_field_name
+        if node.type == "use_list":
+            pending += [(prefix, child) for child in reversed(node.named_children)]
+        elif node.type == "scoped_use_list":
+            pending.append((f"{prefix}::{node_text(field('path'))}", field("list")))
+        else:
+            written = node_text(field("path") if node.type == "use_as_clause" else node)
+            parts = re.findall(r"[^:\s]+", prefix if prefix and written == "self" else f"{prefix}::{written}")
+            yield parts, node_text(field("alias")), line_of(node)
+
+
+class RustResolver(ModuleResolver):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._crates = Crates(project)
+        self._paths = [path for path in project.facts if path.endswith(".rs")]
+        self._children: dict[tuple[str, str], str] = {}
+        self._parent: dict[str, str] = {}
+        for path in self._paths:
+            for statement in self._facts[path].imports:
+                if child := self._declared_file(path, statement):
+                    self._children.setdefault((path, statement.alias), child)
+                    self._parent.setdefault(child, path)
+
+    def _declared_file(self, path: str, statement: Import) -> str | None:
+        place = statement.module
+        if not place.startswith("./"):
+            return None
+        folders, endings = [path.removesuffix(".rs"), parent(path)], [".rs", "/mod.rs"]
+        if place.endswith(".rs"):
+            folders, endings = folders[::-1], [""]
+        files = (join(folder, place + ending) for folder in folders for ending in endings)
+        return next((file for file in files if file in self._facts and file != path), None)
+
+    def _root(self, path: str) -> str:
+        seen = set()
+        while path in self._parent and path not in seen:
+            seen.add(path)
+            path = self._parent[path]
+        return self._crates.root_for(path)
+
+    @cached_property
+    def _macros(self) -> dict[tuple[str, str], list[str]]:
+        macros: dict[tuple[str, str], list[str]] = {}
+        for path in self._paths:
+            for definition in self._facts[path].named.values():
+                if definition.kind == "macro":
+                    macros.setdefault((self._root(path), definition.name), []).append(path)
+        return macros
+
+    def _macro(self, root: str, name: str) -> Target | None:
+        files = self._macros.get((root, name), ())
+        return Target(files[0], name) if len(files) == 1 else None
+
+    def _undeclared(self, path: str, name: str) -> Target | None:
+        return self._macro(path, name)
+
+    def _walk(self, path: str, parts: list[str]) -> list[Target]:
+        """What each part of a path means, as far as it is known."""
+        trail: list[Target] = []
+        owner = Target(path)
+        for position, part in enumerate(parts):
+            child = self._children.get((owner.path, part))
+            if part in ("crate", "$crate", "self", "super"):
+                file = {"self": owner.path, "super": self._parent.get(owner.path)}.get(part, self._root(path))
+                target = Target(file) if file else None
+            elif child and position + 1 < len(parts):  # A module may share its name with a function.
+                target = Target(child)
+            else:
+                target = self._member(owner, part)
+                if not trail and (target is None or (position + 1 < len(parts) and self._is_value(target))):
+                    library = self._crates.library(path, part)
+                    target = Target(library) if library else None
+            if target is None:
+                break
+            trail.append(owner := target)
+        return trail
+
+    def _is_value(self, target: Target) -> bool:
+        return bool(target.name) and self._facts[target.path].named[target.name].kind in ("function", "macro")
+
+    def _class_member(self, owner: Target, name: str) -> Target | None:
+        """The imports of an inline module are kept with those of its file."""
+        imported = owner.name.islower() and name in self._bindings(owner.path)
+        return super()._class_member(owner, name) or (
+            self._member(Target(owner.path), name) if imported else None
+        )
+
+    def _used(self, path: str, statement: Import) -> tuple[list[Target], bool]:
+        """The trail of a `use`, and whether it reaches the end."""
+        parts = [part for part in (*statement.module.split("."), statement.name) if part not in ("", "*")]
+        trail = self._walk(path, parts)
+        if not trail and parts and self._crates.is_edition_2015(path):
+            trail = self._walk(self._root(path), parts)
+        return trail, len(trail) == len(parts)
+
+    def imported(self, path: str, statement: Import) -> list[str]:
+        if statement.module.startswith("./"):
+            return [file] if (file := self._declared_file(path, statement)) else []
+        trail, _ = self._used(path, statement)
+        return ([each.path for each in trail if not each.name] or [each.path for each in trail])[-1:]
+
+    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+        if statement.module.startswith("./"):
+            return Target(file) if (file := self._declared_file(path, statement)) else None
+        if not statement.module and (library := self._crates.library(path, statement.name)):
+            return Target(library)
+        trail, is_whole = self._used(path, statement)
+        if statement.name == "*":
+            return self._member(trail[-1], name) if trail and is_whole else None
+        return trail[-1] if trail and (is_whole or trail[-1].name) else None
+
+    def referenced(self, path: str, name: str) -> Target | None:
+        trail = self._walk(path, name.strip(".").split("."))
+        if not trail:
+            return None if name in self._bindings(path) else self._macro(self._root(path), name)
+        # A name that ends at a module is more likely a local that the query missed.
+        return trail[-1] if trail[-1].name else None
+
+
+RUST = Language(
+    name="rust",
+    suffixes=(".rs",),
+    grammar="tree_sitter_rust:language",
+    read_import=read_import,
+    resolver=RustResolver,
+    self_names=("self", "Self"),
+    separators=("::", "."),
+    name_noise=r"(?s)<.*|&('\w+ )?|\*const |\*?\bmut |\bdyn |\w+::",
+    prepare=with_macros_opened,
+)
