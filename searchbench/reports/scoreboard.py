@@ -1,15 +1,21 @@
 """A bundle's result as one table, a verdict and the next command."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
 from typing import Any
 
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
+from searchbench.reports.segment_table import segment_table
 from searchbench.reports.terminal import line, table
+from searchbench.reports.timing import index_seconds, seconds_by_task
 from searchbench.reports.wording import UNKNOWN, count, figure
+from searchbench.scoring.catalogue import lower_is_better
 
 System = dict[str, Any]
 Measure = tuple[str, str | None, Callable[[System], str]]
@@ -22,23 +28,38 @@ _VERDICT_STYLES = {
     "hold": "bold yellow",
 }
 _MOST_COLUMNS = 3
+_MOST_ROWS = 20
+_COLUMN_NAMES = {"gold_hop": "hop (chance)", "tokens": "mean tokens", "cost_usd": "mean USD"}
 
 
 def scoreboard(bundle: Bundle) -> Iterator[RenderableType]:
-    summary = bundle.summary
+    summary, comparisons = bundle.summary, bundle.summary["comparisons"]
     tasks = count(summary["tasks"]["scored"], "task")
     yield line(f"{tasks} of {bundle.manifest.task_set}, scorer {summary['scorer']}", "bold")
     yield line()
+    if len(comparisons) == 1:
+        yield from segment_table(bundle, comparisons[0])
     yield _by_measure(bundle) if len(summary["systems"]) <= _MOST_COLUMNS else _by_system(bundle)
     yield line()
     yield from (line(note, "dim") for note in notes(bundle))
-    for comparison in summary["comparisons"]:
-        if len(summary["comparisons"]) > 1:
-            metric = comparison["metric"]
-            change = wording.change(metric, comparison["differences"][metric])
-            yield line(f"{metric} {change}, tokens {wording.token_change(comparison['token_ratio'])}")
-        yield line(wording.verdict(comparison), _VERDICT_STYLES[comparison["verdict"]])
+    yield from _verdicts(comparisons)
     yield line(f"Next: {wording.command('replay', bundle.path)}")
+
+
+def _verdicts(comparisons: list[dict[str, Any]]) -> Iterator[RenderableType]:
+    if len(comparisons) > _MOST_ROWS:
+        tally = Counter(comparison["verdict"] for comparison in comparisons).most_common()
+        yield line(f"{len(comparisons)} comparisons: {', '.join(f'{n} {verdict}' for verdict, n in tally)}.")
+        return
+    for comparison in comparisons:
+        metric, reading = comparison["metric"], comparison["reading"]
+        yield line(wording.verdict(comparison), _VERDICT_STYLES[comparison["verdict"]])
+        if len(comparisons) == 1:
+            yield line(f"{reading['finding']} {reading['advice']}")
+        else:
+            change = wording.change(metric, comparison["differences"][metric])
+            tokens = wording.token_change(comparison["token_ratio"])
+            yield line(f"  {reading['finding']} {metric} {change}, tokens {tokens}")
 
 
 def measures(bundle: Bundle) -> list[Measure]:
@@ -46,7 +67,7 @@ def measures(bundle: Bundle) -> list[Measure]:
     scorer, systems = bundle.scorer, bundle.summary["systems"].values()
 
     def mean(metric: str) -> Measure:
-        return metric, metric, lambda system: figure(metric, system["metrics"].get(metric))
+        return metric, metric, partial(_mean, metric)
 
     def completed(label: str, kind: str, metric: str) -> Measure:
         return label, None, lambda system: figure(metric, system["on_completed"][kind].get(metric))
@@ -64,6 +85,7 @@ def measures(bundle: Bundle) -> list[Measure]:
     ]
     rows: list[Measure] = [
         ("completed", None, lambda system: f"{system['completed']} of {system['runs']}"),
+        ("called the tool under test", None, _adoption),
         ("exact hits", "exact", _exact_hits),
         completed("  of completed runs", "metrics", "exact"),
         *map(mean, dict.fromkeys(m for m in extra if m not in ("chance_hop", "proximity", "composite"))),
@@ -77,6 +99,14 @@ def measures(bundle: Bundle) -> list[Measure]:
         total("cost in USD", "cost_usd"),
     ]
     return [row for row in rows if any(row[2](system) != UNKNOWN for system in systems)]
+
+
+def _mean(metric: str, system: System) -> str:
+    return figure(metric, system["metrics"].get(metric))
+
+
+def _adoption(system: System) -> str:
+    return "{called} of {runs}".format(**system["adoption"]) if system["adoption"] else UNKNOWN
 
 
 def _exact_hits(system: System) -> str:
@@ -107,15 +137,29 @@ def _by_measure(bundle: Bundle) -> RenderableType:
         elif len(comparisons) == 1 and metric in comparisons[0]["differences"]:
             row.append(wording.change(str(metric), comparisons[0]["differences"][metric]))
         rows.append(row)
+    if seconds := seconds_by_task(bundle):
+        medians = [f"{median(seconds[name].values()):.2f}" if name in seconds else UNKNOWN for name in systems]
+        rows.append(["search seconds, median", *medians])
     return table(headers, rows, "l" + "r" * (len(headers) - 1))
 
 
 def _by_system(bundle: Bundle) -> RenderableType:
-    kept = [row for row in measures(bundle) if not row[0].startswith((" ", "proximity", "composite"))]
-    rows = [
-        [name, *(cell(system) for _, _, cell in kept)] for name, system in bundle.summary["systems"].items()
-    ]
-    return table(["", *(label for label, _, _ in kept)], rows, "l" + "r" * len(kept))
+    """A row a system, in their order; of very many, the best by the primary metric."""
+    primary, systems = bundle.scorer.primary, bundle.summary["systems"]
+    sign = 1 if lower_is_better(primary) else -1
+
+    def rank(name: str) -> float:
+        value = systems[name]["metrics"].get(primary)
+        return math.inf if value is None else sign * value
+
+    names = sorted(systems, key=rank)[:_MOST_ROWS] if len(systems) > _MOST_ROWS else list(systems)
+    columns = {"completed": [f"{systems[n]['completed']} of {systems[n]['runs']}" for n in names]}
+    for metric in dict.fromkeys((primary, "exact", "acc@5", "gold_hop", "tokens", "cost_usd")):
+        cell = _hop if metric == "gold_hop" else partial(_mean, metric)
+        columns[_COLUMN_NAMES.get(metric, metric)] = [cell(systems[name]) for name in names]
+    columns = {header: cells for header, cells in columns.items() if set(cells) != {UNKNOWN}}
+    corner = f"best {len(names)} of {len(systems)}" if len(names) < len(systems) else ""
+    return table([corner, *columns], zip(names, *columns.values(), strict=True), "l" + "r" * len(columns))
 
 
 def notes(bundle: Bundle) -> Iterator[str]:
@@ -135,6 +179,8 @@ def notes(bundle: Bundle) -> Iterator[str]:
     for (system, status, error), number in failures.most_common(5):
         yield f"{system}: {number} {status}{f': {error}' if error else ''}"
     yield from _broken_attempts(bundle)
+    if (indexing := index_seconds(bundle)) >= 1:
+        yield f"Indexing took {indexing:,.0f} s in all, apart from search time."
 
 
 def _broken_attempts(bundle: Bundle) -> Iterator[str]:

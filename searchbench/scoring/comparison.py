@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -20,6 +21,11 @@ def by_task(rows: Sequence[Row], value: Callable[[Row], float | None]) -> dict[s
         if (known := value(row)) is not None:
             values[row["instance_id"]].append(known)
     return {task: fmean(repeats) for task, repeats in values.items()}
+
+
+def spent(metric: str, row: Row) -> float | None:
+    """A completed run's spend. That of a failed run is left out, as giving up early is no saving."""
+    return row["metrics"].get(metric) if row["status"] == "completed" else None
 
 
 def paired(
@@ -50,11 +56,7 @@ def difference(incumbent: Sequence[Row], challenger: Sequence[Row], metric: str)
 
 def token_ratio(incumbent: Sequence[Row], challenger: Sequence[Row]) -> dict[str, Any] | None:
     """The challenger's tokens over the incumbent's, on tasks that both completed. None if unknown."""
-    before, after = paired(
-        incumbent,
-        challenger,
-        lambda row: row["metrics"].get("tokens") if row["status"] == "completed" else None,
-    )
+    before, after = paired(incumbent, challenger, partial(spent, "tokens"))
     if not before.sum():
         return None
     ratio = float(after.sum() / before.sum())

@@ -1,13 +1,13 @@
 """Whether a challenger should replace the incumbent."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from searchbench.scoring.catalogue import lower_is_better
 from searchbench.scoring.comparison import by_task, difference, token_ratio
-from searchbench.scoring.rows import Row
+from searchbench.scoring.rows import DIGITS, Row
 from searchbench.scoring.rules import PromotionRule
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.statistics import holm, tasks_to_detect
@@ -57,10 +57,15 @@ def _decide(
         "cheaper": bool(ratio and ratio["interval"] and ratio["interval"][1] < rule.cheaper_ratio),
     }
     guards = _failed_guards(incumbent, challenger, rule)
+    if findings["cheaper"] and not findings["better"]:
+        guards += _dropped_evidence(incumbent, challenger, rule)
+    unequal = _unequal_reach(incumbent, challenger)
     broken = sum(row["status"] == "infrastructure" for row in (*incumbent, *challenger))
     needed = None
     if broken:
-        verdict, reason = "invalid", f"{broken} runs failed for want of infrastructure"
+        verdict, reason = "invalid", f"{broken} run{'s' * (broken > 1)} failed for want of infrastructure"
+    elif unequal:
+        verdict, reason = "invalid", f"only one of the systems could reach {', '.join(unequal)}"
     elif change is None:
         verdict, reason = "hold", f"no task has {metric} for both systems"
     elif findings["worse"]:
@@ -74,16 +79,36 @@ def _decide(
     return {**findings, "failed_guards": guards, "verdict": verdict, "reason": reason, "tasks_needed": needed}
 
 
-def _failed_guards(incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule) -> list[str]:
+def _unequal_reach(incumbent: Sequence[Row], challenger: Sequence[Row]) -> list[str]:
+    """The repositories that, on some task, one system could search and the other could not."""
     before, after = (
-        by_task(rows, lambda row: row["status"] == "completed") for rows in (incumbent, challenger)
+        {row["instance_id"]: set(row["out_of_reach"]) for row in rows if row["status"] == "completed"}
+        for rows in (incumbent, challenger)
     )
+    return sorted({repo for task in before.keys() & after.keys() for repo in before[task] ^ after[task]})
+
+
+def _drop(incumbent: Sequence[Row], challenger: Sequence[Row], holds: Callable[[Row], bool | None]) -> float:
+    """By how much the share of runs for which something holds has fallen."""
+    before, after = by_task(incumbent, holds), by_task(challenger, holds)
+    return round(fmean(before.values()) - fmean(after.values()), DIGITS) if before and after else 0.0
+
+
+def _dropped_evidence(incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule) -> list[str]:
+    """Tokens can also be saved by recording less, which must not win."""
+    checks: dict[str, Callable[[Row], bool | None]] = {
+        "runs with known tokens": lambda row: (
+            row["metrics"].get("tokens") is not None if row["status"] == "completed" else None
+        ),
+        "answers backed by evidence": lambda row: row["saw_answer"],
+    }
+    drops = {name: _drop(incumbent, challenger, holds) for name, holds in checks.items()}
+    return [f"{name} fell by {d * 100:.0f} points" for name, d in drops.items() if d > rule.completion_drop]
+
+
+def _failed_guards(incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule) -> list[str]:
     failed = []
-    if (
-        before
-        and after
-        and (drop := fmean(before.values()) - fmean(after.values())) > rule.completion_drop + 1e-9
-    ):
+    if (drop := _drop(incumbent, challenger, lambda row: row["status"] == "completed")) > rule.completion_drop:
         failed.append(f"completion fell by {drop * 100:.0f} points")
     if rule.max_mean_tokens is not None:
         spent = by_task(challenger, lambda row: row["metrics"].get("tokens"))

@@ -1,7 +1,6 @@
 """Seeded paired statistics: the same rows always give the same figures."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -12,6 +11,8 @@ _RESAMPLES = 4000
 _FLIPS = 20_000
 _MOST_EXACT = 14
 _CELLS_AT_ONCE = 2_000_000
+_STUDENT = (12.706, 4.303, 3.182, 2.776)
+_Z_SIGNIFICANT, _Z_POWER = 1.96, 0.84
 
 
 def _generator() -> np.random.RandomState:
@@ -24,19 +25,22 @@ def _batches(total: int, width: int) -> Iterator[int]:
     return (min(size, total - start) for start in range(0, total, size))
 
 
+def _signs(count: int) -> Floats:
+    """Every way to give so many numbers a sign, one a row."""
+    return ((np.arange(1 << count)[:, None] >> np.arange(count)) & 1) * 2.0 - 1
+
+
 def sign_flip_p(differences: Floats) -> float:
     """Two-sided: how often random signs give a sum at least this far from 0. 1 with no difference."""
-    nonzero = differences[differences != 0]
-    observed = abs(nonzero.sum()) - 1e-9
+    nonzero = np.sort(differences[differences != 0])
+    observed = abs(nonzero.sum()) - 1e-9 * np.abs(nonzero).sum()
     if len(nonzero) <= _MOST_EXACT:
-        signs = np.array(list(product((-1, 1), repeat=len(nonzero))))
-        return float(np.mean(np.abs(signs @ nonzero) >= observed))
-    sizes, counts = np.unique(np.abs(nonzero), return_counts=True)
-    generator, extreme = _generator(), 0
-    for batch in _batches(_FLIPS, len(sizes)):
-        positive = generator.binomial(counts, 0.5, (batch, len(sizes)))
-        extreme += int(np.sum(np.abs((2 * positive - counts) @ sizes) >= observed))
-    return (extreme + 1) / (_FLIPS + 1)
+        return float(np.mean(np.abs(_signs(len(nonzero)) @ nonzero) >= observed))
+    # One random byte signs eight differences at once, by picking one of their 256 sums.
+    generator, sums = _generator(), np.zeros(_FLIPS)
+    for choices in np.pad(nonzero, (0, -len(nonzero) % 8)).reshape(-1, 8) @ _signs(8).T:
+        sums += choices[np.frombuffer(generator.bytes(_FLIPS), np.uint8)]
+    return (int(np.sum(np.abs(sums) >= observed)) + 1) / (_FLIPS + 1)
 
 
 def _resampled_sums(rows: Floats) -> Floats:
@@ -67,6 +71,40 @@ def ratio_interval(numerators: Floats, denominators: Floats) -> tuple[float, flo
     return _bounds(sums[:, 0] / sums[:, 1]) if sums[:, 1].all() else None
 
 
+def quick_mean_interval(values: Floats) -> tuple[float, float] | None:
+    """Student's 95% interval, for segments: resampling each of thousands would take minutes."""
+    if len(values) < 2:
+        return None
+    reach = _student(len(values) - 1) * float(values.std(ddof=1)) / len(values) ** 0.5
+    return float(values.mean()) - reach, float(values.mean()) + reach
+
+
+def quick_ratio_interval(numerators: Floats, denominators: Floats) -> tuple[float, float] | None:
+    """The same for the ratio of two paired sums, by the delta method."""
+    ratio = float(numerators.sum() / denominators.sum())
+    errors = quick_mean_interval((numerators - ratio * denominators) / denominators.mean())
+    return errors and (max(ratio + errors[0], 0.0), ratio + errors[1])
+
+
+def _student(freedom: int) -> float:
+    """The 97.5th percentile of Student's t, to 0.1%. scipy has it, but takes most of a second to import."""
+    if freedom <= len(_STUDENT):
+        return _STUDENT[freedom - 1]
+    return 1.95996 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3
+
+
+def rank_correlation(one: Floats, other: Floats) -> float | None:
+    """Spearman's. None for fewer than three pairs, or where either side never varies."""
+    if len(one) < 3 or not np.ptp(one) or not np.ptp(other):
+        return None
+    return float(np.corrcoef(_ranks(one), _ranks(other))[0, 1])
+
+
+def _ranks(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """p-values corrected for having made several comparisons."""
     corrected, floor = [1.0] * len(p_values), 0.0
@@ -78,4 +116,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def tasks_to_detect(gain: float, deviation: float) -> int:
     """Tasks needed to see `gain` at p < 0.05 four times in five, given the paired standard deviation."""
-    return int(np.ceil(((1.96 + 0.84) * deviation / gain) ** 2))
+    return int(np.ceil(((_Z_SIGNIFICANT + _Z_POWER) * deviation / gain) ** 2))
+
+
+def detectable_gain(tasks: int, deviation: float) -> float:
+    """The smallest gain that so many tasks show at p < 0.05 four times in five."""
+    return float((_Z_SIGNIFICANT + _Z_POWER) * deviation / tasks**0.5)

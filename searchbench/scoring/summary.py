@@ -8,8 +8,10 @@ from typing import Any
 
 from searchbench.core.task import Task
 from searchbench.scoring.decision import compare
+from searchbench.scoring.reading import reading
 from searchbench.scoring.rows import DIGITS, Row
 from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.segments import segmented
 
 _TOTALLED = ("tokens", "evidence_tokens", "billed_tokens", "search_tokens", "model_calls", "cost_usd")
 _DECOYS_PER_REPO = 10
@@ -28,9 +30,13 @@ def summarise(
         by_system[row["system"]].append(row)
     task_by_id = {task.instance_id: task for task in tasks}
     comparisons = compare(pairs, by_system, scorer)
+    figures = {name: _system(own, task_by_id) for name, own in by_system.items()}
+    for each in comparisons:
+        each |= segmented(task_by_id, by_system[each["incumbent"]], by_system[each["challenger"]], scorer)
+        each["reading"] = reading(each, figures, scorer.rules.promotion)
     summary: dict[str, Any] = rounded(
         {
-            "systems": {name: _system(own, task_by_id) for name, own in by_system.items()},
+            "systems": figures,
             "comparisons": comparisons,
             "decision": comparisons[-1] if comparisons else None,
         }
@@ -50,6 +56,7 @@ def _system(rows: Sequence[Row], tasks: dict[str, Task]) -> dict[str, Any]:
     completed = [row for row in rows if row["status"] == "completed"]
     names = list(rows[0]["metrics"]) if rows else []
     everything, of_completed = _known(rows, names), _known(completed, names)
+    calls = [row["called_tool"] for row in rows if row["called_tool"] is not None]
     return {
         "runs": len(rows),
         "completed": len(completed),
@@ -61,6 +68,7 @@ def _system(rows: Sequence[Row], tasks: dict[str, Task]) -> dict[str, Any]:
         "on_completed": {"metrics": _each(of_completed, fmean), "medians": _each(of_completed, median)},
         "diagnoses": dict(Counter(row["diagnosis"] for row in rows if row["diagnosis"]).most_common()),
         "decoys": _decoys(rows, tasks),
+        "adoption": {"runs": len(calls), "called": sum(calls)} if calls else None,
     }
 
 

@@ -1,0 +1,88 @@
+"""A comparison in one line: what it found, and what to do next."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.decision import Comparison
+from searchbench.scoring.rules import PromotionRule
+from searchbench.scoring.segments import HEAVY, LIGHT
+
+_LEAST_ADOPTION = 0.5
+_CEILING = 0.9
+_FEWEST_HEAVY_TASKS = 10
+
+READINGS = {
+    "invalid": ("No reading.", "Remove the cause and run the round again."),
+    "tool-not-adopted": (
+        "Tool not adopted.",
+        "Most runs of {challenger} never called it: improve its description or the prompt, then run again.",
+    ),
+    "guard-failed": ("A gain, but a guard failed.", "Fix that in {challenger}, then run again."),
+    "cheaper-but-worse": ("Cheaper but worse.", "Keep {incumbent}, or let {challenger} search for longer."),
+    "worse": ("Worse.", "Keep {incumbent}, and replay the tasks that {challenger} lost."),
+    "gains-on-heavy-tasks": (
+        "Gains only on search-heavy tasks.",
+        "Confirm on fresh tasks of that kind, and use {challenger} for those.",
+    ),
+    "better-and-cheaper": ("Better and cheaper.", "Adopt {challenger}."),
+    "better-at-a-price": ("Better at a price.", "Adopt {challenger} if that is worth {ratio} the tokens."),
+    "better": ("Better.", "Adopt {challenger}."),
+    "same-but-cheaper": ("The same but cheaper.", "Adopt {challenger} for the saving."),
+    "too-easy": ("Tasks too easy to tell.", "Use harder ones, such as issues that do not name their answer."),
+    "unsettled": ("Too few tasks to tell.", "Keep {incumbent} for now, and run about {needed:,} tasks."),
+    "no-difference": ("No difference shown.", "Keep {incumbent}."),
+}
+
+
+def reading(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRule) -> dict[str, str]:
+    name = _name(comparison, systems, rule)
+    finding, advice = READINGS[name]
+    ratio = comparison["token_ratio"]
+    advice = advice.format(
+        incumbent=comparison["incumbent"],
+        challenger=comparison["challenger"],
+        ratio=ratio and f"{ratio['ratio']:.2f} times",
+        needed=comparison["tasks_needed"],
+    )
+    return {"name": name, "finding": finding, "advice": advice}
+
+
+def _name(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRule) -> str:
+    """The first that holds, in the order of READINGS."""
+    better, cheaper, worse = comparison["better"], comparison["cheaper"], comparison["worse"]
+    adoption = systems[comparison["challenger"]]["adoption"]
+    exact = [systems[comparison[side]]["metrics"].get("exact") or 0 for side in ("incumbent", "challenger")]
+    tokens = (comparison["token_ratio"] or {}).get("interval")
+    has_merit = better or (comparison["no_worse"] and cheaper)
+    holds = {
+        "invalid": comparison["verdict"] == "invalid",
+        "tool-not-adopted": adoption and adoption["called"] < _LEAST_ADOPTION * adoption["runs"],
+        "guard-failed": has_merit and comparison["verdict"] == "hold",
+        "cheaper-but-worse": worse and cheaper,
+        "worse": worse,
+        "gains-on-heavy-tasks": not comparison["failed_guards"] and _gains_only_when_heavy(comparison, rule),
+        "better-and-cheaper": better and cheaper,
+        "better-at-a-price": better and tokens and tokens[0] > 1,
+        "better": better,
+        "same-but-cheaper": has_merit,
+        "too-easy": min(exact) >= _CEILING and not cheaper,
+        "unsettled": comparison["tasks_needed"],
+    }
+    return next((name for name in READINGS if holds.get(name)), "no-difference")
+
+
+def _gains_only_when_heavy(comparison: Comparison, rule: PromotionRule) -> bool:
+    """The heavy tasks show a gain with its interval, and the light ones not even on average."""
+    parts = {each["name"]: each for each in comparison["segments"] if each["by"] == "burden"}
+    heavy, light = parts.get(HEAVY), parts.get(LIGHT)
+    if not (heavy and light and heavy["difference"] and light["difference"]):
+        return False
+    if min(heavy["tasks"], light["tasks"]) < _FEWEST_HEAVY_TASKS or not heavy["difference"]["interval"]:
+        return False
+    sign = -1 if lower_is_better(comparison["metric"]) else 1
+    heavy_tokens = (heavy["token_ratio"] or {}).get("interval")
+    is_better = min(sign * bound for bound in heavy["difference"]["interval"]) > 0
+    is_cheaper = heavy_tokens and heavy_tokens[1] < rule.cheaper_ratio and sign * heavy["difference"]["mean"] >= 0
+    light_saves = light["token_ratio"] and light["token_ratio"]["ratio"] < rule.cheaper_ratio
+    return bool(is_better or is_cheaper) and sign * light["difference"]["mean"] <= 0 and not light_saves

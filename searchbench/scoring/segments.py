@@ -1,0 +1,134 @@
+"""A comparison again on each kind of task, since a total can hide where a gain comes from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from searchbench.core.graph import Floats
+from searchbench.core.task import Task
+from searchbench.scoring.comparison import by_task, spent
+from searchbench.scoring.rows import Row
+from searchbench.scoring.rules import BurdenRule
+from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.statistics import quick_mean_interval, quick_ratio_interval, rank_correlation
+
+Members = dict[tuple[str, str], list[str]]
+"""Task ids by what splits them and the part's name."""
+
+HEAVY, LIGHT = "search-heavy", "search-light"
+SPLITS = ("burden", "issue", "dispersion", "tool", "tag", "language", "repository")
+
+_MOST_PARTS = 30
+
+
+def segment_members(
+    tasks: Mapping[str, Task], incumbent: Sequence[Row], challenger: Sequence[Row], rule: BurdenRule
+) -> Members:
+    """Each split's parts, largest first. A part that holds every task says nothing, and is left out."""
+    theirs = {row["instance_id"] for row in challenger}
+    shared = {row["instance_id"]: row for row in incumbent if row["instance_id"] in theirs}
+    heavy = _heavy_by_task(incumbent, rule)
+    called = by_task(challenger, lambda row: row["called_tool"])
+    parts: dict[str, dict[str, list[str]]] = {split: defaultdict(list) for split in SPLITS}
+    for name, row in shared.items():
+        for split, part in _parts_of(tasks[name], row, heavy.get(name), called.get(name)):
+            if part:
+                parts[split][part].append(name)
+    members: Members = {}
+    for split, named in parts.items():
+        ranked = sorted(named.items(), key=lambda item: (-len(item[1]), item[0]))
+        members |= {(split, part): ids for part, ids in ranked[:_MOST_PARTS] if len(ids) < len(shared)}
+        if rest := list(dict.fromkeys(name for _, ids in ranked[_MOST_PARTS:] for name in ids)):
+            members[split, f"{len(ranked) - _MOST_PARTS} others"] = rest
+    return members
+
+
+def _parts_of(
+    task: Task, row: Row, heavy: bool | None, called: float | None
+) -> Iterator[tuple[str, str | None]]:
+    if heavy is not None:
+        yield "burden", HEAVY if heavy else LIGHT
+    if called is not None:
+        yield "tool", "called" if called else "never called"
+    yield "issue", row["issue"]
+    yield "dispersion", row["dispersion"]
+    yield from (("tag", tag) for tag in dict.fromkeys(task.tags))
+    yield "language", task.language
+    yield "repository", task.repo
+
+
+def _burden(measure: str, row: Row) -> float | None:
+    return row["burden"][measure] if row["burden"] else None
+
+
+def _heavy_by_task(rows: Sequence[Row], rule: BurdenRule) -> dict[str, bool]:
+    heavy: dict[str, bool] = defaultdict(bool)
+    for measure, threshold in asdict(rule).items():
+        for name, mean in by_task(rows, partial(_burden, measure)).items():
+            heavy[name] |= mean >= threshold
+    return dict(heavy)
+
+
+class _Pairs:
+    """One figure of both systems, on the tasks where both have it."""
+
+    def __init__(
+        self, incumbent: Sequence[Row], challenger: Sequence[Row], value: Callable[[Row], float | None]
+    ) -> None:
+        before, after = by_task(incumbent, value), by_task(challenger, value)
+        self.by_task = {name: (figure, after[name]) for name, figure in before.items() if name in after}
+
+    def among(self, ids: Sequence[str]) -> tuple[Floats, Floats]:
+        known = np.array([pair for name in ids if (pair := self.by_task.get(name))], float).reshape(-1, 2)
+        return known[:, 0], known[:, 1]
+
+    def change(self, ids: Sequence[str]) -> dict[str, Any]:
+        before, after = self.among(ids)
+        if not len(before):
+            return {"incumbent": None, "challenger": None, "difference": None}
+        changes = after - before
+        difference = {"mean": float(changes.mean()), "interval": quick_mean_interval(changes)}
+        return {"incumbent": float(before.mean()), "challenger": float(after.mean()), "difference": difference}
+
+    def ratio(self, ids: Sequence[str]) -> dict[str, Any] | None:
+        before, after = self.among(ids)
+        if not before.sum():
+            return None
+        return {"ratio": float(after.sum() / before.sum()), "interval": quick_ratio_interval(after, before)}
+
+
+def segmented(
+    tasks: Mapping[str, Task], incumbent: Sequence[Row], challenger: Sequence[Row], scorer: Scorer
+) -> dict[str, Any]:
+    """A comparison's `segments` and `burden`."""
+    rules = scorer.rules
+    quality = _Pairs(incumbent, challenger, lambda row: row["metrics"].get(scorer.primary))
+    tokens = _Pairs(incumbent, challenger, partial(spent, "tokens"))
+    cost = _Pairs(incumbent, challenger, partial(spent, "cost_usd"))
+    segments = [
+        {
+            "by": split,
+            "name": part,
+            "tasks": len(ids),
+            "small": len(ids) < rules.promotion.min_tasks,
+            **quality.change(ids),
+            "token_ratio": tokens.ratio(ids),
+            "cost_ratio": cost.ratio(ids),
+        }
+        for (split, part), ids in segment_members(tasks, incumbent, challenger, rules.burden).items()
+    ]
+    heavy = _heavy_by_task(incumbent, rules.burden)
+    burden = {"heavy_tasks": sum(heavy.values()), "saving_correlation": _saving_correlation(incumbent, tokens)}
+    return {"segments": segments, "burden": burden if heavy else None}
+
+
+def _saving_correlation(incumbent: Sequence[Row], tokens: _Pairs) -> float | None:
+    """Between the incumbent's evidence tokens while searching and the share of tokens that is saved."""
+    burdens = by_task(incumbent, partial(_burden, "evidence_tokens"))
+    ids = [name for name, (before, _) in tokens.by_task.items() if before and name in burdens]
+    before, after = tokens.among(ids)
+    return rank_correlation(np.array([burdens[name] for name in ids]), 1 - after / before)

@@ -1,0 +1,72 @@
+"""What makes a task easy or hard: how much of its answer it gives away, and how spread out that is."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+
+from searchbench.core.task import Task
+
+NAMING_TAGS = ("names-file", "names-directory", "names-symbol")
+DISPERSIONS = ("one file", "one directory", "several directories", "several repositories")
+
+_LOOKS_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_]|^_[^\W_]")
+_PACKAGE_FILES = ("__init__", "index", "mod", "main", "lib")
+
+
+def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) -> list[str]:
+    """Which of the answer's files, their directories and its changed definitions the text names."""
+    found = (
+        any(_names_file(text, path) for path in paths),
+        any(_names_directory(text, posixpath.dirname(path)) for path in paths),
+        any(_names_symbol(text, part) for symbol in symbols for part in symbol.split(".")),
+    )
+    return [tag for tag, is_named in zip(NAMING_TAGS, found, strict=True) if is_named]
+
+
+def _mentions(text: str, name: str) -> bool:
+    """As a whole word. A pattern for each name would cost more to compile than this does to run."""
+    start = text.find(name)
+    while start >= 0:
+        around = text[max(start - 1, 0) : start] + text[start + len(name) : start + len(name) + 1]
+        if not any(letter.isalnum() or letter == "_" for letter in around):
+            return True
+        start = text.find(name, start + 1)
+    return False
+
+
+def _mentions_ending(text: str, parts: list[str], separators: Iterable[str]) -> bool:
+    return len(parts) > 1 and any(_mentions(text, mark.join(parts[-2:])) for mark in separators)
+
+
+def _names_file(text: str, path: str) -> bool:
+    *folders, name = path.split("/")
+    stem = posixpath.splitext(name)[0]
+    if stem in _PACKAGE_FILES and folders:
+        return _mentions_ending(text, [*folders, name], "/\\")
+    return _mentions(text, name) or _mentions_ending(text, [*folders, stem], ("/", ".", "::"))
+
+
+def _names_directory(text: str, directory: str) -> bool:
+    """A top directory is usually the project's own name, which gives nothing away."""
+    folders = directory.removeprefix("src/").split("/")
+    return _mentions_ending(text, folders, ("/", "\\", ".", "::"))
+
+
+def _names_symbol(text: str, name: str) -> bool:
+    """A plain word such as `save` counts only where it is written as code."""
+    if len(name) < 3 or name.startswith("__") or name not in text:
+        return False
+    if _LOOKS_LIKE_CODE.search(name):
+        return _mentions(text, name)
+    return any(name in pair for pair in re.findall(r"[`.](\w+)|\b(\w+)[(`]", text))
+
+
+def dispersion(task: Task, gold: Collection[str]) -> str | None:
+    """One of DISPERSIONS. Where any one file is a full answer, one is all that must be found."""
+    if not gold:
+        return None
+    if len(gold) == 1 or task.any_of:
+        return DISPERSIONS[0]
+    if len({file.removesuffix(task.path_of(file)) for file in gold}) > 1:
+        return DISPERSIONS[3]
+    return DISPERSIONS[1 if len({posixpath.dirname(task.path_of(file)) for file in gold}) == 1 else 2]
