@@ -54,11 +54,18 @@ def _multi_swebench(row: Row) -> Row:
     }
 
 
+def _entire_search_bench(row: Row) -> Row:
+    """Its gold lists the files that are each accepted as the answer."""
+    named = {"instance_id": row.get("instance_id") or row["id"], "problem_statement": row["question"]}
+    return {"any_of": True, **row, **named, "gold_files": row["gold"]}
+
+
 _FORMATS: dict[str, Callable[[Row], Row]] = {
     "gold_files": lambda row: row,
     "changed_files": _long_code_arena,
     "fix_patch": _multi_swebench,
     "patch": _swebench,
+    "question": _entire_search_bench,
 }
 
 

@@ -1,5 +1,6 @@
 """From the name of a task set to its tasks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
@@ -30,6 +31,19 @@ def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None 
 
 def select_tasks(tasks: list[Task], only: Path | None, limit: int | None) -> list[Task]:
     return (_keep_listed(tasks, only) if only else tasks)[:limit]
+
+
+def with_clones(tasks: list[Task], task_set: str) -> list[Task]:
+    """A bundle does not say where clones lie, so its tasks ask their task file again, if it is still there."""
+    try:
+        originals = load_tasks(task_set) if Path(task_set).is_file() else []
+    except InputError:
+        return tasks
+    clones = {source.repo: source.clone for task in originals for source in task.sources}
+    return [
+        replace(task, sources=tuple(replace(each, clone=clones.get(each.repo)) for each in task.sources))
+        for task in tasks
+    ]
 
 
 def task_set_label(name: str | Path) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,40 +12,60 @@ from searchbench.core.task import Lines, Release, Source, Task
 Row = dict[str, Any]
 
 _FIELDS = (
-    *("instance_id", "repo", "base_commit", "folder", "release", "repos", "problem_statement", "gold_files"),
-    *("gold_hunks", "added_files", "grades", "any_of", "tags", "language", "created_at"),
+    *("instance_id", "repo", "base_commit", "clone", "folder", "release", "repos", "problem_statement"),
+    *("gold_files", "gold_hunks", "added_files", "grades", "any_of", "tags", "language", "created_at"),
 )
 
 
 def task_from_row(row: Row, folder: Path) -> Task:
     """Paths in the row are relative to `folder`. Raises ValueError with the cause."""
-    _refuse_misspellings(row)
-    for name in ("instance_id", "gold_files"):
-        if row.get(name) is None or (name == "instance_id" and not _text(row, name).strip()):
-            raise ValueError(f"{name} is missing")
+    _refuse_misspellings(frozenset(row))
+    if not _text(row, "instance_id").strip():
+        raise ValueError("instance_id is missing")
+    if row.get("gold_files") is None and not row.get("grades"):
+        raise ValueError("gold_files is missing")
     several = structured(row.get("repos") or [])
     if not isinstance(several, list) or not all(isinstance(item, dict) for item in several):
         raise ValueError("repos must be a list of objects with repo and base_commit")
     sources = [_source(item, folder) for item in several or [row]]
-    return Task(
+    grades = {_file(file): _grade(file, grade) for file, grade in _mapping(row, "grades").items()}
+    task = Task(
         instance_id=_text(row, "instance_id").strip(),
         problem_statement=_text(row, "problem_statement"),
         sources=tuple(source for source in sources if source),
-        gold_files=_files(row, "gold_files"),
+        gold_files=tuple(grades) if row.get("gold_files") is None else _files(row, "gold_files"),
         gold_hunks={_file(file): _hunks(file, hunks) for file, hunks in _mapping(row, "gold_hunks").items()},
         added_files=_files(row, "added_files"),
-        grades={_file(file): _grade(file, grade) for file, grade in _mapping(row, "grades").items()},
+        grades=grades,
         any_of=_flag(row, "any_of"),
         tags=tuple(string_list(row.get("tags"), "tags")),
         language=_text(row, "language") or None,
         created_at=_text(row, "created_at") or None,
     )
+    if several and None in sources:
+        raise ValueError("each of repos needs a repo")
+    _refuse_stray_files(task)
+    return task
 
 
-def _refuse_misspellings(row: Row) -> None:
+def _refuse_stray_files(task: Task) -> None:
+    """Either slip would silently change what counts as right."""
+    for file in task.grades:
+        if file not in task.gold_files:
+            raise ValueError(f"{file} has a grade, but is not in gold_files")
+    repos = [source.repo for source in task.sources]
+    if len(set(repos)) < len(repos):
+        raise ValueError("repos names a repository twice")
+    for file in task.gold_files if len(repos) > 1 else ():
+        if file.partition(":")[0] not in repos:
+            raise ValueError(f"{file} must be written as repo:path, where repo is {' or '.join(repos)}")
+
+
+@lru_cache
+def _refuse_misspellings(names: frozenset[str]) -> None:
     """Rows may carry fields of their own, but not a near miss of one of ours that they lack."""
-    for name in row.keys() - set(_FIELDS):
-        lacking = [field for field in _FIELDS if field not in row and abs(len(field) - len(name)) <= 2]
+    for name in sorted(names - set(_FIELDS)):
+        lacking = [field for field in _FIELDS if field not in names and abs(len(field) - len(name)) <= 2]
         if near := difflib.get_close_matches(name, lacking, n=1, cutoff=0.88):
             raise ValueError(f"unknown field {name!r}. Did you mean {near[0]!r}?")
 
@@ -103,4 +124,6 @@ def _source(row: Row, folder: Path) -> Source | None:
         return Source(repo or release.package, release=release)
     if place := _text(row, "folder"):
         return Source(repo or Path(place).name, folder=(folder / place).absolute())
-    return Source(repo, _text(row, "base_commit").strip() or None) if repo else None
+    clone = (folder / Path(place).expanduser()).resolve() if (place := _text(row, "clone")) else None
+    repo = repo or (clone.name if clone else "")
+    return Source(repo, _text(row, "base_commit").strip() or None, clone=clone) if repo else None

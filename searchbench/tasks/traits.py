@@ -23,6 +23,11 @@ def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) 
     return [tag for tag, is_named in zip(NAMING_TAGS, found, strict=True) if is_named]
 
 
+def looks_like_code(name: str) -> bool:
+    """In camel case or with underscores, so no word of ordinary prose."""
+    return _LOOKS_LIKE_CODE.search(name) is not None
+
+
 def _mentions(text: str, name: str) -> bool:
     """As a whole word. A pattern for each name would cost more to compile than this does to run."""
     start = text.find(name)
@@ -56,7 +61,7 @@ def _names_symbol(text: str, name: str) -> bool:
     """A plain word such as `save` counts only where it is written as code."""
     if len(name) < 3 or name.startswith("__") or name not in text:
         return False
-    if _LOOKS_LIKE_CODE.search(name):
+    if looks_like_code(name):
         return _mentions(text, name)
     return any(name in pair for pair in re.findall(r"[`.](\w+)|\b(\w+)[(`]", text))
 

@@ -1,0 +1,1 @@
+"""Making task sets from a repository's history, and auditing them."""

@@ -1,0 +1,177 @@
+"""What is wrong with a task set, and what it can show."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from searchbench.core.errors import InfrastructureError
+from searchbench.core.roles import role_of
+from searchbench.core.task import Task
+from searchbench.core.text import decode, split_lines
+from searchbench.mining.edits import enclosing_names
+from searchbench.mining.messages import description, subject
+from searchbench.scoring.gold import select_gold
+from searchbench.scoring.rules import GoldRule
+from searchbench.scoring.statistics import detectable_gain
+from searchbench.snapshots.opening import open_sources
+from searchbench.snapshots.repositories import Repositories
+from searchbench.snapshots.snapshot import Snapshot
+from searchbench.tasks.traits import DISPERSIONS, NAMING_TAGS, dispersion, naming_tags
+
+SHARE_DIFFERING = 0.3
+"""The assumed share of tasks on which exactly one of two systems is right."""
+
+_SIZES = ((200, "a deployment claim"), (80, "a stable estimate"), (40, "a pilot"), (0, "a smoke test"))
+_PATCH = re.compile(r"^(diff --git |@@ -\d+(,\d+)? \+\d+)", re.MULTILINE)
+_RECENT_COMMITS = 20
+_FEWEST_WORDS_TO_MATCH = 5
+
+
+class Check(NamedTuple):
+    """An error makes scores wrong or impossible; a warning makes them flattering or narrow."""
+
+    is_error: bool
+    meaning: str
+
+
+CHECKS = {
+    "missing-snapshot": Check(True, "the repository or commit cannot be found"),
+    "no-gold": Check(True, "no gold file is left to score"),
+    "no-statement": Check(True, "there is no problem statement"),
+    "duplicate": Check(True, "the same text and repository as an earlier task"),
+    "overlap": Check(True, "also in another split"),
+    "missing-gold": Check(False, "a gold file is not in the snapshot"),
+    "unpinned": Check(False, "the commit is a name that can move; use `tasks pin`"),
+    "fix-in-history": Check(False, "a recent commit has the task's title and changes its gold"),
+    "holds-patch": Check(False, "the text holds a diff"),
+    "names-file": Check(False, "the text names a gold file"),
+    "names-directory": Check(False, "the text names a gold file's directory"),
+    "names-symbol": Check(False, "the text names a definition that the fix changed"),
+    "same-fix": Check(False, "the same commit and gold lines as an earlier task"),
+    "shared-repository": Check(False, "another split has tasks from its repository"),
+}
+
+Finding = tuple[str, str]
+"""A check's name, and a detail."""
+
+
+def strength(tasks: int) -> dict[str, Any]:
+    """What so many tasks are enough for, and the smallest gain in a rate that they would usually detect."""
+    gain = detectable_gain(tasks, SHARE_DIFFERING**0.5) if tasks else 1.0
+    return {
+        "enough_for": next(purpose for size, purpose in _SIZES if tasks >= size),
+        "detectable_gain": round(min(gain, 1.0), 3),
+    }
+
+
+@dataclass(frozen=True)
+class Audit:
+    """With `repositories` None, nothing that needs a snapshot is checked. `splits` are other task sets."""
+
+    gold_rule: GoldRule
+    repositories: Repositories | None
+    splits: Mapping[str, Sequence[Task]]
+
+    def report(self, tasks: Sequence[Task], progress: Callable[[int, int], None]) -> dict[str, Any]:
+        found: dict[str, dict[str, str]] = {name: {} for name in CHECKS}
+        for task, (check, detail) in [*_repeats(tasks), *self._overlaps(tasks)]:
+            found[check].setdefault(task.instance_id, detail)
+        spread: Counter[str | None] = Counter()
+        for done, task in enumerate(tasks, 1):
+            gold = list(select_gold(task, self.gold_rule, None).grades)
+            for check, detail in [*_text_findings(task, gold), *self._snapshot_findings(task, gold)]:
+                found[check].setdefault(task.instance_id, detail)
+            spread[dispersion(task, gold)] += 1
+            progress(done, len(tasks))
+        unusable = {name for check, each in found.items() if CHECKS[check].is_error for name in each}
+        return {
+            "tasks": len(tasks),
+            "usable": len(tasks) - len(unusable),
+            "snapshots_checked": self.repositories is not None,
+            "errors": {name: each for name, each in found.items() if each and CHECKS[name].is_error},
+            "warnings": {name: each for name, each in found.items() if each and not CHECKS[name].is_error},
+            "dispersion": {name: spread[name] for name in DISPERSIONS if spread[name]},
+            "repositories": dict(Counter(task.repo for task in tasks if task.repo).most_common()),
+            **strength(len(tasks) - len(unusable)),
+        }
+
+    def _overlaps(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Finding]]:
+        for split, others in self.splits.items():
+            known = {key: other.instance_id for other in others for key in _identities(other).values()}
+            known |= {other.instance_id: other.instance_id for other in others}
+            repos = {source.repo.lower() for other in others for source in other.sources}
+            for task in tasks:
+                keys = (task.instance_id, *_identities(task).values())
+                if twin := next((known[key] for key in keys if key in known), None):
+                    yield task, ("overlap", f"{twin} of {split}")
+                elif any(source.repo.lower() in repos for source in task.sources):
+                    yield task, ("shared-repository", split)
+
+    def _snapshot_findings(self, task: Task, gold: list[str]) -> Iterator[Finding]:
+        for source in task.sources:
+            if source.base_commit and not re.fullmatch(r"[0-9a-f]{7,64}", source.base_commit):
+                yield "unpinned", source.base_commit
+        if self.repositories is None:
+            return
+        try:
+            snapshot = open_sources(task.sources, self.repositories)
+            try:
+                absent = [file for file in gold if file not in snapshot.files]
+                if absent:
+                    yield "no-gold" if absent == gold else "missing-gold", f"{absent[0]} is not in the snapshot"
+                yield from _history_findings(task, gold, snapshot)
+                symbols = _changed_symbols(task, [file for file in gold if file not in absent], snapshot)
+                yield from ((tag, "") for tag in naming_tags(task.problem_statement, (), symbols))
+            finally:
+                snapshot.close()
+        except InfrastructureError as error:
+            yield "missing-snapshot", str(error)
+
+
+def _identities(task: Task) -> dict[str, str]:
+    """What two tasks would share if they were one, by the check that it fails."""
+    identities = {}
+    if words := task.problem_statement.lower().split():
+        identities["duplicate"] = f"{task.repo.lower()} {' '.join(words)}"
+    if task.gold_hunks and (commits := [source.base_commit for source in task.sources if source.base_commit]):
+        identities["same-fix"] = f"{commits} {sorted(task.gold_hunks.items())}"
+    return identities
+
+
+def _repeats(tasks: Sequence[Task]) -> Iterator[tuple[Task, Finding]]:
+    earlier: dict[str, list[str]] = defaultdict(list)
+    for task in tasks:
+        for check, key in _identities(task).items():
+            if earlier[key]:
+                yield task, (check, earlier[key][0])
+            earlier[key].append(task.instance_id)
+
+
+def _text_findings(task: Task, gold: list[str]) -> Iterator[Finding]:
+    text = task.problem_statement
+    if not gold:
+        roles = sorted({role_of(task.path_of(file)) for file in task.gold_files} - {"code"})
+        yield "no-gold", f"only {' and '.join(roles)} files" if roles else ""
+    if not text.strip():
+        yield "no-statement", ""
+    if _PATCH.search(text):
+        yield "holds-patch", ""
+    tags = [*naming_tags(text, list(map(task.path_of, gold))), *task.tags]
+    yield from ((tag, "") for tag in tags if tag in NAMING_TAGS)
+
+
+def _history_findings(task: Task, gold: list[str], snapshot: Snapshot) -> Iterator[Finding]:
+    """The usual slip is to pin the fix itself and not its parent."""
+    title = subject(description(task.problem_statement)).lower()
+    if len(title.split()) >= _FEWEST_WORDS_TO_MATCH:
+        for commit in snapshot.commits(snapshot.ancestors(_RECENT_COMMITS)):
+            if title in commit.message.lower() and not set(gold).isdisjoint(commit.files):
+                yield "fix-in-history", commit.id
+
+
+def _changed_symbols(task: Task, gold: list[str], snapshot: Snapshot) -> Iterator[str]:
+    for file in gold:
+        if hunks := task.gold_hunks.get(file):
+            yield from enclosing_names(split_lines(decode(snapshot.read(file) or b"") or ""), hunks)

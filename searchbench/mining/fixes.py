@@ -1,0 +1,163 @@
+"""Tasks from past fixes: the issue or message, the snapshot before, and the code that changed."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from searchbench.core.task import Source, Task
+from searchbench.mining import messages
+from searchbench.mining.clone import Change, Clone
+from searchbench.mining.edits import Edit, difference, edits_of, enclosing_names, read_texts
+from searchbench.mining.file_kinds import kind_of, says_generated
+from searchbench.mining.harvest import (
+    Criteria,
+    Mined,
+    Outcome,
+    file_name,
+    main_language,
+    newest_first,
+    task_id,
+    timestamp,
+)
+from searchbench.mining.issues import Tracker
+from searchbench.tasks.traits import naming_tags
+
+FROM_ISSUE, AFTER_FIX = "from-issue", "written-after-fix"
+
+_FEWEST_WORDS = 4
+_MOST_FILES_OF_ANY_KIND = 100
+_MOST_LINES = 1000
+_SHORT_ID = 7
+_WITHOUT_CODE = {
+    "generated": "generated",
+    "test": "test-only",
+    "configuration": "configuration-only",
+    "data": "data-only",
+    "doc": "docs-only",
+}
+
+
+@dataclass(frozen=True)
+class _Statement:
+    text: str
+    tag: str
+
+
+def mine_fixes(clones: Sequence[Clone], criteria: Criteria) -> Iterator[Outcome]:
+    """An outcome for each change, newest first."""
+    tracker = Tracker(criteria.issues, [clone.name for clone in clones])
+    streams = [_FixMiner(clone, clones, criteria, tracker).outcomes() for clone in clones]
+    return (outcome for _, outcome in heapq.merge(*streams, key=lambda timed: -timed[0]))
+
+
+class _FixMiner:
+    def __init__(self, clone: Clone, clones: Sequence[Clone], criteria: Criteria, tracker: Tracker) -> None:
+        self._clone, self._clones, self._criteria, self._tracker = clone, clones, criteria, tracker
+        self._match = re.compile(criteria.match or messages.FIX_PATTERN, re.IGNORECASE)
+
+    def outcomes(self) -> Iterator[tuple[int, Outcome]]:
+        statements, folder = self._statements(), self._clone.folder
+        for batch in newest_first(self._clone.changes):
+            edits = edits_of(folder, [each for each in batch if not isinstance(statements[each.commit], str)])
+            gold = {commit: self._code_edits(each) for commit, each in edits.items()}
+            texts = read_texts(folder, (e for each in gold.values() if isinstance(each, list) for e in each))
+            for change in batch:
+                if isinstance(statement := statements[change.commit], str):
+                    yield change.time, statement
+                elif isinstance(code := gold[change.commit], str):
+                    yield change.time, code
+                else:
+                    yield change.time, self._task(change, statement, code, texts)
+
+    def _statements(self) -> dict[str, _Statement | str]:
+        """By commit. Of changes with one text only the first is kept, as it gives the later ones away."""
+        changes = self._clone.changes
+        reverted = {
+            commit[:_SHORT_ID]
+            for change in changes
+            for message in (change.message, *change.merged)
+            for commit in messages.reverted_commits(message)
+        }
+        statements: dict[str, _Statement | str] = {}
+        seen: set[str] = set()
+        for change in changes:
+            statement = statements[change.commit] = self._statement(change)
+            if isinstance(statement, _Statement):
+                if change.commit[:_SHORT_ID] in reverted:
+                    statements[change.commit] = "later reverted"
+                elif statement.text in seen:
+                    statements[change.commit] = "duplicate"
+                seen.add(statement.text)
+        return statements
+
+    def _statement(self, change: Change) -> _Statement | str:
+        text = messages.description(change.message, change.merged)
+        if messages.is_revert(text):
+            return "revert"
+        if issues := self._tracker.issues_of(change):
+            return _Statement("\n\n".join(issue.text for issue in issues), FROM_ISSUE)
+        if not self._is_fix(change, text):
+            return "not a fix"
+        if messages.is_cosmetic(text):
+            return "cosmetic"
+        if len(re.findall(r"[^\W\d_]{2,}", text[:500])) < _FEWEST_WORDS:
+            return "message too short"
+        return _Statement(text, AFTER_FIX)
+
+    def _is_fix(self, change: Change, text: str) -> bool:
+        if self._criteria.match:
+            return bool(self._match.search(messages.subject(text)))
+        subjects = f"{messages.subject(text)}\n{messages.subject(change.message)}"
+        says_so = self._match.search(subjects) or messages.closed_issues(text, change.repo)
+        return bool(says_so) and not messages.declares_other_work(text)
+
+    def _code_edits(self, edits: list[Edit]) -> list[Edit] | str:
+        kinds = [kind_of(edit.path) for edit in edits]
+        code = [edit for edit, kind in zip(edits, kinds, strict=True) if kind == "code"]
+        if len(code) > self._criteria.max_files or len(edits) > _MOST_FILES_OF_ANY_KIND:
+            return "bulk"
+        if not code:
+            return next((reason for kind, reason in _WITHOUT_CODE.items() if kind in kinds), "empty")
+        moved = {edit.old for edit in code if not edit.new} & {edit.new for edit in code if not edit.old}
+        code = [edit for edit in code if (edit.old or edit.new) not in moved]
+        return code if any(edit.old for edit in code) else "only adds or moves files"
+
+    def _task(self, change: Change, statement: _Statement, code: list[Edit], texts: dict[str, str]) -> Outcome:
+        readable = [
+            (path, texts[old], texts.get(new or "", ""))
+            for path, old, new in code
+            if old and old in texts and (not new or new in texts)
+        ]
+        gold = {path: difference(old, new) for path, old, new in readable if not says_generated(old)}
+        if not gold:
+            return "generated" if readable else "binary or missing content"
+        changed_lines = sum(each.changed_lines for each in gold.values())
+        if not 0 < changed_lines <= _MOST_LINES:
+            return "bulk" if changed_lines else "cosmetic"
+        if not (sources := self._sources(change)):
+            return "older than another repository"
+        symbols = (name for each in gold.values() for name in enclosing_names(each.old, each.hunks))
+        names = {edit.path: file_name(self._clones, change.repo, edit.path) for edit in code}
+        task = Task(
+            instance_id=task_id(change.repo, change.commit),
+            problem_statement=statement.text,
+            sources=sources,
+            gold_files=tuple(names[path] for path in gold),
+            gold_hunks={names[path]: each.hunks for path, each in gold.items() if each.hunks},
+            added_files=tuple(names[edit.path] for edit in code if not edit.old),
+            tags=(statement.tag, *naming_tags(statement.text, gold, symbols)),
+            language=main_language(gold),
+            created_at=timestamp(change.time),
+        )
+        return Mined(task, change.commit)
+
+    def _sources(self, change: Change) -> tuple[Source, ...]:
+        """The other repositories stand where they stood at the base commit's date."""
+        sources = []
+        for clone in self._clones:
+            commit = change.base if clone is self._clone else clone.commit_at(self._clone.time_of(change.base))
+            if commit is None:
+                return ()
+            sources.append(clone.source(commit))
+        return tuple(sources)

@@ -1,0 +1,60 @@
+"""Fixing which repositories and commits a task means."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from searchbench.core.errors import InputError, raise_problems
+from searchbench.core.task import Source, Task
+from searchbench.snapshots.repositories import Repositories
+
+
+def span_repositories(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
+    """A task that names no repository, with gold as `owner/repo:path`, gets every listed one at its HEAD."""
+    loose = [task for task in tasks if not task.sources and any(":" in file for file in task.gold_files)]
+    if not loose:
+        return list(tasks)
+    # --repos ignores letter case, and file names do not, so the gold's spelling is used.
+    spelling = {repo.lower(): repo for task in loose for repo in _gold_repositories(task)}
+    if missing := sorted(repo for key, repo in spelling.items() if key not in repositories.places):
+        raise InputError(
+            f"these tasks span repositories. Give --repos a TOML file that lists every one to search, "
+            f'as "owner/name" = "path or URL". It lacks {", ".join(missing)}.'
+        )
+    sources = tuple(
+        Source(spelling.get(repo, repo), repositories.find(repo, "HEAD")[1]) for repo in repositories.places
+    )
+    raise_problems(
+        [f"{t.instance_id}: {f} is not owner/repo:path" for t in loose for f in t.gold_files if ":" not in f]
+    )
+    spanned = {task.instance_id: _with_sources(task, sources) for task in loose}
+    return [spanned.get(task.instance_id, task) for task in tasks]
+
+
+def _gold_repositories(task: Task) -> list[str]:
+    return [file.partition(":")[0] for file in task.gold_files if ":" in file]
+
+
+def _with_sources(task: Task, sources: tuple[Source, ...]) -> Task:
+    if len(sources) > 1:
+        return replace(task, sources=sources)
+    return replace(
+        task,
+        sources=sources,
+        gold_files=tuple(map(task.path_of, task.gold_files)),
+        gold_hunks={task.path_of(file): hunks for file, hunks in task.gold_hunks.items()},
+        grades={task.path_of(file): grade for file, grade in task.grades.items()},
+    )
+
+
+def pin_tasks(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
+    """Also turns each branch, tag or short id into the full id of the commit that it means now."""
+
+    def pinned(source: Source) -> Source:
+        if source.folder or source.release:
+            return source
+        _, commit = repositories.find(source.repo, source.base_commit or "HEAD", source.clone)
+        return replace(source, base_commit=commit)
+
+    spanned = span_repositories(tasks, repositories)
+    commits = {source: pinned(source) for source in dict.fromkeys(s for task in spanned for s in task.sources)}
+    return [replace(task, sources=tuple(commits[source] for source in task.sources)) for task in spanned]
