@@ -24,7 +24,7 @@ _EXCLUDABLE_TAGS = (*NAMING_TAGS, AFTER_FIX, FROM_ISSUE)
 
 @dataclass(frozen=True)
 class Mining:
-    """`disagreement` is the share of used symbols on which graph and text search differ, if they were asked."""
+    """`disagreement` is the share of used symbols on which graph and text search differ, if asked."""
 
     clones: Sequence[Clone]
     harvests: dict[str, Harvest]

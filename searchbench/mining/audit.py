@@ -120,7 +120,10 @@ class Audit:
             try:
                 absent = [file for file in gold if file not in snapshot.files]
                 if absent:
-                    yield "no-gold" if absent == gold else "missing-gold", f"{absent[0]} is not in the snapshot"
+                    yield (
+                        "no-gold" if absent == gold else "missing-gold",
+                        f"{absent[0]} is not in the snapshot",
+                    )
                 yield from _history_findings(task, gold, snapshot)
                 symbols = _changed_symbols(task, [file for file in gold if file not in absent], snapshot)
                 yield from ((tag, "") for tag in naming_tags(task.problem_statement, (), symbols))

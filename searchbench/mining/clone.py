@@ -26,7 +26,7 @@ class _Commit(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """What one plain commit, squash or merge did to `base`. `merged` are the messages that a merge brought."""
+    """What one plain commit, squash or merge did to `base`. `merged` are its commits' messages."""
 
     repo: str
     commit: str
@@ -104,7 +104,9 @@ class Clone:
             if commit.parents:
                 merged = [self._commits[one] for one in reversed(brought)]
                 messages = tuple(one.message for one in merged if len(one.parents) == 1)
-                changes.append(Change(self.name, name, commit.parents[0], commit.time, commit.message, messages))
+                changes.append(
+                    Change(self.name, name, commit.parents[0], commit.time, commit.message, messages)
+                )
         return changes
 
     def _brought(self, merge: _Commit, seen: set[str]) -> Iterator[str]:

@@ -43,7 +43,9 @@ def edits_of(folder: Path, changes: Sequence[Change]) -> dict[str, list[Edit]]:
             current = edits[field.decode()]
             continue
         old_mode, new_mode, old, new, _ = field[1:].decode().split()
-        blobs = (blob if mode.startswith("100") else None for mode, blob in ((old_mode, old), (new_mode, new)))
+        blobs = (
+            blob if mode.startswith("100") else None for mode, blob in ((old_mode, old), (new_mode, new))
+        )
         edit = Edit(decode_path(next(fields)), *blobs)
         if edit.old != edit.new:
             current.append(edit)

@@ -31,4 +31,6 @@ def kind_of(path: str) -> str:
 def says_generated(text: str) -> bool:
     """A comment at the top says so. A generator's own source holds the same words, but in a string."""
     head = text[:3000].split("\n")[:_HEADER_LINES]
-    return any(line.lstrip().startswith(("#", "/", "*", "<!--")) and _GENERATED_HEADER.search(line) for line in head)
+    return any(
+        line.lstrip().startswith(("#", "/", "*", "<!--")) and _GENERATED_HEADER.search(line) for line in head
+    )

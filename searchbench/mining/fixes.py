@@ -123,7 +123,9 @@ class _FixMiner:
         code = [edit for edit in code if (edit.old or edit.new) not in moved]
         return code if any(edit.old for edit in code) else "only adds or moves files"
 
-    def _task(self, change: Change, statement: _Statement, code: list[Edit], texts: dict[str, str]) -> Outcome:
+    def _task(
+        self, change: Change, statement: _Statement, code: list[Edit], texts: dict[str, str]
+    ) -> Outcome:
         readable = [
             (path, texts[old], texts.get(new or "", ""))
             for path, old, new in code
@@ -156,7 +158,9 @@ class _FixMiner:
         """The other repositories stand where they stood at the base commit's date."""
         sources = []
         for clone in self._clones:
-            commit = change.base if clone is self._clone else clone.commit_at(self._clone.time_of(change.base))
+            commit = (
+                change.base if clone is self._clone else clone.commit_at(self._clone.time_of(change.base))
+            )
             if commit is None:
                 return ()
             sources.append(clone.source(commit))

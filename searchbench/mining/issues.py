@@ -61,7 +61,9 @@ class Tracker:
 
     def _add(self, row: dict[str, Any]) -> None:
         if not str(row.get("number")).isdecimal():
-            raise ValueError("number is missing or is not a whole number. Export with --json number,title,body")
+            raise ValueError(
+                "number is missing or is not a whole number. Export with --json number,title,body"
+            )
         number, body = int(row["number"]), str(row.get("body") or "").replace("\r\n", "\n")
         url = _URL.search(str(row.get("url") or ""))
         repo = self._repo(url[1] if url else None)
@@ -92,7 +94,11 @@ def _numbers(references: object, repo: str | None) -> list[int]:
     """Of the references that stay within the repository."""
     listed: Any = structured(references) or []
     urls = [_URL.search(each.get("url") or "") for each in listed]
-    return [int(each["number"]) for each, url in zip(listed, urls, strict=True) if not (url and repo) or url[1] == repo]
+    return [
+        int(each["number"])
+        for each, url in zip(listed, urls, strict=True)
+        if not (url and repo) or url[1] == repo
+    ]
 
 
 def _time(text: object) -> float | None:

@@ -27,8 +27,8 @@ _OTHER_TYPE = re.compile(
     r"(feat|feature|chore|docs?|refactor|style|tests?|ci|build|release|deps)(\([^)]*\))?!?:", re.IGNORECASE
 )
 _COSMETIC = re.compile(
-    r"\b(typos?|spelling|misspell\w*|docstrings?|godoc|whitespace|lint(ing|er|ers)?|flake8|pep ?8|eslint|isort"
-    r"|gofmt|prettier|clippy|code style|merge conflicts?)\b|\bfix\w* (\w+ )?comments?\b",
+    r"\b(typos?|spelling|misspell\w*|docstrings?|godoc|whitespace|lint(ing|er|ers)?|flake8|pep ?8|eslint"
+    r"|isort|gofmt|prettier|clippy|code style|merge conflicts?)\b|\bfix\w* (\w+ )?comments?\b",
     re.IGNORECASE,
 )
 _PAPERWORK = re.compile(

@@ -56,5 +56,7 @@ def pin_tasks(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
         return replace(source, base_commit=commit)
 
     spanned = span_repositories(tasks, repositories)
-    commits = {source: pinned(source) for source in dict.fromkeys(s for task in spanned for s in task.sources)}
+    commits = {
+        source: pinned(source) for source in dict.fromkeys(s for task in spanned for s in task.sources)
+    }
     return [replace(task, sources=tuple(commits[source] for source in task.sources)) for task in spanned]

@@ -33,7 +33,9 @@ class Present:
     def code_files(self) -> list[str]:
         """Source files that a person wrote."""
         index = self.index
-        files = (file for file, is_source in zip(index.files, index.graph.is_source, strict=True) if is_source)
+        files = (
+            file for file, is_source in zip(index.files, index.graph.is_source, strict=True) if is_source
+        )
         return [file for file in files if kind_of(index.snapshot.files[file].path) == "code"]
 
     @cached_property

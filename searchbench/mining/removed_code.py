@@ -30,7 +30,9 @@ def mine_removed_code(present: Present) -> Iterator[Outcome]:
         if name is None:
             yield "its file is gone too" if single else "held by several files"
         else:
-            question = f"`{name}` is no longer in the code. Which file held its definition before it was removed?"
+            question = (
+                f"`{name}` is no longer in the code. Which file held its definition before it was removed?"
+            )
             yield Mined(present.task(REMOVED_CODE, name, question, [single[name]]), commit)
 
 

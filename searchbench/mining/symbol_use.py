@@ -39,7 +39,7 @@ def mine_symbol_uses(present: Present, criteria: Criteria) -> Iterator[Outcome]:
 
 
 def disagreement_of(outcomes: Sequence[Outcome]) -> float | None:
-    """The share of used symbols on which the two searches differ. Where it is high, what is kept is atypical."""
+    """The share of used symbols on which the two searches differ. If high, what is kept is atypical."""
     compared = [each for each in outcomes if isinstance(each, Mined) or each in (_DISAGREE, _TOO_MANY)]
     return round(compared.count(_DISAGREE) / len(compared), 3) if compared else None
 

@@ -77,7 +77,7 @@ def measures(bundle: Bundle) -> list[Measure]:
 
     measure = scorer.rules.token_measure
     other = "billed" if measure == "evidence" else "evidence"
-    ranking = ("acc@5",) if len(scorer.metrics) > 12 else scorer.metrics
+    ranking = ("acc@5", "resolved") if len(scorer.metrics) > 12 else scorer.metrics
     extra = [
         m
         for m in (scorer.primary, *ranking, *dict(scorer.custom))
@@ -138,7 +138,9 @@ def _by_measure(bundle: Bundle) -> RenderableType:
             row.append(wording.change(str(metric), comparisons[0]["differences"][metric]))
         rows.append(row)
     if seconds := seconds_by_task(bundle):
-        medians = [f"{median(seconds[name].values()):.2f}" if name in seconds else UNKNOWN for name in systems]
+        medians = [
+            f"{median(seconds[name].values()):.2f}" if name in seconds else UNKNOWN for name in systems
+        ]
         rows.append(["search seconds, median", *medians])
     return table(headers, rows, "l" + "r" * (len(headers) - 1))
 

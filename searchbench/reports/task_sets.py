@@ -31,7 +31,9 @@ def mining_account(account: dict[str, Any]) -> Iterator[RenderableType]:
         yield line(f"Tags: {_tally(account['tags'])}.")
         yield line(_strength(account["tasks"], account))
     if account["tasks"] < _PILOT and not any(each["reached_limit"] for each in account["kinds"].values()):
-        yield line(f"A pilot takes {_PILOT}. For more, try --match . (any change), --issues or another --kind.")
+        yield line(
+            f"A pilot takes {_PILOT}. For more, try --match . (any change), --issues or another --kind."
+        )
 
 
 def audit_report(report: dict[str, Any]) -> Iterator[RenderableType]:
@@ -41,7 +43,9 @@ def audit_report(report: dict[str, Any]) -> Iterator[RenderableType]:
     for severity, style in (("error", "red"), ("warning", "yellow")):
         for check, tasks in report[f"{severity}s"].items():
             yield line(f"{severity} {check}, {count(len(tasks), 'task')}: {CHECKS[check].meaning}", style)
-            for name, detail in [pair for pair in tasks.items() if pair[1] or severity == "error"][:_EXAMPLES]:
+            for name, detail in [pair for pair in tasks.items() if pair[1] or severity == "error"][
+                :_EXAMPLES
+            ]:
                 yield line(f"  {name}: {detail}".removesuffix(": "), "dim")
     if not report["snapshots_checked"]:
         yield line("Commits and the presence of gold were not checked.", "dim")

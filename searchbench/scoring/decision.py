@@ -108,7 +108,9 @@ def _dropped_evidence(incumbent: Sequence[Row], challenger: Sequence[Row], rule:
 
 def _failed_guards(incumbent: Sequence[Row], challenger: Sequence[Row], rule: PromotionRule) -> list[str]:
     failed = []
-    if (drop := _drop(incumbent, challenger, lambda row: row["status"] == "completed")) > rule.completion_drop:
+    if (
+        drop := _drop(incumbent, challenger, lambda row: row["status"] == "completed")
+    ) > rule.completion_drop:
         failed.append(f"completion fell by {drop * 100:.0f} points")
     if rule.max_mean_tokens is not None:
         spent = by_task(challenger, lambda row: row["metrics"].get("tokens"))

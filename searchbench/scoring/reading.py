@@ -83,6 +83,8 @@ def _gains_only_when_heavy(comparison: Comparison, rule: PromotionRule) -> bool:
     sign = -1 if lower_is_better(comparison["metric"]) else 1
     heavy_tokens = (heavy["token_ratio"] or {}).get("interval")
     is_better = min(sign * bound for bound in heavy["difference"]["interval"]) > 0
-    is_cheaper = heavy_tokens and heavy_tokens[1] < rule.cheaper_ratio and sign * heavy["difference"]["mean"] >= 0
+    is_cheaper = (
+        heavy_tokens and heavy_tokens[1] < rule.cheaper_ratio and sign * heavy["difference"]["mean"] >= 0
+    )
     light_saves = light["token_ratio"] and light["token_ratio"]["ratio"] < rule.cheaper_ratio
     return bool(is_better or is_cheaper) and sign * light["difference"]["mean"] <= 0 and not light_saves

@@ -92,7 +92,11 @@ class _Pairs:
             return {"incumbent": None, "challenger": None, "difference": None}
         changes = after - before
         difference = {"mean": float(changes.mean()), "interval": quick_mean_interval(changes)}
-        return {"incumbent": float(before.mean()), "challenger": float(after.mean()), "difference": difference}
+        return {
+            "incumbent": float(before.mean()),
+            "challenger": float(after.mean()),
+            "difference": difference,
+        }
 
     def ratio(self, ids: Sequence[str]) -> dict[str, Any] | None:
         before, after = self.among(ids)
@@ -122,7 +126,10 @@ def segmented(
         for (split, part), ids in segment_members(tasks, incumbent, challenger, rules.burden).items()
     ]
     heavy = _heavy_by_task(incumbent, rules.burden)
-    burden = {"heavy_tasks": sum(heavy.values()), "saving_correlation": _saving_correlation(incumbent, tokens)}
+    burden = {
+        "heavy_tasks": sum(heavy.values()),
+        "saving_correlation": _saving_correlation(incumbent, tokens),
+    }
     return {"segments": segments, "burden": burden if heavy else None}
 
 

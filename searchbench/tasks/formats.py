@@ -32,7 +32,6 @@ def _long_code_arena(row: Row) -> Row:
         "repo": f"{row['repo_owner']}/{row['repo_name']}",
         "base_commit": row["base_sha"],
         "problem_statement": f"{row.get('issue_title') or ''}\n{row.get('issue_body') or ''}",
-        # The benchmark counts added files as gold. Gold rules leave them out unless the scorer asks.
         "gold_files": string_list(row["changed_files"], "changed_files"),
         "language": str(row.get("repo_language") or row.get("language") or "").lower(),
         "created_at": row.get("pull_create_at"),

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
 from searchbench.core.folders import portable_path, shipped_files
-from searchbench.core.records import Records, field_name, read_records
+from searchbench.core.records import Records, field_name
 from searchbench.core.task import Task
 from searchbench.core.text import read_text
+from searchbench.core.trec import qrels_records, read_records_or
 from searchbench.tasks.formats import to_native
 from searchbench.tasks.native import task_from_row
 
@@ -23,7 +24,7 @@ def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None 
         tasks = tasks_from_records(_from_hub(str(name)), Path())
     else:
         path = _find(str(name))
-        tasks = tasks_from_records(read_records(path, _ID_FIELDS), path.parent)
+        tasks = tasks_from_records(read_records_or(qrels_records, path, _ID_FIELDS), path.parent)
     if not tasks:
         raise InputError(f"{name}: holds no task")
     return select_tasks(tasks, only, limit)
@@ -34,7 +35,7 @@ def select_tasks(tasks: list[Task], only: Path | None, limit: int | None) -> lis
 
 
 def with_clones(tasks: list[Task], task_set: str) -> list[Task]:
-    """A bundle does not say where clones lie, so its tasks ask their task file again, if it is still there."""
+    """A bundle does not say where clones lie, so its tasks ask their file again, if it is still there."""
     try:
         originals = load_tasks(task_set) if Path(task_set).is_file() else []
     except InputError:

@@ -3,9 +3,8 @@ from typing import Any
 
 import click
 
-from searchbench.cli.launch import GATE_NOT_MET
 from searchbench.cli.options import FILE, FOLDER, POSITIVE, json_option
-from searchbench.cli.output import print_json, warn
+from searchbench.cli.output import GATE_NOT_MET, print_json, warn
 
 
 @click.command("mine")
@@ -19,7 +18,9 @@ from searchbench.cli.output import print_json, warn
 )
 @click.option("--out", type=FILE, help="The task file to write.")
 @click.option("--rev", "revisions", metavar="REV", multiple=True, help="Mine up to it.  [default: HEAD]")
-@click.option("--name", "names", metavar="NAME", multiple=True, help="[default: the remote's, or the folder's]")
+@click.option(
+    "--name", "names", metavar="NAME", multiple=True, help="[default: the remote's, or the folder's]"
+)
 @click.option(
     "--kind",
     "kinds",
@@ -64,7 +65,9 @@ def command(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> Non
     account = mining.account()
     print_json(account) if as_json else show(mining_account(account))
     if (mining.disagreement or 0) > flags["max_disagreement"]:
-        warn(f"That disagreement is above --max-disagreement {flags['max_disagreement']}. Nothing was written.")
+        warn(
+            f"That disagreement is above --max-disagreement {flags['max_disagreement']}. Nothing was written."
+        )
         raise click.exceptions.Exit(GATE_NOT_MET)
     if out and not account["tasks"]:
         raise SearchBenchError("no task was found, so nothing was written")

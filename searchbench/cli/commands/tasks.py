@@ -18,7 +18,9 @@ def command() -> None:
 @click.option("--against", metavar="TASKS", multiple=True, help="Another split, which must not overlap.")
 @click.option("--only", type=FILE, help="Keep the tasks whose ids this file lists, one a line.")
 @click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks.")
-@click.option("--scorer", default="default", metavar="NAME", help="Whose gold rules apply.  [default: default]")
+@click.option(
+    "--scorer", default="default", metavar="NAME", help="Whose gold rules apply.  [default: default]"
+)
 @_repos_option
 @click.option("--no-graph", is_flag=True, help="Open no repository: check only the file.")
 @json_option
