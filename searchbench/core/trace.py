@@ -63,6 +63,7 @@ class Lead:
     score: float
     depth: int = 0
     definition: str | None = None
+    probability: float | None = None
 
 
 @dataclass(frozen=True)
