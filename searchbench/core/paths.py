@@ -88,7 +88,9 @@ class FileNames:
             or folder.startswith(f"{owner}__{name}")
             or (not name and depth <= 2 and "__" in folder.strip("_"))
         ]
-        return [*named, *depths] if parts[0] == "workspace" else [*depths, *named]
+        likely = [*named, *depths] if parts[0] == "workspace" else [*depths, *named]
+        # The folder with the repository's name may also be its package.
+        return [*likely, *(depth - 1 for depth in named)]
 
     def _qualified(self, repo: str | None, path: str) -> str:
         if len(self.repos) == 1 and repo in (None, *self.repos):

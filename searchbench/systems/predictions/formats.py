@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from searchbench.core.answers import files_in_reply, written_place
-from searchbench.core.errors import suggestion
+from searchbench.core.errors import unknown
 from searchbench.core.records import string_list, structured
 from searchbench.tasks.patch import read_patch
 
@@ -120,5 +121,7 @@ def named_in(row: Row) -> Named:
     for field, read in FORMATS.items():
         if field in row:
             return read(row, field)
-    near = [hint for field in row if (hint := suggestion(field, FORMATS))]
-    raise ValueError(f"no files, found_files, model_patch or reply.{near[0] if near else ''}")
+    misspelt = [field for field in row if get_close_matches(field, FORMATS, cutoff=0.75)]
+    if misspelt:
+        raise ValueError(unknown("field", misspelt[0], FORMATS))
+    raise ValueError(f"expected files, found_files, model_patch or reply among: {', '.join(row):.100}")
