@@ -1,0 +1,62 @@
+"""Which lines of a file some output holds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from searchbench.core.task import Lines
+
+END = 10**9
+"""The last line of a range that runs to the end of its file."""
+
+_NUMBERED = re.compile(r" *(?:Line |L)?(\d{1,8})(?:[\t→:|-]| |$)")
+_DISTINCTIVE_LENGTH = 12
+
+
+def merged(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
+    whole: list[Lines] = []
+    for first, last in sorted((max(first, 1), last) for first, last in ranges if last >= max(first, 1)):
+        if whole and first <= whole[-1][1] + 1:
+            whole[-1] = (whole[-1][0], max(last, whole[-1][1]))
+        else:
+            whole.append((first, last))
+    return tuple(whole)
+
+
+def numbered(lines: Iterable[str]) -> list[Lines]:
+    """The numbers that lead the lines, as `cat -n`, `grep -n` and editors print them."""
+    return [(int(match[1]),) * 2 for match in map(_NUMBERED.match, lines) if match]
+
+
+def picked(ranges: Sequence[Lines], picks: Sequence[Lines]) -> list[Lines]:
+    """The lines left when a filter keeps the positions `picks` of a stream that holds `ranges`."""
+    kept, passed = [], 0
+    for first, last in merged(ranges):
+        shift = first - passed - 1
+        kept += [(max(first, a + shift), last if b >= END else min(last, b + shift)) for a, b in picks]
+        passed += last - first + 1
+    return list(merged(kept))
+
+
+def located(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
+    """Find unnumbered output in a file: lines that occur once in it, and their matching neighbours."""
+    counts = Counter(content)
+    unique = {
+        line: at
+        for at, line in enumerate(content)
+        if counts[line] == 1 and len(line.strip()) >= _DISTINCTIVE_LENGTH
+    }
+    found: list[Lines] = []
+    taken = 0
+    for position, line in enumerate(lines):
+        if position < taken or line not in unique:
+            continue
+        shift = unique[line] - position
+        first, last = position, position + 1
+        while first > max(taken, -shift) and lines[first - 1] == content[first - 1 + shift]:
+            first -= 1
+        while last < min(len(lines), len(content) - shift) and lines[last] == content[last + shift]:
+            last += 1
+        found.append((first + shift + 1, last + shift))
+        taken = last
+    return found

@@ -1,0 +1,118 @@
+"""A shell command as pipelines of words. Nothing is run, and text that is not valid shell is no error.
+
+shlex knows no here-documents or substitutions, and agents use both all the time.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+LITERAL_DOLLAR = "\ue000"
+"""Stands for a quoted `$` until variables have been expanded."""
+
+_TOKEN = re.compile(
+    r"(?P<space>(?:[ \t\r]|\\\n)++|\#[^\n]*+)"
+    r"|(?P<redirect>\d?(?:<<<|<<-?|>>|>\||[<>]&|[<>](?!\())|&>>?)"
+    r"|(?P<operator>&&|\|\||\|&|;;|[;|&()\n])"
+)
+_PIECE = re.compile(
+    r"""(?P<plain>(?:[^ \t\r\n'"\\;|&()<>`$]|\$(?![('])|\\\Z)++)|\\(?P<escaped>.)|'(?P<single>[^']*+)'?"""
+    r"""|"(?P<double>(?:[^"\\]++|\\.?)*+)"?|\$'(?P<ansi>(?:[^'\\]++|\\.?)*+)'?"""
+    r"""|(?P<opaque>`[^`]*+`?|[$<>]\()""",
+    re.DOTALL,
+)
+_PARENTHESIS = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.|[()]""", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "$": LITERAL_DOLLAR, "\n": ""}
+
+
+@dataclass
+class Command:
+    """`text` is a here-document or here-string. `target` is where standard output is redirected."""
+
+    words: list[str] = field(default_factory=list)
+    source: str | None = None
+    text: str | None = None
+    target: str | None = None
+    appends: bool = False
+
+
+@dataclass
+class Pipeline:
+    """`after` is the operator before it. One with no commands is the `(` or `)` of a subshell."""
+
+    commands: list[Command] = field(default_factory=list)
+    after: str = ";"
+
+
+def parse(script: str) -> list[Pipeline]:
+    pipelines = [Pipeline([Command()])]
+    documents: list[tuple[Command, str]] = []
+    position, redirect = 0, ""
+    while position < len(script):
+        command = pipelines[-1].commands[-1]
+        if (token := _TOKEN.match(script, position)) is None:
+            word, position = _word(script, position)
+            if redirect.lstrip("0123456789") in ("<<", "<<-"):
+                documents.append((command, word))
+            else:
+                _attach(command, redirect, word)
+            redirect = ""
+            continue
+        position = token.end()
+        if token["redirect"]:
+            redirect = token[0]
+        elif token[0] in ("|", "|&"):
+            pipelines[-1].commands.append(Command())
+        elif token[0] in ("(", ")"):
+            pipelines += [Pipeline([], token[0]), Pipeline([Command()])]
+        elif token["operator"] and (command.words or command.target or token[0] != "\n"):
+            pipelines.append(Pipeline([Command()], token[0] if token[0] in ("&&", "||") else ";"))
+        if token[0] == "\n":
+            for owner, end in documents:
+                owner.text, position = _document(script, position, end)
+            documents.clear()
+    return [each for each in pipelines if each.commands != [Command()]]
+
+
+def _attach(command: Command, redirect: str, word: str) -> None:
+    if not redirect:
+        command.words.append(word)
+    elif redirect == "<<<":
+        command.text = word.replace(LITERAL_DOLLAR, "$")
+    elif redirect in ("<", "0<"):
+        command.source = word
+    elif redirect.lstrip("1&") in (">", ">>", ">|"):
+        command.target, command.appends = word, redirect.endswith(">>")
+
+
+def _word(script: str, position: int) -> tuple[str, int]:
+    parts, start = [], position
+    while piece := _PIECE.match(script, position):
+        kind = str(piece.lastgroup)
+        text, position = piece[kind], piece.end()
+        if kind == "opaque":
+            position = _closing(script, position) if text.endswith("(") else position
+            text = "$()"
+        elif kind == "double":
+            text = re.sub(r'\\([$`"\\\n])', lambda match: _ESCAPES.get(match[1], match[1]), text)
+        elif kind == "ansi":
+            text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
+        elif kind != "plain":
+            text = "" if piece[0] == "\\\n" else text.replace("$", LITERAL_DOLLAR)
+        parts.append(text)
+    return "".join(parts), max(position, start + 1)
+
+
+def _closing(script: str, position: int) -> int:
+    depth = 1
+    for mark in _PARENTHESIS.finditer(script, position):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        if not depth:
+            return mark.end()
+    return len(script)
+
+
+def _document(script: str, position: int, end: str) -> tuple[str, int]:
+    closing = re.compile(rf"^\t*{re.escape(end)}[ \r]*$", re.MULTILINE).search(script, position)
+    return (
+        (script[position : closing.start()], closing.end()) if closing else (script[position:], len(script))
+    )

@@ -1,0 +1,94 @@
+import json
+
+import pytest
+
+from searchbench.core.trace import Sighting
+from searchbench.systems.sightings.observer import Observer
+from searchbench.systems.sightings.workspace import Workspace
+
+A = "/repo/pkg/a.py"
+LISTED, EDITED = Sighting("pkg/a.py", "listed"), Sighting("pkg/a.py", "opened", edited=True)
+
+
+def shown(*lines):
+    return Sighting("pkg/a.py", "shown", lines)
+
+
+def opened(*lines):
+    return Sighting("pkg/a.py", "opened", lines)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "output", "expected"),
+    [
+        ("Read", {"file_path": A, "offset": 7}, "     7→x\n     8→y", opened((7, 8))),
+        ("Read", {"file_path": A}, "<tool_use_error>File does not exist.</tool_use_error>", None),
+        ("Read", {"file_path": "/etc/a.py"}, "1\tx", None),
+        ("Grep", {"pattern": "x"}, "Found 1 file\npkg/a.py", LISTED),
+        ("Grep", {"pattern": "x"}, "pkg/a.py-3-y\npkg/a.py:4:see('pkg/b.py')", shown((3, 4))),
+        ("Grep", {"path": A, "output_mode": "content"}, "4:x\n--\n9:x", shown((4, 4), (9, 9))),
+        ("Grep", {"path": A, "output_mode": "content"}, "No matches found", None),
+        ("Glob", {"pattern": "**/*.py"}, A, LISTED),
+        ("LS", {"path": "/repo"}, "- /repo/\n  - pkg/\n    - a.py", LISTED),
+        ("Edit", {"file_path": A}, "The file has been updated.", EDITED),
+        ("Write", {"file_path": A, "content": "x"}, "File created", None),
+        ("TodoWrite", {"todos": []}, A, None),
+        ("str_replace_editor", {"command": "view", "path": A}, "Here:\n   3\tx\n", opened((3, 3))),
+        (
+            "str_replace_editor",
+            {"command": "view", "path": "/repo"},
+            f"Here's the files and directories up to 2 levels deep in /repo:\n/repo/pkg\n{A}",
+            LISTED,
+        ),
+        ("str_replace_editor", {"command": "str_replace", "path": A}, "ERROR:\nNo replacement", None),
+        ("edit", {"path": A}, "Your proposed edit has introduced new syntax error(s).", None),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Update File: pkg/a.py\n"}, "Success.", EDITED),
+        ("shell", {"command": ["bash", "-lc", "head -1 a.py"], "workdir": "/repo/pkg"}, "x", opened((1, 1))),
+        ("exec_command", {"cmd": "rg -n x"}, "Wall time: 1\nOutput:\npkg/a.py\n2:x\n3-y\n", shown((2, 3))),
+        ("bash", {"command": "tree pkg"}, "pkg\n├── sub\n└── a.py\n\n1 directory", LISTED),
+        ("bash", {"command": "git show HEAD:pkg/a.py"}, "x\ny\n", opened((1, 2))),
+        ("bash", {"command": "git diff"}, "--- a/pkg/a.py\n+++ b/pkg/a.py\n@@ -4,2 +4,2 @@\n", shown((4, 5))),
+        ("bash", {"command": "pytest"}, f'  File "{A}", line 3, in f', LISTED),
+        ("execute_bash", {"command": f"find {A}"}, f"find {A}[Python Interpreter: /bin/python]\n", None),
+        ("mcp__x__read", {"files": [f"{A}:L40-L41"]}, "## pkg/a.py\nx\ny", opened((40, 41))),
+        ("mcp__x__edit", {"edits": [{"path": f"{A}:L4"}]}, "applied", EDITED),
+        ("search_symbols", {}, json.dumps([{"file": "pkg/a.py", "line": 3, "name": "Cart.total"}]), LISTED),
+        (
+            "search_text",
+            {},
+            json.dumps({"file": "pkg/a.py", "hits": [{"line": 3, "text": "x"}]}),
+            shown((3, 3)),
+        ),
+        (
+            "get_symbol_source",
+            {},
+            json.dumps({"file": "pkg/a.py", "line": 3, "source": "x\ny"}),
+            opened((3, 4)),
+        ),
+        (
+            "mcp__x__find",
+            {},
+            '<file filename="pkg/a.py">\n<chunk line-start="2" line-end="6">',
+            shown((2, 6)),
+        ),
+    ],
+)
+def test_a_tool_call_gives_its_sighting(tool, arguments, output, expected):
+    assert Observer(Workspace("/repo")).sightings(tool, arguments, output) == (
+        (expected,) if expected else ()
+    )
+
+
+def test_a_file_that_the_run_created_is_never_sighted_and_its_script_is_followed():
+    observer = Observer(Workspace("/repo"))
+    script = f"text = open({A!r}).read()\nopen({A!r}, 'w').write(text)"
+    assert observer.sightings("Write", {"file_path": "/repo/fix.py", "content": script}, "ok") == ()
+    assert observer.sightings("Read", {"file_path": "/repo/fix.py"}, "1\tx") == ()
+    assert observer.sightings("Bash", {"command": "python fix.py"}, "") == (EDITED,)
+
+
+def test_several_repositories_are_folders_of_the_workspace():
+    observer = Observer(Workspace("/work", repos=("acme/api", "acme/web")))
+    assert observer.sightings("bash", {"command": "ls acme__web"}, "a.ts") == (
+        Sighting("acme/web:a.ts", "listed"),
+    )
