@@ -64,9 +64,9 @@ def _read_file_operation(called: Invocation, folder: str, findings: Findings) ->
     workspace = findings.workspace
     sources = called.operands if called.program == "rm" else called.operands[:-1]
     for source in sources:
-        file = workspace.file(source, folder)
-        if called.program != "cp" and (workspace.snapshot or file in workspace.seen):
-            findings.edit(file)
+        # What an agent removes is mostly its own litter, which only a snapshot tells from the project.
+        if called.program != "cp" and workspace.snapshot:
+            findings.edit(workspace.file(source, folder))
         if called.program != "rm":
             target = called.operands[-1]
             if not looks_like_file(target):

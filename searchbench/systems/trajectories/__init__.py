@@ -1,0 +1,1 @@
+"""Runs that other agents recorded, read into trace events."""

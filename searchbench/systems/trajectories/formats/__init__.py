@@ -1,0 +1,1 @@
+"""A thin reader for each format. None of them works out a sighting."""
