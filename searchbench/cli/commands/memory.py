@@ -1,0 +1,112 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from searchbench.cli.options import (
+    FILE,
+    POSITIVE,
+    execution,
+    json_option,
+    repo_options,
+    settings,
+    task_options,
+)
+from searchbench.cli.output import print_json, print_result, warn
+
+_store_option = click.option("--store", type=FILE, default="memory.sqlite", help="[default: memory.sqlite]")
+_issue_option = click.option("--issue", type=FILE, required=True, help="A text file, or - for stdin.")
+
+
+@click.group("memory")
+def command() -> None:
+    """Learn from past fixes, recall them, and measure whether that helps."""
+
+
+@command.command()
+@click.option("--tasks", metavar="TASKS", required=True, help="Any task set with base commits.")
+@click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.')
+@_store_option
+def learn(tasks: str, repos: Path | None, store: Path) -> None:
+    """Add each task's issue and gold files to a store."""
+    from searchbench.api.memory import learn
+    from searchbench.reports.wording import count
+    from searchbench.scoring.scorer import load_scorer
+    from searchbench.snapshots.repositories import Repositories
+    from searchbench.tasks.loading import load_tasks
+
+    added = learn(store, load_tasks(tasks), Repositories.from_file(repos), load_scorer("default").rules.gold)
+    click.echo(f"Wrote {count(added, 'lesson')} to {store}")
+
+
+@command.command()
+@click.argument("files", nargs=-1, required=True)
+@_issue_option
+@click.option("--note", default="", help="What the next person should know.")
+@repo_options
+@_store_option
+def add(files: tuple[str, ...], issue: Path, note: str, repo: Path, rev: str | None, store: Path) -> None:
+    """Remember that FILES fixed an issue."""
+    from contextlib import closing
+
+    from searchbench.core.text import read_text
+    from searchbench.policy.memory.lessons import lessons_of_today
+    from searchbench.policy.memory.store import add_lessons
+    from searchbench.snapshots.opening import open_path
+
+    with closing(open_path(repo, rev)) as snapshot:
+        add_lessons(store, lessons_of_today(snapshot, read_text(issue), files, note))
+    click.echo(f"Wrote 1 lesson to {store}")
+
+
+@command.command()
+@_issue_option
+@repo_options
+@_store_option
+@json_option
+def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool) -> None:
+    """Show the earlier issues that are most like this one."""
+    from dataclasses import asdict
+
+    from searchbench.core.text import read_text
+    from searchbench.index.index import Index
+    from searchbench.policy.memory.anchor import MemoryAnchor
+    from searchbench.policy.memory.recall import describe_all
+    from searchbench.reports.wording import printable
+    from searchbench.snapshots.opening import open_path
+
+    with Index(open_path(repo, rev)) as index:
+        found = MemoryAnchor(store=store).recalled(read_text(issue), index)
+    if as_json:
+        rows = [{**asdict(e.lesson), "files": e.files, "score": e.score, "signals": e.signals} for e in found]
+        print_json({"lessons": rows})
+    else:
+        click.echo(printable(describe_all(found)))
+
+
+@command.command()
+@click.option("--policy", default="default", help="A policy's name or file.  [default: default]")
+@click.option(
+    "--seeds", type=POSITIVE, default=200, metavar="N", help="Fixes mined from each history.  [default: 200]"
+)
+@task_options
+@click.option("--resume", is_flag=True, help="Finish the bundle at --out.")
+def passes(policy: str, seeds: int, **flags: Any) -> None:
+    """Run a policy with no memory, one that fills from empty, and one seeded from history."""
+    from searchbench.api.memory import run_passes
+    from searchbench.core.settings import Table
+    from searchbench.policy.spec import find_policy
+    from searchbench.reports.learning import learning, learning_table
+    from searchbench.reports.terminal import show
+
+    if flags["resume"] and not flags["out"]:
+        raise click.UsageError("--resume needs --out BUNDLE.")
+    spec = find_policy(policy, Table({}))
+    with execution(flags) as how:
+        bundle = run_passes(settings(None, flags), spec, seeds, how, flags["out"], flags["resume"])
+    if flags["as_json"]:
+        print_json({**bundle.summary, "memory": learning(bundle)})
+        warn(f"Bundle: {bundle.path}")
+    else:
+        show(learning_table(learning(bundle)))
+        print_result(bundle, as_json=False)

@@ -1,0 +1,1 @@
+"""What earlier fixes taught, and recalling it for a new issue."""

@@ -1,0 +1,96 @@
+"""Which lessons bear on an issue, and how strongly."""
+
+import posixpath
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from searchbench.index.bm25 import Corpus, encode_postings
+from searchbench.index.index import Index
+from searchbench.index.terms import count_terms
+from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.memory.fingerprint import fingerprints
+from searchbench.policy.memory.store import Lesson
+from searchbench.policy.memory.visibility import visible_lessons
+
+_DAY = 86_400
+_LEADS = 3
+_SHOWN_CHARACTERS = 200
+
+
+class Recalled(NamedTuple):
+    """`files` are the lesson's that the snapshot still has, by their names there."""
+
+    lesson: Lesson
+    files: tuple[str, ...]
+    score: float
+    signals: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Each signal is from 0 to 1. A lesson needs `min_similarity` or a shared error to be recalled at all."""
+
+    similarity: float = 1.0
+    recency: float = 0.05
+    reinforcement: float = 0.05
+    locality: float = 0.1
+    fingerprint: float = 0.3
+    half_life_days: float = 365.0
+    min_similarity: float = 0.1
+    top: int = 5
+
+
+def recall(lessons: Sequence[Lesson], query: str, index: Index, weights: Weights) -> list[Recalled]:
+    """The best first."""
+    visible = visible_lessons(lessons, index.snapshot)
+    if not visible:
+        return []
+    newest = max(lesson.time for lesson, _ in visible)
+    fixes = Counter(file for _, files in visible for file in files)
+    errors = fingerprints(query)
+    leads = [
+        index.files[n] for n in best_positions(index.text.file_scores(query, index.graph.is_source), _LEADS)
+    ]
+    similarities = _similarities(query, [f"{lesson.issue}\n{lesson.note}" for lesson, _ in visible])
+    recalled = []
+    for (lesson, files), similarity in zip(visible, similarities, strict=True):
+        shared_errors = len(errors & fingerprints(lesson.issue)) / len(errors) if errors else 0.0
+        if (similarity and similarity >= weights.min_similarity) or shared_errors:
+            signals = {
+                "similarity": similarity,
+                "recency": 0.5 ** ((newest - lesson.time) / _DAY / max(weights.half_life_days, 1e-3)),
+                "reinforcement": 1 - 1 / max(fixes[file] for file in files),
+                "locality": max((_closeness(file, lead) for file in files for lead in leads), default=0.0),
+                "fingerprint": shared_errors,
+            }
+            score = sum(getattr(weights, name) * value for name, value in signals.items())
+            recalled.append(Recalled(lesson, files, score, signals))
+    return sorted(recalled, key=lambda each: -each.score)[: weights.top]
+
+
+def describe_all(recalled: Sequence[Recalled]) -> str:
+    """For a person or a model."""
+    entries = []
+    for lesson, files, _, signals in recalled:
+        issue = textwrap.shorten(lesson.issue[: 2 * _SHOWN_CHARACTERS], _SHOWN_CHARACTERS, placeholder=" ...")
+        likeness = f"similarity {signals['similarity']:.2f}{', same error' if signals['fingerprint'] else ''}"
+        note = f"\n  note: {lesson.note}" if lesson.note else ""
+        entries.append(f"{lesson.id} ({likeness}): {issue}\n  fixed in: {', '.join(files)}{note}")
+    return "\n".join(entries) or "No earlier issue is like this one."
+
+
+def _similarities(query: str, texts: Sequence[str]) -> list[float]:
+    """BM25 as a share of what the query scores against itself, so that one threshold suits any store."""
+    wanted = count_terms(query)
+    pieces = [encode_postings([terms]) for terms in (wanted, *map(count_terms, texts))]
+    own, *scores = Corpus(pieces, [1] * len(pieces)).match(wanted).bm25().tolist() if wanted else [0.0]
+    return [min(score / own, 1.0) for score in scores] if own else [0.0] * len(texts)
+
+
+def _closeness(one: str, other: str) -> float:
+    """The share of their paths that two files have in common."""
+    parts = one.split("/"), other.split("/")
+    return len(posixpath.commonprefix(parts)) / max(map(len, parts))

@@ -1,0 +1,91 @@
+"""What a bundle of memory passes shows: the learning curve and the reuse rate."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from rich.console import RenderableType
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.policy.memory.anchor import REMEMBERED
+from searchbench.reports.terminal import line, table
+from searchbench.reports.wording import figure
+from searchbench.rounds.memory_passes import FILLING, SEEDED
+from searchbench.scoring.comparison import by_task
+from searchbench.scoring.summary import rounded
+
+_STAGES = {0: "0-4", 5: "5-9", 10: "10-19", 20: "20-39", 40: "40-79", 80: "80+"}
+
+
+def learning(bundle: Bundle) -> dict[str, Any]:
+    report: dict[str, Any] = rounded(
+        {
+            "metric": bundle.scorer.primary,
+            "seed_lessons": bundle.manifest.details["seed_lessons"],
+            "curve": _curve(bundle),
+            "reuse": {system: _reuse(bundle, system) for system in (FILLING, SEEDED)},
+        }
+    )
+    return report
+
+
+def _curve(bundle: Bundle) -> list[dict[str, Any]]:
+    """Each pass's mean, by how many tasks of the same repository came before."""
+    metric = bundle.scorer.primary
+    scores = {
+        system: by_task([r for r in bundle.runs if r["system"] == system], lambda row: row["metrics"][metric])
+        for system in bundle.manifest.systems
+    }
+    earlier: Counter[str] = Counter()
+    stages = defaultdict(list)
+    for name, task in bundle.tasks.items():
+        if all(name in each for each in scores.values()):
+            stages[bisect_right(list(_STAGES), earlier[task.repo]) - 1].append(name)
+            earlier[task.repo] += 1
+    return [
+        {
+            "earlier_tasks": list(_STAGES.values())[stage],
+            "tasks": len(names),
+            "means": {system: fmean(each[name] for name in names) for system, each in scores.items()},
+        }
+        for stage, names in sorted(stages.items())
+    ]
+
+
+def _reuse(bundle: Bundle, system: str) -> dict[str, Any]:
+    """The runs that opened a file that memory suggested, and those where such a file was gold."""
+    runs = reused = reused_gold = 0
+    for row in bundle.runs:
+        if row["system"] == system and (trace := bundle.trace(row["instance_id"], system, row["repeat"])):
+            files = {
+                seen.path for step in trace.steps if REMEMBERED in step.reason for seen in step.sightings
+            }
+            runs += 1
+            reused += bool(files)
+            reused_gold += not files.isdisjoint(bundle.tasks[trace.instance_id].gold_files)
+    return {
+        "runs": runs,
+        "reused": reused,
+        "reused_gold": reused_gold,
+        "rate": reused / runs if runs else None,
+    }
+
+
+def learning_table(report: dict[str, Any]) -> Iterator[RenderableType]:
+    metric, curve = report["metric"], report["curve"]
+    if curve:
+        yield line(f"Learning curve: {metric}, by the number of earlier tasks in the repository", "bold")
+        rows = [
+            [each["earlier_tasks"], str(each["tasks"]), *(figure(metric, m) for m in each["means"].values())]
+            for each in curve
+        ]
+        yield table(["earlier", "tasks", *curve[0]["means"]], rows, "l" + "r" * (len(rows[0]) - 1))
+        yield line()
+    for system, each in report["reuse"].items():
+        if each["runs"]:
+            opened = f"{each['reused']} of {each['runs']} runs ({each['rate']:.0%}) opened a remembered file"
+            yield line(f"Reuse, {system}: {opened}; in {each['reused_gold']} it was gold.")
+    yield line(f"The seeded store began with {report['seed_lessons']:,} lessons from history.", "dim")
+    yield line()
