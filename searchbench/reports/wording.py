@@ -46,8 +46,23 @@ def token_change(ratio: dict[str, Any] | None) -> str:
     return f"x{ratio['ratio']:.2f}" + (f" [{bounds}]" if bounds else "")
 
 
+def difference(metric: str | None, comparison: dict[str, Any]) -> str:
+    """Empty for a metric that was not compared."""
+    if metric == "tokens":
+        return token_change(comparison["token_ratio"])
+    return (
+        change(metric, comparison["differences"][metric])
+        if metric and metric in comparison["differences"]
+        else ""
+    )
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def verdict(comparison: dict[str, Any]) -> str:
-    p = "p < 0.001" if comparison["p"] < 0.001 else f"p = {comparison['p']:.3f}"
+    p = p_value(comparison["p"])
     names = f"{comparison['challenger']} against {comparison['incumbent']}"
     return f"{comparison['verdict'].upper()}: {names}: {comparison['reason']} ({p})."
 

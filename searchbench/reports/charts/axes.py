@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 from searchbench.reports.charts.canvas import LINE, WIDTH, Chart, text_width
 from searchbench.reports.wording import is_rate
 
 _HEIGHT = 170
-_LOG_FROM_RATIO = 25
+_LOG_FROM_RATIO = 8
 _MOST_TICKS = 6
 
 
@@ -53,9 +54,9 @@ def metric_scale(metric: str, low: float, high: float) -> Scale:
 
 
 def token_scale(values: Sequence[float]) -> Scale:
-    """Logarithmic where cheap and dear runs are too far apart to share a linear one."""
+    """Logarithmic where a linear one would squeeze half of the values against zero."""
     low, high = max(min(values), 1), max(*values, 1)
-    if high / low < _LOG_FROM_RATIO:
+    if high / max(median_low(values), 1) < _LOG_FROM_RATIO:
         return linear_scale(0, high)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     return Scale(tuple(10.0**power for power in powers), is_log=True)

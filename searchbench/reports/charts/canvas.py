@@ -121,6 +121,7 @@ class Chart:
     def inline(self) -> str:
         """For a page that has palette.css and chart.css."""
         self._root.set("viewBox", f"0 0 {WIDTH} {self.bottom + 4:.0f}")
+        self._root.set("preserveAspectRatio", "xMinYMin")
         return ElementTree.tostring(self._root, encoding="unicode")
 
     def document(self) -> str:

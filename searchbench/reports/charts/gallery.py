@@ -129,7 +129,7 @@ class _Gallery:
             for series in self.charted
             if self._known(series, "search_tokens")
         }
-        caption = "The share of runs that have opened a gold file, by tokens spent."
+        caption = "The share of runs that have opened a gold file."
         return arrival_chart("Who gets there first", caption, self.tokens, arrivals)
 
     def hops(self) -> Chart | None:

@@ -1,0 +1,51 @@
+"""A short summary for a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.reports.findings import findings
+from searchbench.reports.tables import Table, tables
+from searchbench.reports.wording import printable
+
+_MOST_ROWS = 20
+# A git host makes a link of these, or notifies someone, even when they are escaped; but not in code.
+_LINKED = r"(?:(?<!\w)[@#][\w/-]+|\w{1,20}://[\w./-]*|www\.[\w./-]+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+)+"
+_MARKUP = r"[\\*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])"
+_SPECIAL = re.compile(f"({_LINKED})|({_MARKUP})|`")
+_LIST_START = re.compile(r"^(\d*)([-+.)])(?=[ -])")
+
+
+def escaped(text: str) -> str:
+    """On one line, and shown as it is written."""
+
+    def safe(match: re.Match[str]) -> str:
+        return f"`{match[1]}`" if match[1] else f"\\{match[2]}" if match[2] else "&#96;"
+
+    return _LIST_START.sub(r"\1\\\2", _SPECIAL.sub(safe, " ".join(printable(text).split())))
+
+
+def markdown_summary(bundle: Bundle) -> str:
+    return "\n\n".join(_blocks(bundle)) + "\n"
+
+
+def _blocks(bundle: Bundle) -> Iterator[str]:
+    found = findings(bundle)
+    yield f"### SearchBench: {escaped(found.verdict or bundle.manifest.kind)}"
+    yield f"**{escaped(found.headline)}**"
+    yield " ".join(map(escaped, [f"{found.subject}.", *found.details]))
+    for table in tables(bundle):
+        yield _table(table)
+        if len(table.rows) > _MOST_ROWS:
+            yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."
+    for heading, lines in (("What this does not show", found.limits), ("Notes", found.notes)):
+        if lines:
+            yield f"{heading}:\n\n" + "\n".join(f"- {escaped(line)}" for line in lines)
+
+
+def _table(table: Table) -> str:
+    def row(cells: Sequence[str]) -> str:
+        return f"| {' | '.join('&emsp;' * cell.startswith(' ') + escaped(cell) for cell in cells)} |"
+
+    rule = "|" + "".join("--:|" if side == "r" else ":--|" for side in table.align)
+    return "\n".join([row(table.headers), rule, *map(row, table.rows[:_MOST_ROWS])])

@@ -1,0 +1,47 @@
+"""As many replays as fit in a file that can be passed around."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.reports.page.packing import packed
+from searchbench.reports.page.task_replay import TaskReplay
+from searchbench.reports.wording import count
+
+MOST_BYTES = 12_000_000
+MOST_TASKS = 500
+MOST_RUNS = 3000
+_TEXT_LIMITS = (20_000, 6000, 2000, 600, 150)
+
+
+@dataclass
+class Replays:
+    """`packed` is by task id. `notes` say what was left out."""
+
+    packed: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def pack_replays(bundle: Bundle, tasks: Sequence[str], systems: Sequence[str]) -> Replays:
+    """One task's traces are in memory at a time. Each gets an even share of the bytes that are left."""
+    runs = [(system, repeat) for system in systems for repeat in range(bundle.manifest.repeats)]
+    chosen = tasks[: min(MOST_TASKS, max(MOST_RUNS // max(len(runs), 1), 1))]
+    replays, room = Replays(), MOST_BYTES
+    for position, name in enumerate(chosen):
+        traces = [trace for run in runs if (trace := bundle.trace(name, *run))]
+        if not traces:
+            continue
+        replay = TaskReplay(bundle.target(bundle.tasks[name]), traces)
+        for limit in _TEXT_LIMITS:
+            content = packed(replay.to_json(limit))
+            if len(content) <= room / (len(chosen) - position):
+                break
+        if len(content) <= room:
+            replays.packed[name] = content
+            room -= len(content)
+    if len(replays.packed) < (total := bundle.summary["tasks"]["scored"]):
+        replays.notes.append(
+            f"This file replays {len(replays.packed):,} of {count(total, 'task')}. "
+            "Choose others with: searchbench report BUNDLE --only FILE"
+        )
+    return replays

@@ -1,0 +1,149 @@
+"""One task's runs as the page replays them. Files are named once, and referred to by number."""
+
+from collections.abc import Sequence
+from itertools import groupby, islice, pairwise
+from typing import Any
+
+import numpy as np
+import orjson
+
+from searchbench.core.trace import LEVELS, Sighting, Step, Trace
+from searchbench.reports.replay import action, nearest_sighting, story
+from searchbench.scoring.run import Run, Target
+
+_SIGHTINGS_A_STEP = 12
+_ANSWERS_SHOWN = 10
+_MOST_LINKED_FILES = 60
+_NEIGHBOURS_SHOWN = 12
+_ACTION_LENGTH = 160
+_ISSUE_LENGTH = 2000
+
+Json = dict[str, Any]
+
+
+def cut(text: str, limit: int) -> str | list[str | int]:
+    """The text, or its start, the number of characters left out and its end."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 4
+    return [text[: limit - tail], len(text) - limit, text[len(text) - tail :]]
+
+
+class TaskReplay:
+    def __init__(self, target: Target, traces: Sequence[Trace]) -> None:
+        self._target = target
+        self._numbers: dict[str, int] = {}
+        self._linked = dict.fromkeys(map(self._number, target.gold.grades))
+        self._runs = [Run(target, trace) for trace in traces]
+        # One axis takes one measure, and every run with steps has evidence tokens.
+        is_metered = all(any(t.tokens for t in run.turns) for run in self._runs if run.trace.steps)
+        self._measure = target.rules.token_measure if is_metered else "evidence"
+        self._outlines = [self._outline(run) for run in self._runs]
+        self._graph = self._surroundings()
+
+    def to_json(self, limit: int) -> Json:
+        """With each text cut to `limit` characters."""
+        runs = [
+            outline | {"calls": [_call(step, limit) for step in run.trace.steps]}
+            for run, outline in zip(self._runs, self._outlines, strict=True)
+        ]
+        return {
+            "issue": cut(self._target.task.problem_statement, max(limit, _ISSUE_LENGTH)),
+            "gold": [self._numbers[file] for file in self._target.gold.grades],
+            "leftOut": self._target.gold.left_out,
+            "measure": self._measure,
+            "runs": runs,
+            **self._graph,
+        }
+
+    def _number(self, file: str) -> int:
+        return self._numbers.setdefault(file, len(self._numbers))
+
+    def _hop(self, file: str) -> int | None:
+        if distances := self._target.distances:
+            return distances.hop(file)
+        return 0 if file in self._target.gold.grades else None
+
+    def _outline(self, run: Run) -> Json:
+        steps, spent = [], 0
+        for position, (number, group) in enumerate(groupby(run.trace.steps, key=lambda step: step.step)):
+            calls = list(group)
+            billed = run.turns[position].tokens or 0
+            spent += billed if self._measure == "billed" else sum(call.evidence_tokens for call in calls)
+            steps.append({"number": number, "spent": spent, **self._step(run, calls)})
+        answer = [self._number(file) for file in run.answer.files[:_ANSWERS_SHOWN]]
+        self._linked |= dict.fromkeys(answer[:1])
+        return {
+            "system": run.trace.system,
+            "repeat": run.trace.repeat,
+            "completed": run.trace.completed,
+            "story": story(run),
+            "steps": steps,
+            "answer": answer,
+            "ranked": len(run.answer.files),
+            "committed": len(run.answer.committed_files),
+            "stopped": run.answer.reason,
+            "route": self._route(run.first_file),
+        }
+
+    def _step(self, run: Run, calls: Sequence[Step]) -> Json:
+        sightings = tuple(seen for call in calls for seen in call.sightings)
+        nearest = nearest_sighting(run, Step(0, "", sightings=sightings))
+        kept = sorted(sightings, key=lambda seen: (seen is not nearest, *self._interest(seen)))
+        kept = kept[:_SIGHTINGS_A_STEP]
+        self._linked |= dict.fromkeys(self._number(seen.path) for seen in kept if seen.level == "opened")
+        return {
+            "action": "; ".join(map(action, calls))[:_ACTION_LENGTH],
+            "seen": [[self._number(seen.path), seen.level, seen.edited] for seen in kept],
+            "seenInAll": len(sightings),
+            "frontier": [
+                [self._number(lead.path), lead.score, lead.depth, lead.definition]
+                for lead in calls[-1].frontier
+            ],
+        }
+
+    def _interest(self, seen: Sighting) -> tuple[int, int]:
+        return -LEVELS.index(seen.level), self._hop(seen.path) or 0
+
+    def _route(self, start: str | None) -> list[list[int | str]]:
+        """The edges from the answer to gold: source, line, kind and target."""
+        distances = self._target.distances
+        if distances is None or start is None or distances.state(start) != "reachable":
+            return []
+        files = distances.graph.route(start, distances.gold) or []
+        self._linked |= dict.fromkeys(map(self._number, files))
+        edges = (distances.graph.edges_between(*pair)[0] for pair in pairwise(files))
+        return [[self._number(e.source), e.line, e.kind, self._number(e.target)] for e in edges]
+
+    def _surroundings(self) -> Json:
+        """Each file with its hop, some of gold's neighbours, and the edges among opened files."""
+        distances = self._target.distances
+        if distances is None:
+            return {"files": [[file, self._hop(file)] for file in self._numbers], "edges": [], "chance": None}
+        graph = distances.graph
+        for neighbour in np.flatnonzero((distances.hops == 1) & graph.is_source)[:_NEIGHBOURS_SHOWN]:
+            self._number(graph.files[neighbour])
+        names = list(self._numbers)
+        numbers = np.full(len(graph.files), -1)
+        for number in islice(self._linked, _MOST_LINKED_FILES):
+            if names[number] in graph.position:
+                numbers[graph.position[names[number]]] = number
+        ends = numbers[graph.edges[:, :2]]
+        return {
+            "files": [[file, distances.hop(file), distances.state(file)] for file in names],
+            "edges": sorted({(min(pair), max(pair)) for pair in ends[(ends >= 0).all(axis=1)].tolist()}),
+            "chance": distances.chance_hop,
+        }
+
+
+def _call(step: Step, limit: int) -> Json:
+    values = list(step.input.values())
+    is_plain = len(values) == 1 and isinstance(values[0], str)
+    arguments = values[0] if is_plain else orjson.dumps(step.input, option=orjson.OPT_INDENT_2).decode()
+    return {
+        "step": step.step,
+        "tool": step.tool,
+        "input": cut(arguments if values else "", limit),
+        "reason": cut(step.reason, limit),
+        "output": cut(step.output, limit),
+    }
