@@ -68,6 +68,7 @@ def _decided(bundle: Bundle, decision: dict[str, Any]) -> Iterator[str]:
         interval = _interval([figure(metric, bound, "+") for bound in change["interval"] or ()])
         ruling += f": {metric} is {after} against {before}{whose}, a change of {gain}{interval}"
     yield f"{ruling}."
+    yield "{finding} {advice}".format_map(decision["reading"])
     yield f"Why: {decision['reason']} ({p_value(decision['p'])})."
     if ratio:
         interval = _interval([f"{bound:.2f}" for bound in ratio["interval"] or ()])

@@ -45,8 +45,17 @@ def _comparisons(bundle: Bundle) -> Table:
             *(each[key] for key in ("challenger", "incumbent", "verdict")),
             *(wording.difference(name, each) for name in (metric, "tokens")),
             wording.p_value(each["p"]),
+            each["reading"]["finding"],
         ]
         for each in comparisons
     ]
-    headers = ["challenger", "against", "verdict", f"{metric} [95%]", "tokens [95%]", "corrected p"]
-    return Table("Comparisons", headers, rows if len(rows) > 1 else [], "lllrrr")
+    headers = [
+        "challenger",
+        "against",
+        "verdict",
+        f"{metric} [95%]",
+        "tokens [95%]",
+        "corrected p",
+        "reading",
+    ]
+    return Table("Comparisons", headers, rows if len(rows) > 1 else [], "lllrrrl")

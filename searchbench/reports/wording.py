@@ -9,7 +9,11 @@ from searchbench.scoring.catalogue import lower_is_better
 UNKNOWN = "-"
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_RATES = ("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "opened_gold")
+_RATES = (
+    *("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "resolved"),
+    *("opened_gold", "showed_changed_line", "any_correct", "all_correct", "all_incorrect"),
+)
+_DECIMALS = {"fpr": 4}
 
 
 def printable(text: str) -> str:
@@ -18,7 +22,7 @@ def printable(text: str) -> str:
 
 
 def is_rate(metric: str) -> bool:
-    return metric.removeprefix("function_").partition("@")[0] in (*_RATES, "showed_changed_line")
+    return metric.removeprefix("function_").partition("@")[0] in _RATES
 
 
 def figure(metric: str, value: float | None, sign: str = "") -> str:
@@ -29,7 +33,7 @@ def figure(metric: str, value: float | None, sign: str = "") -> str:
         return f"{value * 100:{sign}.1f}" + ("" if sign else "%")
     if "tokens" in metric:
         return f"{value:{sign},.0f}"
-    return f"{value:{sign}.{2 if lower_is_better(metric) else 3}f}"
+    return f"{value:{sign}.{_DECIMALS.get(metric, 2 if lower_is_better(metric) else 3)}f}"
 
 
 def change(metric: str, difference: dict[str, Any] | None) -> str:

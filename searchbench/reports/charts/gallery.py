@@ -75,7 +75,7 @@ class _Gallery:
         completed = _bars(self.charted, "exact", lambda s: s["completed"] / s["runs"] if s["runs"] else None)
         exact = _bars(self.charted, "exact", lambda system: system["on_completed"]["metrics"].get("exact"))
         chance = next((bar for bar in mean("chance_hop")), None)
-        reference = chance and (chance.value, f"chance {chance.label}")
+        reference = (chance.value, f"chance {chance.label}") if chance else None
         panels = [
             Panel("Completed", completed, 1),
             Panel("Exact hits, all runs", mean("exact"), 1),

@@ -1,0 +1,39 @@
+import shutil
+
+import pytest
+
+OFFLINE = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = (
+        shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("no chromium on PATH")
+    )
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report from disk. The test fails if the page logs anything or requests anything else."""
+    page, problems = browser.new_page(offline=True), []
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+
+    def open_report(bundle, address="", width=1280, file="report.html"):
+        page.set_viewport_size({"width": width, "height": 900})
+        page.goto("about:blank")
+        page.goto(f"{(bundle.path / file).resolve().as_uri()}#{address}")
+        page.wait_for_selector(".view")
+        return page
+
+    yield open_report
+    page.close()
+    assert problems == []

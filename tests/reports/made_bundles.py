@@ -1,0 +1,113 @@
+"""Bundles made from traces that are written out here, so that each report's right content is known."""
+
+from pathlib import Path
+
+import numpy as np
+
+from searchbench.bundles.bundle import open_bundle
+from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.graph import FileGraph
+from searchbench.core.task import Source, Task
+from searchbench.core.trace import Answer, Lead, Sighting, Step, Trace
+from searchbench.reports.publish import publish
+from searchbench.scoring.scorer import load_scorer
+
+GOLD, NEAR, TWO, FAR, ALONE = FILES = tuple(
+    f"pkg/{n}.py" for n in ("a_gold", "b_near", "c_two", "d_far", "e_alone")
+)
+"""The first four are a chain, so each lies as many hops from gold as its position."""
+
+HOSTILE = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1">\x1b[2J\u202e$data'
+
+
+def task(name, repo="acme/one", gold=(GOLD,), issue=None, tags=()):
+    return Task(name, issue or f"Title of {name}\nMore words.", (Source(repo, "0" * 40),), gold, tags=tags)
+
+
+def search(name, system, *opened, answer=None, tokens=100, output=None, **ending):
+    """Opens each file in turn, with the later ones as its frontier, and answers with the last."""
+    steps = [
+        Step(
+            number,
+            "read",
+            {"path": file},
+            output or f"text of {file}",
+            tokens,
+            sightings=(Sighting(file, "opened"),),
+            reason=f"reason {number}",
+            frontier=tuple(Lead(later, 0.5, depth) for depth, later in enumerate(opened[number:])),
+        )
+        for number, file in enumerate(opened, 1)
+    ]
+    return Trace(name, system, events=(*steps, Answer((answer or opened[-1],))), **ending)
+
+
+def make_bundle(out, tasks, traces, *, files=FILES, kind="round", scorer="default", **manifest):
+    """The first system is compared with each other one. With no `files` there is no graph."""
+    systems = list(dict.fromkeys(trace.system for trace in traces))
+    rules = load_scorer(scorer)
+    with BundleWriter(Path(out)) as writer:
+        for trace in traces:
+            writer.add_trace(trace)
+        for each in tasks if files else ():
+            edges = np.array([[number + 1, number, 0, 7] for number in range(3)])
+            writer.add_graph(each.instance_id, FileGraph(files, ("source",) * 5, edges).to_bytes(), {})
+        described = {
+            "task_set": "made.jsonl",
+            "comparisons": [(systems[0], other) for other in systems[1:]],
+            "repeats": 1 + max((trace.repeat for trace in traces), default=0),
+            "graph_builder": "test" if files else None,
+        }
+        specs = {name: {} for name in systems}
+        writer.describe(Manifest(kind, systems=specs, scorer=rules.describe(), **described | manifest), tasks)
+        publish(writer, rules)
+    return open_bundle(out)
+
+
+def round_bundle(out="round", **manifest):
+    """`new` wins two tasks, loses one and ties one. `old` fails once."""
+    tasks = [
+        task("won", tags=("easy",)),
+        task("lost", tags=("hard",)),
+        task("tied", "acme/two", tags=("hard",)),
+        task("crashed", "acme/two"),
+    ]
+    traces = [
+        search("won", "old", FAR, ALONE, TWO, tokens=300),
+        search("won", "new", TWO, NEAR, FAR, GOLD),
+        search("lost", "old", GOLD, tokens=300),
+        search("lost", "new", GOLD, NEAR),
+        search("tied", "old", NEAR, GOLD, tokens=300),
+        search("tied", "new", GOLD),
+        search("crashed", "old", FAR, tokens=300, status="tool-error", error="the pipe broke"),
+        search("crashed", "new", GOLD),
+    ]
+    return make_bundle(out, tasks, traces, **manifest)
+
+
+def sweep_bundle(out="sweep", settings=30):
+    """Setting n costs more than the one before, and hits n % 7 of six tasks."""
+    tasks = [task(f"t{number}") for number in range(6)]
+    traces = [
+        search(
+            f"t{at}",
+            f"stopping.tokens={n}, anchor.weight=0.{n}",
+            GOLD if at < n % 7 else FAR,
+            tokens=100 + 9 * n,
+        )
+        for n in range(settings)
+        for at in range(6)
+    ]
+    return make_bundle(out, tasks, traces, kind="sweep")
+
+
+def hostile_bundle(out="hostile", text=HOSTILE):
+    """`text` stands wherever a bundle holds words from outside."""
+    gold, name = f"pkg/{text}.py", f"task {text}"
+    traces = [
+        search(name, f"old {text}", NEAR, output=text, status="tool-error", error=text),
+        search(name, f"new {text}", gold, f"x{text}", output=text),
+    ]
+    tasks = [task(name, gold=(gold,), issue=text, tags=(text,))]
+    return make_bundle(out, tasks, traces, files=(gold, *FILES[1:]), task_set=text, warnings=[text])
