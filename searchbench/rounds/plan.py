@@ -9,6 +9,7 @@ from searchbench.core.errors import InputError
 from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.index.linker import builder_version
+from searchbench.rounds.fairness import check_priced, check_ready, fairness_warnings
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.registry import SHARED_KEYS, find_system
 from searchbench.systems.system import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
@@ -80,7 +81,16 @@ class Settings:
 
     def system(self, key: str) -> tuple[str, SystemSpec]:
         name = self.text(key)
-        return find_system(name, self.file if name in self.file.table("systems").values else self.holder(key))
+        table = self.file if name in self.file.table("systems").values else self.holder(key)
+        return find_system(name, table.child(table.values | self._told_to_systems()))
+
+    def _told_to_systems(self) -> dict[str, Any]:
+        """A system ends before the timeout, and an agent's sandbox hides the files that hold gold."""
+        places = {key: str(path.absolute()) for key in ("tasks", "out") if (path := self.path(key))}
+        return places | {"timeout": self.timeout()}
+
+    def timeout(self) -> float:
+        return self.holder("timeout").positive("timeout", float, DEFAULT_TIMEOUT)
 
     def tasks(self) -> tuple[str, list[Task]]:
         """The task set's label, and its tasks."""
@@ -103,6 +113,10 @@ def make_plan(
     tasks: tuple[str, list[Task]] | None = None,
 ) -> Plan:
     task_set, chosen = tasks or settings.tasks()
+    if settings.flags.get("max_cost_usd") is not None:
+        check_priced(systems)
+    if not settings.flags.get("dry_run"):
+        check_ready(systems)
     default_repeats = MODEL_REPEATS if any(spec.uses_model for spec in systems.values()) else 1
     return Plan(
         kind=kind,
@@ -112,7 +126,8 @@ def make_plan(
         scorer=settings.scorer(),
         comparisons=comparisons,
         repeats=settings.holder("repeats").positive("repeats", int, default_repeats),
-        timeout=settings.holder("timeout").positive("timeout", float, DEFAULT_TIMEOUT),
+        timeout=settings.timeout(),
+        warnings=fairness_warnings(systems),
     )
 
 

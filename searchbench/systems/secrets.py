@@ -5,7 +5,7 @@ import re
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(?:_|$)", re.I)
 # A shorter value is a placeholder, such as "none" or "test-key", and may well be a word of the code.
-_SHORTEST_SECRET = 12
+SHORTEST_SECRET = 12
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT")
 
 
@@ -18,7 +18,7 @@ def without_secrets(text: str, *variables: str) -> str:
     for name in sorted(os.environ):
         if name in variables or is_secret_name(name):
             value = os.environ[name].strip()
-            text = text.replace(value, f"[{name}]") if len(value) >= _SHORTEST_SECRET else text
+            text = text.replace(value, f"[{name}]") if len(value) >= SHORTEST_SECRET else text
     return text
 
 

@@ -68,7 +68,9 @@ class ModelSpec:
         return key or "none"
 
     def usage(self, tokens_in: int, tokens_out: int, cached: int | None, written: int = 0) -> Usage:
-        cost = self.prices and round(self.prices.cost(tokens_in, tokens_out, cached or 0, written), 9)
+        cost = (
+            round(self.prices.cost(tokens_in, tokens_out, cached or 0, written), 9) if self.prices else None
+        )
         return Usage(tokens_in, cached, tokens_out, cost)
 
     def describe(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from searchbench.core.errors import InputError, unknown
@@ -15,11 +15,16 @@ from searchbench.systems.tools import Tool
 
 @dataclass(frozen=True)
 class Workbench:
-    """What tools work on. `issue` is empty in `serve`. `source` says what a shell sees of the files."""
+    """What tools work on. `issue` is empty in `serve`. `source` says what a shell sees of the files.
+
+    In a `rehearsal` only schemas are wanted. A set may add to `guidance`, which joins the preamble.
+    """
 
     index: Index
     issue: str = ""
     source: str = "visible"
+    rehearsal: bool = False
+    guidance: list[str] = field(default_factory=list)
 
 
 class ToolSet(Protocol):

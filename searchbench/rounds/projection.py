@@ -1,0 +1,59 @@
+"""What a system's runs would cost, before any is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from searchbench.core.tokens import count_tokens
+from searchbench.systems.models.spec import ModelSpec, RunLimits
+from searchbench.systems.rehearsal import rehearse
+from searchbench.systems.system import SystemSpec
+from searchbench.systems.tools import schema_tokens
+
+# Assumptions, not measurements. The dry run prints them.
+TURNS = 10
+TOOL_OUTPUT_TOKENS = 1000
+REPLY_TOKENS = 150
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Billed tokens with no caching. `limit_*` is for runs that all reach their limit on tokens."""
+
+    schema_tokens: int
+    tokens: int
+    cost_usd: float | None
+    limit_tokens: int
+    limit_cost_usd: float | None
+
+
+def project(spec: SystemSpec, issues: Sequence[str], repeats: int) -> Projection | None:
+    """None for a system whose model, if it has one, is not ours to call."""
+    model, limits = getattr(spec, "model", None), getattr(spec, "limits", None)
+    if not isinstance(model, ModelSpec) or not isinstance(limits, RunLimits):
+        return None
+    tools, guidance = rehearse(getattr(spec, "tools", ()))
+    schemas = schema_tokens(tools)
+    fixed = schemas + count_tokens(getattr(spec, "preamble", "") + guidance)
+    turns = min(TURNS, limits.turns, limits.tool_calls + 1) if tools else 1
+    runs = [_run(fixed + count_tokens(issue), turns, limits.tokens) for issue in issues] * repeats
+    tokens_in, tokens_out = sum(run[0] for run in runs), sum(run[1] for run in runs)
+    limit = limits.tokens * len(runs)
+    limit_out = min(limit, limits.turns * model.max_output_tokens * len(runs))
+    return Projection(
+        schema_tokens=schemas,
+        tokens=tokens_in + tokens_out,
+        cost_usd=round(model.prices.cost(tokens_in, tokens_out), 4) if model.prices else None,
+        limit_tokens=limit,
+        limit_cost_usd=round(model.prices.cost(limit - limit_out, limit_out), 4) if model.prices else None,
+    )
+
+
+def _run(prompt: int, turns: int, limit: int) -> tuple[int, int]:
+    """Each turn sends all that came before it."""
+    tokens_in = tokens_out = 0
+    for turn in range(turns):
+        context = prompt + turn * (TOOL_OUTPUT_TOKENS + REPLY_TOKENS)
+        if turn and tokens_in + tokens_out + context > limit:
+            break
+        tokens_in, tokens_out = tokens_in + context, tokens_out + REPLY_TOKENS
+    return tokens_in, tokens_out

@@ -1,0 +1,126 @@
+"""Running a bundle's systems again, with the recorded replies in place of the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.settings import Table
+from searchbench.core.task import Task
+from searchbench.core.trace import Step, Trace, Usage
+from searchbench.rounds.job import Job, RunKey, do_job
+from searchbench.rounds.plan import DEFAULT_TIMEOUT
+from searchbench.rounds.process import WorkerProcess
+from searchbench.scoring.gold import Spans
+from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.models.recording import recorded_replies
+from searchbench.systems.registry import read_system
+from searchbench.systems.system import SystemSpec
+
+# A run that ended in one of these ways was cut short from outside, so only its steps can be compared.
+_CUT_SHORT = ("timeout", "model-error", "budget")
+_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """The first difference in a run. `step` is None where only the ending differs."""
+
+    instance_id: str
+    system: str
+    repeat: int
+    step: int | None
+    part: str
+    recorded: str
+    now: str
+
+
+def rebuild(bundle: Bundle, name: str) -> SystemSpec:
+    try:
+        spec = read_system(Table(bundle.manifest.systems[name]), Table({}))
+    except InputError as error:
+        raise InputError(f"{name} cannot be rebuilt: {error}") from error
+    if spec.uses_model and not hasattr(spec, "model"):
+        raise InputError(f"{name} calls its own model, so its replies were not recorded")
+    return spec
+
+
+def reexecute(
+    bundle: Bundle, tasks: Sequence[Task], systems: dict[str, SystemSpec], repositories: Repositories
+) -> Iterator[Divergence | None]:
+    """For each run, where it first diverges. Nothing is written."""
+    worker = WorkerProcess()
+    try:
+        for task in tasks:
+            traces = bundle.traces(task.instance_id)
+            recorded = [t for t in traces if t.system in systems and t.status != "infrastructure"]
+            if recorded:
+                runs = [(t.system, t.repeat, _with_replies(systems[t.system], t)) for t in recorded]
+                timeout, again = bundle.manifest.timeout or DEFAULT_TIMEOUT, _Traces()
+                do_job(Job(task, runs, bundle.scorer.rules.gold, repositories, timeout), worker, again)
+                yield from (first_divergence(*pair) for pair in zip(recorded, again.traces, strict=True))
+    finally:
+        worker.kill()
+
+
+def _with_replies(spec: Any, trace: Trace) -> SystemSpec:
+    if spec.uses_model:
+        spec = replace(spec, model=replace(spec.model, recorded=recorded_replies(trace)))
+    replaying: SystemSpec = spec
+    return replaying
+
+
+def first_divergence(recorded: Trace, again: Trace) -> Divergence | None:
+    run = (recorded.instance_id, recorded.system, recorded.repeat)
+    is_cut = recorded.status in _CUT_SHORT
+    for old, new in zip_longest(recorded.steps, again.steps[: len(recorded.steps) if is_cut else None]):
+        for part, (before, after) in _parts(old, new, again).items():
+            if before != after:
+                return Divergence(*run, (old or new).step, part, *_first_different_lines(before, after))
+    endings = [f"{t.status} {list(t.answer.files) if t.answer else ''}".strip() for t in (recorded, again)]
+    return None if is_cut or endings[0] == endings[1] else Divergence(*run, None, "ending", *endings)
+
+
+def _parts(old: Step | None, new: Step | None, again: Trace) -> dict[str, tuple[str, str]]:
+    if old and new:
+        return {"call": (_call(old), _call(new)), "output": (old.output, new.output)}
+    ended = f"no step ({again.error or again.status})"
+    return {"call": (_call(old) if old else "no step", _call(new) if new else ended)}
+
+
+def _call(step: Step) -> str:
+    return f"{step.tool} {step.input}" if step.tool else "a reply with no call"
+
+
+def _first_different_lines(before: str, after: str) -> tuple[str, str]:
+    pairs = zip_longest(before.split("\n"), after.split("\n"))
+    old, new = ("(the end)" if text is None else text for text in next(p for p in pairs if p[0] != p[1]))
+    shared = next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+    start = max(shared - _SHOWN // 2, 0)
+    return old[start : start + _SHOWN], new[start : start + _SHOWN]
+
+
+@dataclass
+class _Traces:
+    """A job's sink that only keeps the traces."""
+
+    traces: list[Trace] = field(default_factory=list)
+
+    def starting(self, run: RunKey) -> None:
+        pass
+
+    def spent(self, run: RunKey, usage: Usage) -> None:
+        pass
+
+    def finished(self, trace: Trace, timing: dict[str, Any]) -> None:
+        self.traces.append(trace)
+
+    def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None:
+        pass
+
+    def unavailable(self, instance_id: str, reason: str) -> None:
+        raise InfrastructureError(f"{instance_id}: {reason}")

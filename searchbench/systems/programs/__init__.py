@@ -1,0 +1,1 @@
+"""Running other programs on a task: their workspace, their sandbox, and making sure that they end."""

@@ -1,0 +1,57 @@
+"""Symbol search, outline, source and references, from the graph."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.core.settings import Table
+from searchbench.core.trace import Location
+from searchbench.systems.reading import outline_tool, place_named, quoted_lines, read_tool
+from searchbench.systems.symbols import edges_into, find_symbols
+from searchbench.systems.tools import Tool, ToolError, ToolResult, tool
+from searchbench.systems.toolsets import Workbench
+
+
+@dataclass(frozen=True)
+class Structured:
+    results: int = 20
+
+    def describe(self) -> dict[str, Any]:
+        return {"use": "structured", "results": self.results}
+
+    @contextmanager
+    def open(self, bench: Workbench) -> Iterator[list[Tool]]:
+        index = bench.index
+
+        def symbols(query: str) -> ToolResult:
+            """Find classes, functions and variables by name, part of a name, or a few words."""
+            if not query.strip():
+                raise ToolError("the query is empty")
+            found = [
+                (file, each.start, f"{each.kind} {each.name}") for file, each in find_symbols(index, query)
+            ]
+            return quoted_lines(index, found, self.results)
+
+        def references(symbol: str) -> ToolResult:
+            """List the lines that import, call, inherit or use a symbol: path:Name, a name or a path."""
+            edges = [edge for place in places(symbol) for edge in edges_into(index, place)]
+            rows = {(e.source, e.line): f"{e.source_name} {e.kind}".strip() for e in reversed(edges)}
+            lines = dict.fromkeys((edge.source, edge.line) for edge in edges)
+            return quoted_lines(index, [(*line, rows[line]) for line in lines], self.results)
+
+        def places(symbol: str) -> list[Location]:
+            named = [
+                Location(file, each.name)
+                for file in index.files
+                for each in index.definitions(file)
+                if f".{each.name}".endswith(f".{symbol}")
+            ]
+            return named[: self.results] or [place_named(index, symbol)]
+
+        yield [tool(symbols), outline_tool(index), read_tool(index), tool(references)]
+
+
+def read(options: Table) -> Structured:
+    options.allow("results")
+    return Structured(options.positive("results", int, Structured.results))

@@ -1,0 +1,117 @@
+"""The tool sets that work from the index."""
+
+import pytest
+from agent_support import tools_on
+
+from searchbench.core.errors import InputError, RunFailure
+from searchbench.core.trace import Sighting
+
+from support import SHOP_FILES, index_of, write_files
+
+ISSUE = "round_cents should round half up"
+TWO_STEPS = {"anchor": "lexical", "stopping": {"use": "fixed-steps", "steps": 2}}
+
+
+@pytest.fixture
+def index():
+    return index_of(SHOP_FILES | {"long.py": "x = 1\n" * 500, "empty.py": ""})
+
+
+def test_symbols_are_found_by_name_or_by_words(index):
+    with tools_on(index, "structured") as run:
+        found = run("symbols", query="total")
+        assert found.text.split("\n")[0] == "shop/cart.py:8 function Cart.total: def total(self):"
+        assert found.sightings[0] == Sighting("shop/cart.py", "shown", ((8, 8),))
+        assert run("symbols", query="half up").text.startswith("shop/money.py:1 function round_cents")
+        assert run("symbols", query="zzzz").text == "Nothing found."
+
+
+def test_references_come_from_the_graph(index):
+    with tools_on(index, "structured") as run:
+        for symbol in ("round_cents", "shop/money.py:round_cents", "shop/money.py"):
+            assert (
+                "shop/tax.py:5 sales_tax calls: return round_cents" in run("references", symbol=symbol).text
+            )
+        assert run("references", symbol="welcome_banner").text == "Nothing found."
+        assert run("references", symbol="absent").is_error
+
+
+def test_outline_lists_a_file_or_a_folder(index):
+    with tools_on(index, "structured") as run:
+        assert "8-9 function Cart.total" in run("outline", path="shop/cart.py").text
+        assert run("outline", path=".").text.split() == [
+            "README.md",
+            "empty.py",
+            "long.py",
+            "shop/",
+            "tests/",
+        ]
+        assert run("outline", path="./tests/").sightings == (Sighting("tests/test_cart.py", "listed"),)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines"),
+    [
+        ({"path": "shop/cart.py:total"}, (8, 9)),
+        ({"path": "/workspace/shop/cart.py", "start": 4, "end": 5}, (4, 5)),
+        ({"path": "long.py"}, (1, 200)),
+        ({"path": "long.py", "start": 450}, (450, 500)),
+        ({"path": "long.py:7-9"}, (7, 9)),
+    ],
+)
+def test_read_opens_the_lines_that_it_shows(index, arguments, lines):
+    with tools_on(index, "structured") as run:
+        result = run("read", **arguments)
+    assert result.sightings[0].lines == (lines,)
+    assert [int(row.split()[0]) for row in result.text.split("\n")[1:]] == list(range(lines[0], lines[1] + 1))
+
+
+def test_mistakes_are_explained(index):
+    with tools_on(index, "structured") as run:
+        assert "Did you mean 'shop/cart.py'" in run("read", path="cart.py").text
+        assert "Did you mean 'Cart.total'" in run("read", path="shop/cart.py:Cart.totl").text
+        assert "has 500" in run("read", path="long.py", start=501).text
+        assert not run("read", path="empty.py").is_error
+
+
+@pytest.mark.parametrize(("stop", "told", "forced"), [("tell", 1, 0), ("force", 1, 1), ("ignore", 0, 0)])
+def test_the_stopping_rule_tells_or_forces(index, stop, told, forced):
+    with tools_on(index, {"use": "iterative-context", "stop": stop}, issue=ISSUE, policy=TWO_STEPS) as run:
+        leads = run("resolve")
+        assert leads.frontier[0].path == "shop/money.py" and {s.level for s in leads.sightings} == {"listed"}
+        first = run("expand", node=leads.text.split()[0])
+        assert first.sightings[0] == Sighting("shop/money.py", "opened", ((1, 3),))
+        assert "enough" not in first.text and not first.stop
+        second = run("expand", node="shop/banner.py:welcome_banner")
+    assert ("The evidence is enough (2 steps taken)" in second.text, bool(second.stop)) == (told, forced)
+
+
+def test_the_policys_budget_holds_and_any_node_opens_before_resolve(index):
+    with tools_on(
+        index, "iterative-context", issue=ISSUE, policy={"extends": "default", "budget": 80}
+    ) as run:
+        assert "Welcome" in run("expand", node="shop/banner.py").text
+        assert run("expand", node="long.py:1-400").text.startswith("Not opened")
+        assert run("expand", node="long.py:900-901").is_error
+
+
+def test_a_policys_crash_is_the_policys(index):
+    write_files(
+        ".", {"parts.py": "class Broken:\n    def propose(self, query, index):\n        return 1 / 0\n"}
+    )
+    with (
+        tools_on(index, "iterative-context", policy={"anchor": "parts.py:Broken"}) as run,
+        pytest.raises(RunFailure) as failure,
+    ):
+        run("resolve", query="x")
+    assert failure.value.status == "policy-error"
+
+
+def test_sets_combine_unless_their_tools_clash(index):
+    with tools_on(index, "structured", "locate") as run:
+        assert "Used by:\nshop/cart.py:Cart.total" in run("expand", node="shop/tax.py:sales_tax").text
+    with (
+        pytest.raises(InputError, match="a tool named expand"),
+        tools_on(index, "locate", "iterative-context"),
+    ):
+        pass
