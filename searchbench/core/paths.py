@@ -124,4 +124,4 @@ def likely_meant(file: str, files: Iterable[str]) -> str | None:
         and (right := known.lower()).endswith(name)
         and (wrong.endswith(right) or right.endswith((f"/{wrong}", f":{wrong}")))
     ]
-    return min(alike, key=lambda known: (abs(len(known) - len(file)), known), default=None) if name else None
+    return min(alike, key=lambda known: (abs(len(known) - len(file)), known)) if alike and name else None

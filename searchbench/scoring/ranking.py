@@ -1,49 +1,47 @@
 """Ranking and set measures, for files and functions alike."""
 
 import math
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """`gains` are the grades of the ranked items, 0 for a miss; `ideal` are those of gold, best first.
+    """`ranks` are those of the gold items, from 1, and `gains` their grades. `ideal` has gold's, best first.
 
-    Every measure is 0 for an empty ranking.
+    Where any one gold item is a full answer, `ideal` has only the best. Every measure is 0 for no ranking.
     """
 
+    ranks: tuple[int, ...]
     gains: tuple[int, ...]
     ideal: tuple[int, ...]
-    any_of: bool = False
 
     @classmethod
     def of(cls, ranked: Sequence[str], grades: Mapping[str, int], any_of: bool) -> "Ranking":
-        ideal = sorted(grades.values(), reverse=True)
-        return cls(tuple(grades.get(item, 0) for item in ranked), tuple(ideal), any_of)
+        ranks = tuple(rank for rank, item in enumerate(ranked, 1) if item in grades)
+        ideal = tuple(sorted(grades.values(), reverse=True))
+        return cls(ranks, tuple(grades[ranked[rank - 1]] for rank in ranks), ideal[:1] if any_of else ideal)
 
-    @property
-    def _needed(self) -> int:
-        return 1 if self.any_of else len(self.ideal)
-
-    def _hit_ranks(self, k: int) -> list[int]:
-        """Where any one gold item is a full answer, further ones earn nothing."""
-        return [rank for rank, gain in enumerate(self.gains[:k], 1) if gain][: self._needed]
+    def _earning(self, k: int) -> tuple[int, ...]:
+        """The ranks of gold in the top k. Once the answer is full, further ones earn nothing."""
+        return self.ranks[: min(bisect_right(self.ranks, k), len(self.ideal))]
 
     def accuracy(self, k: int) -> float:
         """1 if the top k hold min(k, number of gold) gold items, so it can fall as k grows."""
-        return float(len(self._hit_ranks(k)) >= min(k, self._needed))
+        return float(len(self._earning(k)) >= min(k, len(self.ideal)))
 
     def hit(self, k: int) -> float:
         """1 if the top k hold any gold item."""
-        return float(any(self.gains[:k]))
+        return float(bisect_right(self.ranks, k) > 0)
 
     def precision(self, k: int) -> float:
         """Gold items in the top k, over k."""
-        return sum(gain > 0 for gain in self.gains[:k]) / k if k else 0.0
+        return bisect_right(self.ranks, k) / k if k else 0.0
 
     def recall(self, k: int) -> float:
         """Gold items in the top k, over the number of gold items."""
-        return len(self._hit_ranks(k)) / self._needed
+        return len(self._earning(k)) / len(self.ideal)
 
     def f1(self, k: int) -> float:
         """The harmonic mean of precision and recall in the top k."""
@@ -52,14 +50,17 @@ class Ranking:
 
     def reciprocal_rank(self, k: int) -> float:
         """1 over the rank of the first gold item, or 0 if none is in the top k."""
-        return next((1 / rank for rank in self._hit_ranks(k)), 0.0)
+        return next((1 / rank for rank in self._earning(k)), 0.0)
 
     def average_precision(self, k: int) -> float:
         """The precision at each gold item in the top k, summed, over the number of gold items."""
-        return sum(found / rank for found, rank in enumerate(self._hit_ranks(k), 1)) / self._needed
+        return sum(found / rank for found, rank in enumerate(self._earning(k), 1)) / len(self.ideal)
 
     def ndcg(self, k: int) -> float:
         """The sum of grade / log2(rank + 1) in the top k, over that of the best possible order."""
-        earned = sum(self.gains[rank - 1] / math.log2(rank + 1) for rank in self._hit_ranks(k))
-        best = self.ideal[: min(k, self._needed)]
-        return earned / sum(gain / math.log2(rank + 1) for rank, gain in enumerate(best, 1))
+        earned = zip(self._earning(k), self.gains, strict=False)
+        return _discounted(earned) / _discounted(enumerate(self.ideal[:k], 1))
+
+
+def _discounted(gains_by_rank: Iterable[tuple[int, int]]) -> float:
+    return sum(gain / math.log2(rank + 1) for rank, gain in gains_by_rank)

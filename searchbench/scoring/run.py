@@ -87,22 +87,25 @@ class Run:
     def file_ranking(self) -> Ranking:
         return Ranking.of(self.answer.files, self.gold.grades, self.gold.any_of)
 
-    @cached_property
+    @property
     def function_ranking(self) -> Ranking:
-        task, spans = self.target.task, self.target.spans
+        task, graph, spans = self.target.task, self.target.graph, self.target.spans
         if spans is None:
             raise Unknown("no graph")
-        graph = self.target.graph
         if any(file not in spans and graph and file in graph.position for file in self.gold.grades):
             raise Unknown("the gold files' definitions were not stored")
         if not (grades := gold_functions(task, self.gold, spans)):
             raise Unknown("the fix changes no known function")
         return Ranking.of(ranked_functions(self.answer.locations, spans), grades, self.gold.any_of)
 
-    @cached_property
+    @property
     def turns(self) -> list[Turn]:
-        if not self.trace.steps:
+        if not self._turns:
             raise Unknown("the trace has no steps")
+        return self._turns
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
         turns = []
         for number, group in groupby(self.trace.steps, key=lambda step: step.step):
             steps = list(group)

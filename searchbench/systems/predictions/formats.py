@@ -13,6 +13,8 @@ from searchbench.tasks.patch import read_patch
 
 Row = dict[str, Any]
 
+_PLACE_FIELDS = ("locations", "functions", "found_entities")
+_AGENTLESS_FIELDS = ("found_edit_locs", "found_related_locs")
 _AGENTLESS_PLACE = re.compile(r"^\W*(?:function|method|class|variable|line): *([\w.-]+)", re.MULTILINE)
 
 
@@ -31,8 +33,8 @@ class Named:
 
 def _flat(value: object) -> Iterator[object]:
     """Tools that sample several times nest one list in another."""
-    for item in value if isinstance(value, list | tuple) else [value]:
-        yield from item if isinstance(item, list | tuple) else [item]
+    for item in value if isinstance(value, list) else [value]:
+        yield from item if isinstance(item, list) else [item]
 
 
 def _listed(value: object) -> tuple[str, ...]:
@@ -46,11 +48,9 @@ def _listed(value: object) -> tuple[str, ...]:
 
 def _files(row: Row, field: str) -> Named:
     files = _listed(row[field])
-    places = [
-        place for name in ("locations", "functions", "found_entities") for place in _listed(row.get(name))
-    ]
-    for name in ("found_edit_locs", "found_related_locs"):
-        places += _agentless_places(structured(row.get(name)), files)
+    places = [place for name in _PLACE_FIELDS if name in row for place in _listed(row[name])]
+    for name in filter(row.__contains__, _AGENTLESS_FIELDS):
+        places += _agentless_places(structured(row[name]), files)
     return Named(files, tuple(places))
 
 

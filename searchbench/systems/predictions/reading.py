@@ -108,16 +108,17 @@ def _id_of(record: Record) -> str:
 
 def _systems(path: Path, records: Records, ids: Collection[str]) -> list[Predicted]:
     systems: dict[str, Predicted] = {}
+    stem = _stem(path)
     for record in _one_row_a_run(records):
         row, task = record.fields, _id_of(record)
-        if len(ids) == 1 and record.key == _stem(path) and not path.is_dir():
+        if len(ids) == 1 and record.key == stem and not path.is_dir():
             (task,) = ids
         try:
             if task not in ids:
                 spellings = ids if len(records.problems) < _SPELLINGS_SUGGESTED else ()
                 raise ValueError(unknown("task", task, spellings) if task else "instance_id is missing")
             run, prediction = (task, _repeat(row)), _prediction(record)
-            name = str(row.get("system") or _stem(path))
+            name = str(row.get("system") or stem)
             earlier = systems.setdefault(name, Predicted(path, name)).runs.setdefault(run, prediction)
             if earlier is not prediction:
                 raise ValueError(f"{task} is already at {earlier.where}")
