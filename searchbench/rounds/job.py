@@ -111,7 +111,9 @@ def _run(
         started = time.perf_counter()
         try:
             request = ("run", spec, job.task.brief(repeat))
-            status, error, timing = worker.ask(*request, timeout=job.timeout, on_event=record)
+            # A system that keeps its own time says how much more it needs to set up and to verify.
+            allowed = job.timeout + getattr(spec, "extra_seconds", 0)
+            status, error, timing = worker.ask(*request, timeout=allowed, on_event=record)
             break
         except WorkerTimeout:
             status, error = "timeout", f"no answer after {job.timeout:g} s"
