@@ -20,6 +20,7 @@ _KEYWORD_DEFINITION = re.compile(
     r"(?:\([^)]*\) *|self\.)?([A-Za-z_]\w*)"
 )
 _SIGNATURE = re.compile(r"^\s*(?:[\w<>\[\],*&:@?]+ +)*[*&]*(?:\w+::)*([A-Za-z_]\w*)\([^;]*[{,(]\s*$")
+_C_SIGNATURE = re.compile(r"^\w[\w *&:<>]*?[ *&:](\w+)\([^;]*\)\s*$")
 _NOT_A_START = ("#", "//", "*", "/*", ")", "{")
 
 
@@ -104,5 +105,6 @@ def enclosing_names(lines: Sequence[str], hunks: Iterable[Lines]) -> Iterator[st
 
 def defined_name(line: str) -> str | None:
     """The name that a line seems to define, in any of the usual languages."""
-    match = _KEYWORD_DEFINITION.search(line[:200]) or _SIGNATURE.match(line[:200])
+    head = line[:200]
+    match = _KEYWORD_DEFINITION.search(head) or _SIGNATURE.match(head) or _C_SIGNATURE.match(head)
     return match[1] if match else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from searchbench.core.errors import InputError, raise_problems
 from searchbench.core.task import Source, Task
 from searchbench.snapshots.repositories import Repositories
+from searchbench.tasks.native import with_plain_paths
 
 
 def span_repositories(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
@@ -35,15 +36,8 @@ def _gold_repositories(task: Task) -> list[str]:
 
 
 def _with_sources(task: Task, sources: tuple[Source, ...]) -> Task:
-    if len(sources) > 1:
-        return replace(task, sources=sources)
-    return replace(
-        task,
-        sources=sources,
-        gold_files=tuple(map(task.path_of, task.gold_files)),
-        gold_hunks={task.path_of(file): hunks for file, hunks in task.gold_hunks.items()},
-        grades={task.path_of(file): grade for file, grade in task.grades.items()},
-    )
+    spanned = replace(task, sources=sources)
+    return spanned if len(sources) > 1 else with_plain_paths(spanned)
 
 
 def pin_tasks(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:

@@ -13,6 +13,8 @@ def _gold_from_patch(patch: object) -> Row:
     if not isinstance(patch, str):
         raise ValueError("the patch must be text")
     changes = read_patch(patch)
+    if patch.strip() and not changes:
+        raise ValueError("the patch changes no file. It must be a unified diff")
     return {
         "gold_files": [change.old for change in changes if change.old],
         "gold_hunks": {change.old: change.lines for change in changes if change.old and change.lines},

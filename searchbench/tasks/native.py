@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -42,10 +43,26 @@ def task_from_row(row: Row, folder: Path) -> Task:
         language=_text(row, "language") or None,
         created_at=_text(row, "created_at") or None,
     )
+    if len(task.sources) == 1:
+        task = with_plain_paths(task)
     if several and None in sources:
         raise ValueError("each of repos needs a repo")
     _refuse_stray_files(task)
     return task
+
+
+def with_plain_paths(task: Task) -> Task:
+    """In a task with one repository, `owner/repo:path` is just the path."""
+    prefix = f"{task.repo}:"
+    if not any(file.startswith(prefix) for file in task.gold_files):
+        return task
+    return replace(
+        task,
+        gold_files=tuple(file.removeprefix(prefix) for file in task.gold_files),
+        gold_hunks={file.removeprefix(prefix): hunks for file, hunks in task.gold_hunks.items()},
+        added_files=tuple(file.removeprefix(prefix) for file in task.added_files),
+        grades={file.removeprefix(prefix): grade for file, grade in task.grades.items()},
+    )
 
 
 def _refuse_stray_files(task: Task) -> None:
