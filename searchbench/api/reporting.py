@@ -1,16 +1,31 @@
 """Later reports of a finished bundle, which go outside it."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.bundle import SUMS, Bundle, open_bundle
+from searchbench.bundles.integrity import sums_text
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import write_atomically
 from searchbench.reports.charts.gallery import charts
 from searchbench.reports.page.document import MARK, report_page
+from searchbench.reports.wording import command
 from searchbench.tasks.loading import select_tasks
 
 _HEAD_BYTES = 400
+
+
+def open_unchanged(path: Path) -> Bundle:
+    """A report repeats the stored scores, so it refuses those that are not the ones that were sealed."""
+    bundle = open_bundle(path)
+    sums = bundle.read(SUMS)
+    for name in ("manifest.json", "runs.jsonl", "summary.json"):
+        if sums_text({name: hashlib.sha256(bundle.read(name)).hexdigest()}) not in sums:
+            raise InputError(
+                f"{path / name}: changed since the bundle was finished. Run: {command('verify', path)}"
+            )
+    return bundle
 
 
 def write_page(

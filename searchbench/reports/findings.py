@@ -1,13 +1,14 @@
 """What a bundle shows and what it does not, in words that the page and the Markdown summary share."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.reports import ladder
 from searchbench.reports.scoreboard import notes
 from searchbench.reports.standings import ranked_systems
 from searchbench.reports.wording import count, figure, is_rate, p_value
@@ -41,7 +42,9 @@ def findings(bundle: Bundle) -> Findings:
     tasks = count(summary["tasks"]["scored"], "task")
     subject = f"{tasks} of {manifest.task_set}{repeats}, scorer {summary['scorer']}"
     decision = summary["decision"] if len(summary["comparisons"]) == 1 else None
-    headline, *details = _decided(bundle, decision) if decision else _undecided(bundle)
+    undecided = _climbed if manifest.kind == "ladder" else _undecided
+    headline, *details = _decided(bundle, decision) if decision else undecided(bundle)
+    details += ladder.findings(bundle)
     remarks = list(notes(bundle))
     if len(remarks) > _MOST_NOTES:
         remarks[_MOST_NOTES:] = [f"... and {len(remarks) - _MOST_NOTES:,} more."]
@@ -58,15 +61,32 @@ def _interval(bounds: list[str]) -> str:
     return f" (95% interval {bounds[0]} to {bounds[1]})" if bounds else ""
 
 
+def _gain(metric: str, change: dict[str, Any]) -> str:
+    interval = _interval([figure(metric, bound, "+") for bound in change["interval"] or ()])
+    return figure(metric, change["mean"], "+") + (" points" if is_rate(metric) else "") + interval
+
+
+def _climbed(bundle: Bundle) -> Iterator[str]:
+    metric = bundle.scorer.primary
+    rungs = dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
+    gains = {
+        name: each["differences"][metric]
+        for name, each in rungs.items()
+        if each["better"] and each["verdict"] != "invalid"
+    }
+    if best := max(gains, key=lambda name: abs(gains[name]["mean"]), default=None):
+        yield f"Of {count(len(rungs), 'change')}, {best} helped most: {metric} {_gain(metric, gains[best])}."
+    else:
+        yield f"Of {count(len(rungs), 'change')}, none is shown to improve {metric}."
+
+
 def _decided(bundle: Bundle, decision: dict[str, Any]) -> Iterator[str]:
     metric, ratio = decision["metric"], decision["token_ratio"]
     ruling = _RULINGS[decision["verdict"]].format_map(decision)
     if change := decision["differences"][metric]:
         after, before = (_mean(bundle, decision[side]) for side in ("challenger", "incumbent"))
         whose = "" if "{incumbent}" in _RULINGS[decision["verdict"]] else f" for {decision['incumbent']}"
-        gain = figure(metric, change["mean"], "+") + (" points" if is_rate(metric) else "")
-        interval = _interval([figure(metric, bound, "+") for bound in change["interval"] or ()])
-        ruling += f": {metric} is {after} against {before}{whose}, a change of {gain}{interval}"
+        ruling += f": {metric} is {after} against {before}{whose}, a change of {_gain(metric, change)}"
     yield f"{ruling}."
     yield "{finding} {advice}".format_map(decision["reading"])
     yield f"Why: {decision['reason']} ({p_value(decision['p'])})."
@@ -86,12 +106,22 @@ def _undecided(bundle: Bundle) -> Iterator[str]:
         yield f"{count(len(bundle.runs), 'run')} to look through, with no {metric} to judge by."
         return
     bounds = mean_interval(np.array(list(scores.values()))) or ()
+    # When every task scores the same, resampling gives an interval of no width, which would claim too much.
+    bounds = bounds if len(set(bounds)) > 1 else ()
     score = f"{metric} {_mean(bundle, systems[0])}{_interval([figure(metric, bound) for bound in bounds])}"
-    place = f"leads {len(systems)} systems with" if len(systems) > 1 else "scores"
-    yield f"{systems[0]} {place} {score} on {count(len(scores), 'task')}."
+    yield f"{systems[0]} {_place(bundle, systems)} {score} on {count(len(scores), 'task')}."
     if verdicts := Counter(each["verdict"] for each in bundle.summary["comparisons"]):
         tally = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
         yield f"Of {verdicts.total()} comparisons, corrected for their number: {tally}."
+
+
+def _place(bundle: Bundle, ranked: Sequence[str]) -> str:
+    if len(ranked) == 1:
+        return "scores"
+    if bundle.manifest.kind == "sweep":
+        return f"is chosen from {len(ranked)} settings, with"
+    is_tied = _mean(bundle, ranked[0]) == _mean(bundle, ranked[1])
+    return f"{'shares the lead of' if is_tied else 'leads'} {len(ranked)} systems, with"
 
 
 def _limits(bundle: Bundle) -> Iterator[str]:
@@ -108,8 +138,8 @@ def _limits(bundle: Bundle) -> Iterator[str]:
         yield f"Unequal completion: {tally}. Failed runs count as misses, so the gap is not all search."
     if len({each["runs"] for each in systems.values()}) > 1:
         yield "Unequal runs: the systems' means are not over the same runs. Only differences are paired."
-    if len(systems) > 2:
-        yield f"The best of {len(systems)} is partly lucky. Confirm it on fresh tasks."
+    if len(systems) > 2 or bundle.manifest.kind == "sweep":
+        yield f"Selection: the best of {len(systems)} looks better here than it will on fresh tasks."
     if len(repos := {task.repo for task in bundle.tasks.values()}) == 1 and all(repos):
         yield f"One repository: nothing here speaks for code other than {min(repos)}."
     if bundle.manifest.graph_builder is None:

@@ -8,7 +8,7 @@ from searchbench.reports.findings import findings
 from searchbench.reports.tables import Table, tables
 from searchbench.reports.wording import printable
 
-_MOST_ROWS = 20
+_MOST_ROWS = 16
 # A git host makes a link of these, or notifies someone, even when they are escaped; but not in code.
 _LINKED = r"(?:(?<!\w)[@#][\w/-]+|\w{1,20}://[\w./-]*|www\.[\w./-]+|[\w.+-]{1,64}@[\w-]+\.[\w.-]+)+"
 _MARKUP = r"[\\*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])"
@@ -33,14 +33,18 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
     found = findings(bundle)
     yield f"### SearchBench: {escaped(found.verdict or bundle.manifest.kind)}"
     yield f"**{escaped(found.headline)}**"
-    yield " ".join(map(escaped, [f"{found.subject}.", *found.details]))
+    yield _bullets([f"{found.subject}.", *found.details])
     for table in tables(bundle):
         yield _table(table)
         if len(table.rows) > _MOST_ROWS:
             yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."
     for heading, lines in (("What this does not show", found.limits), ("Notes", found.notes)):
         if lines:
-            yield f"{heading}:\n\n" + "\n".join(f"- {escaped(line)}" for line in lines)
+            yield f"{heading}:\n\n{_bullets(lines)}"
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {escaped(line)}" for line in lines)
 
 
 def _table(table: Table) -> str:

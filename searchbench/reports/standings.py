@@ -1,12 +1,18 @@
 """Which systems lead, and which to show where a bundle has more than there is room for."""
 
+from functools import lru_cache
+
 from searchbench.bundles.bundle import Bundle
+from searchbench.rounds.tuning.selection import ranked_outcomes
 from searchbench.scoring.catalogue import lower_is_better
 from searchbench.scoring.rows import Row
 
 
+@lru_cache(maxsize=1)
 def ranked_systems(bundle: Bundle) -> list[str]:
-    """Best first on the primary metric, then cheapest first."""
+    """Best first on the primary metric, then cheapest first. A sweep has a ranking of its own."""
+    if bundle.manifest.kind == "sweep":
+        return [outcome.setting for outcome in ranked_outcomes(bundle)]
     metric = bundle.scorer.primary
     sign = 1 if lower_is_better(metric) else -1
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
 from searchbench.reports.scoreboard import measures
+from searchbench.rounds.tuning.selection import ranked_outcomes
 
 _MOST_COLUMNS = 3
 
@@ -20,7 +21,7 @@ class Table:
 
 
 def tables(bundle: Bundle) -> list[Table]:
-    return [table for table in (_comparisons(bundle), _scores(bundle)) if table.rows]
+    return [table for table in (_settings(bundle), _comparisons(bundle), _scores(bundle)) if table.rows]
 
 
 def _scores(bundle: Bundle) -> Table:
@@ -36,6 +37,21 @@ def _scores(bundle: Bundle) -> Table:
     ]
     headers = ["measure", *systems, *("difference [95%]" for _ in only)]
     return Table("Scores", headers, rows, "l" + "r" * (len(headers) - 1))
+
+
+def _settings(bundle: Bundle) -> Table:
+    metric = bundle.scorer.primary
+    rows = [
+        [
+            each.setting,
+            *(wording.figure(metric, score) for score in (each.train, each.validation)),
+            wording.figure("tokens", each.tokens),
+            "rejected" if each.rejected else "" if place else "chosen",
+            str(each),
+        ]
+        for place, each in enumerate(ranked_outcomes(bundle) if bundle.manifest.kind == "sweep" else ())
+    ]
+    return Table("Settings", ["setting", "train", "validation", "mean tokens", "", "values"], rows, "lrrrll")
 
 
 def _comparisons(bundle: Bundle) -> Table:

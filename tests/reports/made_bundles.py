@@ -86,20 +86,27 @@ def round_bundle(out="round", **manifest):
     return make_bundle(out, tasks, traces, **manifest)
 
 
+def setting(number):
+    return f"stopping.tokens={number}, anchor.weight=0.{number}" if number else "base"
+
+
 def sweep_bundle(out="sweep", settings=30):
     """Setting n costs more than the one before, and hits n % 7 of six tasks."""
     tasks = [task(f"t{number}") for number in range(6)]
     traces = [
         search(
             f"t{at}",
-            f"stopping.tokens={n}, anchor.weight=0.{n}",
+            setting(n),
             GOLD if at < n % 7 else FAR,
             tokens=100 + 9 * n,
         )
         for n in range(settings)
         for at in range(6)
     ]
-    return make_bundle(out, tasks, traces, kind="sweep")
+    splits = {"train": ["t0", "t2", "t4"], "validation": ["t1", "t3", "t5"]}
+    values = {setting(n): {"tokens": n} for n in range(settings)}
+    details = {"base": "default", "splits": splits, "max_gap": 0.2, "settings": values}
+    return make_bundle(out, tasks, traces, kind="sweep", comparisons=[], details=details)
 
 
 def hostile_bundle(out="hostile", text=HOSTILE):

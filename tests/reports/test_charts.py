@@ -66,8 +66,8 @@ def test_a_bundle_gets_only_the_charts_it_has_figures_for():
     ]
     sweep = charts(sweep_bundle())
     assert len(elements(sweep["frontier"], "circle")) == 30
-    assert len(elements(sweep["frontier"], "circle", "series-0")) == 7
-    assert len(elements(sweep["systems"], "rect", "mark")) == 16
+    assert len(elements(sweep["frontier"], "circle", "unbeaten")) == 7
+    assert len(elements(sweep["systems"], "rect", "mark")) == 2 * 10
 
 
 def test_the_lineage_ends_with_this_round():
@@ -75,10 +75,10 @@ def test_the_lineage_ends_with_this_round():
     step |= {"challenger": "old", "scores": {"first": 0.1, "old": 0.4}}
     hints = words(charts(round_bundle(lineage=[step]))["lineage"], "title")
     assert hints[:4] == [
-        "old, 001: 40.0%",
-        "old, this round: 50.0%",
-        "new, this round: 75.0%",
-        "first, 001: 10.0%",
+        "incumbent, 001: 10.0%",
+        "incumbent, this round: 50.0%",
+        "challenger, 001: 40.0%",
+        "challenger, this round: 75.0%",
     ]
 
 

@@ -15,6 +15,7 @@ from reports.made_bundles import (
     make_bundle,
     round_bundle,
     search,
+    setting,
     sweep_bundle,
     task,
 )
@@ -162,8 +163,8 @@ def test_parallel_calls_are_one_step_on_an_axis_of_billed_tokens(visit):
 def test_any_listed_system_of_a_sweep_can_be_replayed(visit):
     bundle = sweep_bundle()
     page = visit(bundle, "view=tasks")
-    expect(page.locator(".view")).to_contain_text("10 of 30 systems are listed and replayed")
-    chosen, left_out = (f"stopping.tokens={n}, anchor.weight=0.{n}" for n in (13, 1))
+    expect(page.locator(".view")).to_contain_text("4 of 30 systems are listed and replayed")
+    chosen, left_out = setting(13), setting(1)
     page.select_option("#pick-right", chosen)
     listed(page).first.click()
     expect(page.locator(".pane h2").last).to_have_text(chosen)

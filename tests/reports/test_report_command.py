@@ -60,6 +60,12 @@ def test_nothing_is_written_when_the_request_is_wrong(flags, message):
     assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
 
 
+@pytest.mark.parametrize("name", ["summary.json", "runs.jsonl"])
+def test_changed_scores_are_not_passed_off_as_the_bundles(name):
+    (round_bundle().path / name).write_text("{}")
+    assert f"{name}: changed" in cli("report", "round", "--markdown", status=2).stderr
+
+
 def test_the_chart_files_are_the_pages_drawings():
     page = round_bundle().read("report.html").decode()
     cli("report", "round", "--svg", "charts")
@@ -83,13 +89,30 @@ def test_the_markdown_summary_has_the_verdict_the_scores_and_the_limits():
     assert "Better and cheaper. Adopt new." in "".join(body.itertext())
     rows = [[cell.text for cell in row] for row in body.iter("tr")]
     assert ["exact hits", "0 of 12 (0.0%)", "12 of 12 (100.0%)", "+100.0 [+100.0, +100.0]"] in rows
-    assert [item.text.partition(":")[0] for item in body.iter("li")] == ["Few tasks", "One repository"]
+    assert [item.text.partition(":")[0] for item in body.findall("ul")[-1]] == ["Few tasks", "One repository"]
+
+
+def test_a_ladders_summary_names_the_change_that_helped():
+    tasks = [task(f"t{number}") for number in range(12)]
+    rungs = (("base", FAR), ("idle", FAR), ("anchor", GOLD))
+    traces = [search(each.instance_id, *rung) for each in tasks for rung in rungs]
+    steps = {
+        "comparisons": [("base", "idle"), ("idle", "anchor")],
+        "details": {"changes": {"idle": "", "anchor": ""}},
+    }
+    make_bundle("ladder", tasks, traces, kind="ladder", **steps)
+    summary = cli("report", "ladder", "--markdown").stdout
+    assert "**Of 2 changes, anchor helped most: exact +100.0 points (95% interval" in summary
+    assert "idle altered no trace" in summary
 
 
 def test_a_sweeps_summary_is_short_and_names_the_cheapest_of_the_best():
     sweep_bundle(settings=60)
     summary = cli("report", "sweep", "--markdown").stdout
-    assert "**stopping.tokens=6, anchor.weight=0.6 leads 60 systems with exact 100.0%" in summary
+    assert (
+        "**stopping.tokens=6, anchor.weight=0.6 is chosen from 60 settings, with exact 100.0% on 6 tasks"
+        in summary
+    )
     assert len(summary.splitlines()) < 70
 
 

@@ -24,12 +24,11 @@ def command(
 
     With only --markdown or --svg, no HTML is written.
     """
-    from searchbench.api.reporting import write_charts, write_page
-    from searchbench.bundles.bundle import open_bundle
+    from searchbench.api.reporting import open_unchanged, write_charts, write_page
     from searchbench.reports.markdown import markdown_summary
     from searchbench.reports.wording import printable
 
-    bundle = open_bundle(path)
+    bundle = open_unchanged(path)
     wants_page = out or systems or only or not (markdown or svg)
     written = [write_page(bundle, out, systems, only)] if wants_page else []
     written += write_charts(bundle, svg) if svg else []

@@ -30,15 +30,16 @@ def unbeaten(points: Sequence[Point], metric: str) -> list[Point]:
 
 
 def frontier_chart(metric: str, across: str, points: Sequence[Point]) -> Chart:
-    caption = f"{metric}; {direction(metric)}. The line joins the systems that no other beats on both."
+    caption = f"{metric}; {direction(metric)}. Highlighted: those that no other beats on both."
     chart = Chart("Quality against tokens", caption)
+    chart.bottom += 6
     scores, tokens = [point.score for point in points], token_scale([point.tokens for point in points])
     plot = Plot(chart, metric_scale(metric, min(scores), max(scores)))
     places = {point: (plot.x(tokens.share(point.tokens)), plot.y(point.score)) for point in points}
     best = unbeaten(points, metric)
-    chart.curve([places[point] for point in best], Series(""))
+    chart.curve([places[point] for point in best], Series("", None))
     for point in sorted(points, key=best.__contains__):
-        style, (x, y) = "series-0" if point in best else "neutral", places[point]
+        style, (x, y) = "unbeaten" if point in best else "neutral", places[point]
         chart.add(
             "circle", f"mark dot {style}", f"{point.name}: {_figures(metric, point)}", cx=x, cy=y, r=4.5
         )

@@ -9,12 +9,15 @@ from searchbench.reports.charts.bars import Bar, Panel, bar_chart, column_chart
 from searchbench.reports.charts.canvas import Chart, Series
 from searchbench.reports.charts.frontier import Point, frontier_chart
 from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
+from searchbench.reports.learning import learning
 from searchbench.reports.standings import rows_by_system, shown_systems
 from searchbench.reports.wording import figure, is_rate
 from searchbench.scoring.rules import HOP_CAP
 
 MOST_CHARTED = 4
-_MOST_RUNGS = 16
+_MOST_RUNGS = 10
+_MOST_BARS = 20
+_ROUNDS_NAMED = 8
 _HOP_BINS = {
     **{str(hop): range(hop, hop + 1) for hop in range(5)},
     f"5–{HOP_CAP - 1}": range(5, HOP_CAP),
@@ -35,6 +38,7 @@ def charts(bundle: Bundle) -> dict[str, Chart]:
         "hops": gallery.hops(),
         "spend": gallery.spend(),
         "spend-split": gallery.spend_split(),
+        "learning": gallery.learning(),
         "lineage": gallery.lineage(),
     }
     return {name: chart for name, chart in drawn.items() if chart}
@@ -45,6 +49,10 @@ def _bars(systems: dict[Series, System], metric: str, value: Callable[[System], 
     return [
         Bar(series, known, figure(metric, known)) for series, known in values.items() if known is not None
     ]
+
+
+def _means(systems: dict[Series, System], metric: str) -> list[Bar]:
+    return _bars(systems, metric, lambda system: system["metrics"].get(metric))
 
 
 class _Gallery:
@@ -69,19 +77,19 @@ class _Gallery:
         return [each for each in values if None not in each]
 
     def outcomes(self) -> Chart | None:
-        def mean(metric: str) -> list[Bar]:
-            return _bars(self.charted, metric, lambda system: system["metrics"].get(metric))
-
         completed = _bars(self.charted, "exact", lambda s: s["completed"] / s["runs"] if s["runs"] else None)
         exact = _bars(self.charted, "exact", lambda system: system["on_completed"]["metrics"].get("exact"))
-        chance = next((bar for bar in mean("chance_hop")), None)
+        chance = next(iter(_means(self.charted, "chance_hop")), None)
         reference = (chance.value, f"chance {chance.label}") if chance else None
         panels = [
             Panel("Completed", completed, 1),
-            Panel("Exact hits, all runs", mean("exact"), 1),
+            Panel("Exact hits, all runs", _means(self.charted, "exact"), 1),
             Panel("Exact hits, completed runs", exact, 1),
             Panel(
-                "Mean hop, lower is better", mean("gold_hop"), chance.value * 1.25 if chance else 0, reference
+                "Mean hop, lower is better",
+                _means(self.charted, "gold_hop"),
+                chance.value * 1.25 if chance else 0,
+                reference,
             ),
         ]
         caption = "An exact hit names a gold file first. A failed run is a miss."
@@ -151,10 +159,13 @@ class _Gallery:
         colours = {series.name: series for series in self.charted}
         names = shown_systems(self.bundle, _MOST_RUNGS)
         listed = {colours.get(name, Series(name, None)): self.everyone[name] for name in names}
-        bars = _bars(listed, self.metric, lambda system: system["metrics"].get(self.metric))
+        metrics = [*dict.fromkeys([self.metric, "tokens", "acc@5"])][: _MOST_BARS // len(names)]
+        panels = [
+            Panel(f"Mean {metric}, {direction(metric)}", _means(listed, metric), int(is_rate(metric)))
+            for metric in metrics
+        ]
         noun = {"ladder": "rung", "sweep": "setting"}.get(self.bundle.manifest.kind, "system")
-        caption = f"{self.metric}; {direction(self.metric)}.{self._choice(len(names))}"
-        return bar_chart(f"Outcomes by {noun}", caption, [Panel("", bars, int(is_rate(self.metric)))])
+        return bar_chart(f"Outcomes by {noun}", self._choice(len(names)), panels)
 
     def frontier(self) -> Chart | None:
         means = ((name, system["metrics"]) for name, system in self.everyone.items())
@@ -166,16 +177,25 @@ class _Gallery:
 
     def lineage(self) -> Chart | None:
         earlier = [step for step in self.bundle.manifest.lineage if step["metric"] == self.metric]
-        if not earlier:
+        if not earlier or not (decision := self.bundle.summary["decision"]):
             return None
         now = {name: system["metrics"].get(self.metric) for name, system in self.everyone.items()}
-        scores = [*(step["scores"] for step in earlier), now]
-        names = dict.fromkeys(name for each in (now, *scores) for name in each)
-        labels = [*(step["bundle"] for step in earlier), "this round"]
-        series = {name: [each.get(name) for each in scores] for name in names}
-        chart = metric_chart("Lineage", self.metric, labels, series)
-        for step in earlier:
-            chart.paragraph(
-                f"{step['bundle']}: {step['verdict']} {step['challenger']} against {step['incumbent']}."
-            )
+        rounds = [*earlier, {**decision, "bundle": "this round", "scores": now}]
+        series = {
+            side: [each["scores"].get(each[side]) for each in rounds] for side in ("incumbent", "challenger")
+        }
+        chart = metric_chart("Lineage", self.metric, [each["bundle"] for each in rounds], series)
+        chart.bottom += 6
+        for each in rounds[-_ROUNDS_NAMED:]:
+            chart.paragraph("{bundle}: {challenger} against {incumbent}, {verdict}.".format_map(each))
         return chart
+
+    def learning(self) -> Chart | None:
+        curve = learning(self.bundle)["curve"] if self.bundle.manifest.kind == "memory" else []
+        if not curve:
+            return None
+        labels = [stage["earlier_tasks"] for stage in curve]
+        series = {name: [stage["means"][name] for stage in curve] for name in self.everyone}
+        return metric_chart(
+            "Learning curve", self.metric, labels, series, "by earlier tasks in the repository"
+        )

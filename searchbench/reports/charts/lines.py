@@ -16,10 +16,14 @@ def direction(metric: str) -> str:
 
 
 def metric_chart(
-    title: str, metric: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]]
+    title: str,
+    metric: str,
+    labels: Sequence[str],
+    series: Mapping[str, Sequence[float | None]],
+    across: str = "in each bundle",
 ) -> Chart:
     """A label for each bundle, and for each system a value for each label, None where it has none."""
-    chart = Chart(title, f"{metric} in each bundle; {direction(metric)}.")
+    chart = Chart(title, f"{metric} {across}; {direction(metric)}.")
     known = [value for values in series.values() for value in values if value is not None]
     plot = Plot(chart, metric_scale(metric, min([0, *known]), max([0, *known])))
     places = [(number + 0.5) / len(labels) for number in range(len(labels))]

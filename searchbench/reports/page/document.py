@@ -30,7 +30,8 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILIN
 def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str] | None = None) -> bytes:
     """`systems` are those to list and replay, and `tasks` those to replay. By default, as many as fit."""
     everyone = list(bundle.summary["systems"])
-    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, _MOST_SYSTEMS)
+    most = _MOST_SYSTEMS if len(everyone) <= _MOST_SYSTEMS else MOST_CHARTED
+    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, most)
     found, listed, rows = findings(bundle), listed_tasks(bundle, systems), rows_by_system(bundle)
     replays = pack_replays(bundle, [task["id"] for task in listed] if tasks is None else tasks, systems)
     omissions = replays.notes

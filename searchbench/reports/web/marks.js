@@ -30,8 +30,11 @@ export function mark(kind, x, y, hint) {
   return svg(tag, { ...shape, class: `node ${kind}`, transform }, hint && svg("title", {}, hint));
 }
 
-export function markKey() {
-  const entries = Object.entries(MEANINGS).map(([kind, words]) =>
+export function markKey(hasFrontier) {
+  const used = Object.entries(MEANINGS).filter(
+    ([kind]) => hasFrontier || !["anchor", "frontier"].includes(kind),
+  );
+  const entries = used.map(([kind, words]) =>
     html("li", {}, svg("svg", { viewBox: "-10 -10 20 20", "aria-hidden": "true" }, mark(kind, 0, 0)), words),
   );
   return html("ul", { class: "key" }, entries);

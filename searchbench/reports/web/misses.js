@@ -3,7 +3,9 @@
 import { link, shownPair } from "./address.js";
 import { html, svg } from "./dom.js";
 import { counted, whole } from "./format.js";
-import { card, omissions, pairPickers, plainTable, systemName } from "./widgets.js";
+import { card, omissions, pairPickers, picker, plainTable, systemName } from "./widgets.js";
+
+const REPOS_AT_ONCE = 20;
 
 function kindRow(kind, system, address) {
   const { left, right } = address;
@@ -47,6 +49,12 @@ export function missesView(address) {
   const pair = shownPair(address);
   const withDecoys = (system) => Object.keys(system.decoys).filter((repo) => system.decoys[repo].length);
   const repos = [...new Set(pair.flatMap(withDecoys))].sort();
+  const choices = [
+    ["", `the first ${REPOS_AT_ONCE} of ${whole(repos.length)}`],
+    ...repos.map((repo) => [repo, repo]),
+  ];
+  const isChosen = repos.length > REPOS_AT_ONCE && repos.includes(address.repo);
+  const shown = isChosen ? [address.repo] : repos.slice(0, REPOS_AT_ONCE);
   const columns = (draw) => html("div", { class: "columns" }, pair.map(draw));
   return [
     html("div", { class: "toolbar" }, pairPickers(pair)),
@@ -55,7 +63,9 @@ export function missesView(address) {
     repos.length > 0 && [
       html("h1", { class: "section" }, "Decoys"),
       html("p", { class: "aside" }, "Files that the fix did not change, and that drew answers or tokens."),
-      repos.map((repo) => [
+      repos.length > REPOS_AT_ONCE &&
+        html("div", { class: "toolbar" }, picker("Repository", "repo", choices, address.repo ?? "")),
+      shown.map((repo) => [
         html("h2", { class: "repo" }, repo),
         columns((system) => decoysCard(system, repo)),
       ]),

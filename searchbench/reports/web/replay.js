@@ -13,6 +13,7 @@ import { timeline } from "./timeline.js";
 import { card, cutText, omissions, pairPickers, picker } from "./widgets.js";
 
 const CARD_PADDING = 34;
+const NARROWEST_AXIS = 240;
 let isIssueOpen = false;
 
 /** main.js presses the button whose `aria-keyshortcuts` names a key. */
@@ -110,6 +111,7 @@ export async function replayView(address, width) {
     replay,
     sides.map((side) => side.run),
   );
+  const key = markKey(sides.some(({ run }) => run.steps.some((step) => step.frontier.length > 0)));
   const axis = sides.some(({ run }) => run.steps.length > 0) && [
     html(
       "div",
@@ -117,13 +119,13 @@ export async function replayView(address, width) {
       html("h2", {}, `Distance to gold by ${replay.measure} tokens`),
       stepButtons(sides),
     ),
-    timeline(replay, sides, width - CARD_PADDING),
+    timeline(replay, sides, Math.max(width - CARD_PADDING, NARROWEST_AXIS)),
   ];
   return [
     head,
     taskFacts(replay),
     runPickers(replay, address),
-    axis ? card(null, axis, markKey()) : markKey(),
+    axis ? card(null, axis, key) : replay.gold.length > 0 && key,
     html(
       "div",
       { class: "columns" },

@@ -1,7 +1,7 @@
 // Exactly what a run saw at one step and why it chose that, or what it answered.
 
 import { classes, html } from "./dom.js";
-import { counted, shellWord, whole } from "./format.js";
+import { counted, shellWord, UNKNOWN, whole } from "./format.js";
 import { distanceWords, fileAt, spentAt } from "./playhead.js";
 import { cutText } from "./widgets.js";
 
@@ -54,7 +54,7 @@ function stepParts(replay, id, run, position) {
   const leads = step.frontier.map(([file, score, depth, definition]) => [
     file,
     definition && `:${definition}`,
-    `${depth ? `depth ${depth}` : "anchor"} ${Number(score?.toPrecision(3))}`,
+    `${depth ? `depth ${depth}` : "anchor"} · ${score?.toFixed(2) ?? UNKNOWN}`,
   ]);
   const some = step.seenInAll > seen.length ? `, ${seen.length} of ${whole(step.seenInAll)}` : "";
   return [

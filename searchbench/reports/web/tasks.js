@@ -89,9 +89,9 @@ function tableHead(address, pair) {
   const names = pair.map((system) =>
     html("th", { colspan: RESULT_COLUMNS.length, class: "group" }, systemName(system)),
   );
-  const columns = pair.map((_, side) =>
+  const columns = pair.map((system, side) =>
     RESULT_COLUMNS.map(({ field, heading }, at) =>
-      sortable(heading, `${field}.${side}`, at ? "number" : "group"),
+      sortable(heading, `${field}.${side}`, classes(at ? "number" : "group", system.colour)),
     ),
   );
   return html(
@@ -108,7 +108,7 @@ function taskRow({ task, results, result }, address, pair) {
     RESULT_COLUMNS.map(({ heading, cell }, at) => {
       const attributes = {
         class: classes(at ? "number" : "group", pair[side].colour),
-        "data-heading": heading,
+        "data-heading": at ? heading : pair[side].name,
       };
       return html("td", attributes, own ? cell(own) : at ? UNKNOWN : "not run");
     }),
