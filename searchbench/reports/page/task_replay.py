@@ -36,8 +36,8 @@ class TaskReplay:
         self._linked = dict.fromkeys(map(self._number, target.gold.grades))
         self._runs = [Run(target, trace) for trace in traces]
         # One axis takes one measure, and every run with steps has evidence tokens.
-        is_metered = all(any(t.tokens for t in run.turns) for run in self._runs if run.trace.steps)
-        self._measure = target.rules.token_measure if is_metered else "evidence"
+        metered = (any(turn.tokens for turn in run.turns) for run in self._runs if run.trace.steps)
+        self._measure = "billed" if target.rules.token_measure == "billed" and all(metered) else "evidence"
         self._outlines = [self._outline(run) for run in self._runs]
         self._graph = self._surroundings()
 
@@ -68,8 +68,8 @@ class TaskReplay:
         steps, spent = [], 0
         for position, (number, group) in enumerate(groupby(run.trace.steps, key=lambda step: step.step)):
             calls = list(group)
-            billed = run.turns[position].tokens or 0
-            spent += billed if self._measure == "billed" else sum(call.evidence_tokens for call in calls)
+            evidence = sum(call.evidence_tokens for call in calls)
+            spent += (run.turns[position].tokens or 0) if self._measure == "billed" else evidence
             steps.append({"number": number, "spent": spent, **self._step(run, calls)})
         answer = [self._number(file) for file in run.answer.files[:_ANSWERS_SHOWN]]
         self._linked |= dict.fromkeys(answer[:1])
