@@ -95,6 +95,8 @@ CASES = {
     "ls nowhere/x.py": [],
     "python3 -c 'raise KeyError' && cat top.py": [],
     "cat top.py > ../copy.py": [],
+    "python3 -V && echo 'raise KeyError' > new.py && python3 ROOT/new.py": [],
+    "python3 -c \"open('a.tmp', 'w').write(''); open('a.tmp').read()\"": [],
     "cat top.py | wc -l": [],
     "cat top.py; fi": [],
     "grep absent top.py": [],

@@ -7,6 +7,7 @@ from searchbench.systems.sightings.observer import Observer
 from searchbench.systems.sightings.workspace import Workspace
 
 A = "/repo/pkg/a.py"
+PATCHING = "Exit code 1\npatching file pkg/a.py\n"
 LISTED, EDITED = Sighting("pkg/a.py", "listed"), Sighting("pkg/a.py", "opened", edited=True)
 
 
@@ -48,6 +49,8 @@ def opened(*lines):
         ("bash", {"command": "tree pkg"}, "pkg\n├── sub\n└── a.py\n\n1 directory", LISTED),
         ("bash", {"command": "git show HEAD:pkg/a.py"}, "x\ny\n", opened((1, 2))),
         ("bash", {"command": "git diff"}, "--- a/pkg/a.py\n+++ b/pkg/a.py\n@@ -4,2 +4,2 @@\n", shown((4, 5))),
+        ("bash", {"command": "patch -p1 <x"}, f"{PATCHING}1 out of 2 hunks FAILED", EDITED),
+        ("bash", {"command": "patch -p1 <x"}, f"{PATCHING}2 out of 2 hunks FAILED", LISTED),
         ("bash", {"command": "pytest"}, f'  File "{A}", line 3, in f', LISTED),
         ("execute_bash", {"command": f"find {A}"}, f"find {A}[Python Interpreter: /bin/python]\n", None),
         ("mcp__x__read", {"files": [f"{A}:L40-L41"]}, "## pkg/a.py\nx\ny", opened((40, 41))),

@@ -29,7 +29,7 @@ class Findings:
             found = self._files.setdefault(file, _Found(level))
             found.level = max(found.level, level, key=LEVELS.index)
             found.lines += lines
-            self.workspace.seen.add(file)
+            self.workspace.seen.update([file] if level != "listed" else ())
             self.additions += 1
 
     def edit(self, file: str | None) -> None:
@@ -38,7 +38,9 @@ class Findings:
             self._files[file].edited = True
 
     def sightings(self) -> tuple[Sighting, ...]:
+        # Commands share their output, so a listed file may prove to be one that a later command created.
+        files = {file: found for file, found in self._files.items() if file not in self.workspace.created}
+        self.workspace.seen.update(files)
         return tuple(
-            Sighting(file, found.level, merged(found.lines), found.edited)
-            for file, found in self._files.items()
+            Sighting(file, found.level, merged(found.lines), found.edited) for file, found in files.items()
         )

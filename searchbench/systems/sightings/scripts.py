@@ -18,6 +18,7 @@ _ENVELOPE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+?)\r?$", re.MULTIL
 _REFUSED = re.compile(
     r"^(?:error: |patch: \*\*\*|Invalid |apply_patch.{0,30}failed|can't find file)", re.MULTILINE
 )
+_NOTHING_FITS = re.compile(r"^(?:(\d+) out of \1 hunks? |patch: \*\*\*)", re.MULTILINE)
 _PATH_BUILDERS = ("Path", "join", "str", "abspath", "resolve")
 _MOST_PATHS = 100
 
@@ -58,12 +59,18 @@ def _python_uses(script: str, crash_line: int | None) -> _Uses:
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = [n for n in ast.walk(ast.parse(script)) if isinstance(n, ast.Assign | ast.For | ast.Call)]
-        for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
+        for node in sorted(nodes, key=_when_done):
             if crash_line is None or node.lineno < crash_line:
                 _follow(node, uses)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return _Uses()
     return uses
+
+
+def _when_done(node: ast.Assign | ast.For | ast.Call) -> tuple[int, int]:
+    """Orders nodes as they run: a call's arguments come before it, and a loop's head before its body."""
+    last = node.iter if isinstance(node, ast.For) else node
+    return last.end_lineno or 0, last.end_col_offset or 0
 
 
 def _follow(node: ast.Assign | ast.For | ast.Call, uses: _Uses) -> None:
@@ -77,14 +84,14 @@ def _follow(node: ast.Assign | ast.For | ast.Call, uses: _Uses) -> None:
     name = _called_name(node)
     owner = _paths(node.func.value, uses) if isinstance(node.func, ast.Attribute) else []
     if name in ("read_text", "read_bytes"):
-        uses.read += owner
+        uses.read += [path for path in owner if path not in uses.written]
     elif name in ("write_text", "write_bytes"):
         uses.written += owner
     elif name == "open" and (owner or node.args):
         modes = [*node.args[0 if owner else 1 :][:1], *(k.value for k in node.keywords if k.arg == "mode")]
         mode = "".join(text for each in modes for text in _paths(each, uses)) or "r"
         paths = owner or _paths(node.args[0], uses)
-        uses.read += paths if "r" in mode else []
+        uses.read += [path for path in paths if "r" in mode and path not in uses.written]
         uses.written += paths if set(mode) & set("wax+") else []
 
 
@@ -114,11 +121,15 @@ def _paths(node: ast.expr, uses: _Uses) -> list[str]:
 
 def read_applied_patch(patch: str, output: Output, folder: str, findings: Findings) -> None:
     """A unified diff, or the `*** Update File:` envelope of apply_patch."""
+    workspace = findings.workspace
     if output.failed or _REFUSED.search(output.text):
+        # Unlike the others, `patch` keeps the hunks that fit.
+        for report in output.text.split("patching file ")[1:]:
+            if not _NOTHING_FITS.search(report):
+                findings.edit(workspace.file(report.partition("\n")[0], folder))
         return
     changes = [(path, kind == "Add") for kind, path in _ENVELOPE.findall(patch)] or [
         (change.old or change.new or "", change.old is None) for change in read_patch(patch)
     ]
-    workspace = findings.workspace
     for path, is_new in changes:
         findings.edit(workspace.overwrite(path, folder) if is_new else workspace.file(path, folder))

@@ -42,7 +42,7 @@ class Workspace:
         self.seen: set[str] = set()
         self.written: dict[str, str] = {}
         """The text that the run wrote, by absolute path: a script or a patch may be applied later."""
-        self._created: set[str] = set()
+        self.created: set[str] = set()
         self.content = lru_cache(maxsize=32)(self._read)
 
     @cached_property
@@ -60,9 +60,10 @@ class Workspace:
             return None
         if self.snapshot:
             return self._files.get(inside)
-        if not inside or whole in self._created or _NOT_A_PATH.search(inside) or _GENERATED.search(inside):
+        if not inside or _NOT_A_PATH.search(inside) or _GENERATED.search(inside):
             return None
-        return self.names.file(inside) if len(self.names.repos) > 1 else inside
+        file = self.names.file(inside) if len(self.names.repos) > 1 else inside
+        return None if file in self.created else file
 
     def mentioned_file(self, text: str, folder: str) -> str | None:
         """Like `file`, for text that may be a folder or no path at all."""
@@ -84,7 +85,7 @@ class Workspace:
         self.written[absolute(path, folder)] = text
         if file and (self.snapshot or file in self.seen):
             return file
-        self._created.add(absolute(path, folder))
+        self.created.update([file] if file else ())
         return None
 
     def _read(self, file: str) -> list[str]:

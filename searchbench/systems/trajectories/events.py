@@ -75,8 +75,12 @@ def _named(trajectory: Trajectory, workspace: Workspace) -> Answer | None:
 
 
 def _edited(steps: list[Step], patch: str, workspace: Workspace) -> Answer | None:
-    """The submitted patch adds the files whose edit no command gave away."""
+    """The submitted patch adds the files whose edit no command gave away.
+
+    It may also hold changes that the environment made, so of those it adds only what the agent opened.
+    """
+    opened = {seen.path for step in steps for seen in step.sightings if seen.level == "opened"}
     edited = [seen.path for step in steps for seen in step.sightings if seen.edited]
     patched = [workspace.names.file(change.old) for change in read_patch(patch) if change.old]
-    files = (*edited, *patched)
+    files = (*edited, *(file for file in patched if file in opened or not edited))
     return Answer(files, reason="these are the files that it edited") if files else None
