@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.graph import Floats, Ints
+from searchbench.index.terms import Hashes
 
 POSTING = np.dtype([("term", "<u4"), ("document", "<u2"), ("count", "<u2")])
 MOST_DOCUMENTS = (1 << 16) - 1
@@ -26,9 +27,22 @@ def encode_postings(documents: Sequence[Mapping[int, int]]) -> bytes:
     return postings.tobytes()
 
 
+def encode_hashes(documents: Sequence[Hashes]) -> bytes:
+    """The same, from each document's terms as they occur."""
+    numbers = np.repeat(np.arange(len(documents), dtype=np.int64), [len(each) for each in documents])
+    cells, counts = np.unique(numbers << 32 | np.concatenate(documents), return_counts=True)
+    postings = np.empty(len(cells), POSTING)
+    postings["term"], postings["document"] = cells & 0xFFFFFFFF, cells >> 32
+    postings["count"] = np.minimum(counts, (1 << 16) - 1)
+    return postings.tobytes()
+
+
 @dataclass(frozen=True)
 class Matches:
-    """How often each term of a query occurs in each document, as a sparse table."""
+    """How often each term of a query occurs in each document, as a sparse table.
+
+    Terms are numbered in the order of their hashes, which is also that of `weights`.
+    """
 
     weights: Floats
     terms: Ints
@@ -44,18 +58,35 @@ class Matches:
         lengths = np.bincount(group_of, self.lengths, groups).astype(float)
         return Matches(self.weights, cells % width, cells // width, counts, lengths)
 
+    def within(self, among: NDArray[np.bool_]) -> "Matches":
+        """The same, as if the other documents were empty."""
+        kept = among[self.documents]
+        rows = self.terms[kept], self.documents[kept], self.counts[kept]
+        return Matches(self.weights, *rows, self.lengths * among)
+
+    @cached_property
+    def frequency(self) -> Ints:
+        """For each term, the documents that hold it."""
+        return np.bincount(self.terms, minlength=len(self.weights))
+
+    @cached_property
+    def rarity(self) -> Floats:
+        return np.log1p((np.count_nonzero(self.lengths) - self.frequency + 0.5) / (self.frequency + 0.5))
+
+    def saturated(self, k1: float = 1.2, b: float = 0.75) -> Floats:
+        """Each row's count, with repeats and long documents discounted as BM25 does."""
+        usual = self.lengths.sum() / max(np.count_nonzero(self.lengths), 1) or 1
+        damping = k1 * (1 - b + b * self.lengths[self.documents] / usual)
+        return np.asarray(self.counts * (k1 + 1) / (self.counts + damping))
+
+    def total(self, by_term: Floats, by_row: Floats | float = 1.0) -> Floats:
+        """For each document, the sum of its terms' values."""
+        return np.bincount(self.documents, by_term[self.terms] * by_row, len(self.lengths)).astype(float)
+
     def bm25(self, among: NDArray[np.bool_] | None = None, k1: float = 1.2, b: float = 0.75) -> Floats:
         """A score for each document. Only those `among` are scored and count towards term rarity."""
-        among = self.lengths > 0 if among is None else among & (self.lengths > 0)
-        if not among.any():
-            return np.zeros(len(self.lengths))
-        kept = among[self.documents]
-        terms, documents, counts = self.terms[kept], self.documents[kept], self.counts[kept]
-        frequency = np.bincount(terms, minlength=len(self.weights))
-        rarity = np.log1p((among.sum() - frequency + 0.5) / (frequency + 0.5))
-        damping = k1 * (1 - b + b * self.lengths[documents] / self.lengths[among].mean())
-        gains = (self.weights * rarity)[terms] * counts * (k1 + 1) / (counts + damping)
-        return np.bincount(documents, gains, len(self.lengths)).astype(float)
+        kept = self if among is None else self.within(among)
+        return kept.total(kept.weights * kept.rarity, kept.saturated(k1, b))
 
 
 class Corpus:
@@ -82,3 +113,8 @@ class Corpus:
         weights = np.array([query[term] for term in wanted.tolist()], dtype=float)
         counts = found["count"][exact].astype(float)
         return Matches(weights, terms[exact], self._documents[rows[exact]], counts, self.lengths)
+
+
+def corpus_of(documents: Sequence[Hashes]) -> Corpus:
+    pieces = [documents[start : start + MOST_DOCUMENTS] for start in range(0, len(documents), MOST_DOCUMENTS)]
+    return Corpus([encode_hashes(piece) for piece in pieces], map(len, pieces))

@@ -3,41 +3,89 @@
 import re
 import zlib
 from collections import Counter
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable
 
-VERSION = 1
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION = 2
+
+Hashes = NDArray[np.uint32]
 
 _NOT_WORD = bytes(c if c > 127 or chr(c).isalnum() or c == ord("_") else ord(" ") for c in range(256))
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 _LONGEST_WORD = 80
+_MOST_REMEMBERED = 1 << 19
 _STOP_WORDS = frozenset(
     "an and are as at be been but by can do does for from had has have how if in into is it its me my no not "
     "of on or our should so that the their then there these they this to was we were what when which will "
     "with would you your".split()
 )
+# Inflection, then derivation: filtering, filters and filter must end up the same.
+_ENDINGS = (
+    re.compile(r"(?<=...)(?:(?<![eo])at(?:ing|ed)|ie[sd]|ings?|ed|(?<![sui])s)$"),
+    re.compile(r"(?<=...)(?:(?<![eo])at(?:ion|or|e)|ion|er|or|e|y)$|(?<=...([b-df-hj-np-rt]))\1(?:er)?$"),
+)
+
+
+class _Memo(dict[bytes, bytes]):
+    """A dict's own lookup, mapped over a file's words, is several times faster than `lru_cache`."""
+
+    def __init__(self, make: Callable[[bytes], bytes]) -> None:
+        self._make = make
+
+    def __missing__(self, word: bytes) -> bytes:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        value = self[word] = b"" if len(word) > _LONGEST_WORD or word[:1].isdigit() else self._make(word)
+        return value
+
+
+_stems: dict[str, str] = {}
+
+
+def _stem(word: str) -> str:
+    if word not in _stems:
+        if len(_stems) > _MOST_REMEMBERED:
+            _stems.clear()
+        _stems[word] = _ENDINGS[1].sub("", _ENDINGS[0].sub("", word))
+    return _stems[word]
 
 
 def split_identifier(word: str) -> list[str]:
-    """`parseHTTPDate` gives parse, http, date and the whole, parsehttpdate."""
+    """`readHTTPDates` gives the stems read, http, dat and the whole, readhttpdat."""
     parts = [part.lower() for part in _PART.findall(word)]
-    kept = [_singular(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS]
-    return [*(part for part in kept if not part.isdigit()), *(["".join(parts)] if len(parts) > 1 else [])]
+    kept = [_stem(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS and not part.isdigit()]
+    return [*kept, "".join(map(_stem, parts))] if len(parts) > 1 else kept
 
 
-def _singular(word: str) -> str:
-    if len(word) > 4 and word.endswith("ies"):
-        return word[:-3] + "y"
-    return word[:-1] if len(word) > 3 and word.endswith("s") and word[-2] not in "sui" else word
+def _packed(word: bytes) -> bytes:
+    return zlib.crc32(word).to_bytes(4, "little")
 
 
-@lru_cache(maxsize=1 << 18)
-def _word_terms(word: bytes) -> tuple[int, ...]:
-    if len(word) > _LONGEST_WORD or word[0] in b"0123456789":
-        return ()
-    return tuple(zlib.crc32(part.encode()) for part in split_identifier(word.decode(errors="ignore")))
+_TERMS = _Memo(
+    lambda word: b"".join(_packed(p.encode()) for p in split_identifier(word.decode(errors="ignore")))
+)
+_WORDS = _Memo(lambda word: _packed(word.lower()))
+
+
+def _hashes(text: str, memo: _Memo) -> Hashes:
+    words = text.encode(errors="ignore").translate(_NOT_WORD).split()
+    return np.frombuffer(b"".join(map(memo.__getitem__, words)), "<u4")
+
+
+def term_hashes(text: str) -> Hashes:
+    """The text's terms, in order."""
+    return _hashes(text, _TERMS)
+
+
+def phrase_hashes(text: str) -> Hashes:
+    """Each run of three words, whatever stands between them: what a quotation shares with its source."""
+    words = _hashes(text, _WORDS)
+    if len(words) < 3:
+        return words[:0]
+    return words[:-2] * np.uint32(0x9E3779B1) + words[1:-1] * np.uint32(0x85EBCA6B) + words[2:]
 
 
 def count_terms(text: str) -> Counter[int]:
-    words = text.encode(errors="ignore").translate(_NOT_WORD).split()
-    return Counter(chain.from_iterable(map(_word_terms, words)))
+    return Counter(term_hashes(text).tolist())

@@ -1,7 +1,7 @@
 """BM25 over a snapshot's files and definitions."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +11,7 @@ from searchbench.core.graph import Definition, Floats, Ints
 from searchbench.core.roles import is_data
 from searchbench.core.text import decode, split_lines
 from searchbench.index import terms
-from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches, encode_postings
+from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches, encode_hashes
 from searchbench.index.cache import Cache
 from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
@@ -19,6 +19,23 @@ from searchbench.index.survey import derive, facts_shelf
 from searchbench.snapshots.snapshot import Snapshot
 
 MAX_PLAIN_CHARACTERS = 100_000
+_HEAD = 4
+
+
+def passage_of_lines(definitions: list[Definition], length: int) -> Ints:
+    """For each line, 0 outside any definition, else the number from 1 of the innermost one."""
+    owners = np.zeros(length, dtype=np.int64)
+    for number, definition in enumerate(definitions[: MOST_DOCUMENTS - 1], 1):
+        owners[definition.start - 1 : definition.end] = number
+    return owners
+
+
+def _headed(number: int, rest: bytes) -> bytes:
+    return number.to_bytes(_HEAD, "little") + rest
+
+
+def _head(value: bytes) -> int:
+    return int.from_bytes(value[:_HEAD], "little")
 
 
 class TextIndex:
@@ -28,46 +45,73 @@ class TextIndex:
     """
 
     def __init__(self, snapshot: Snapshot, facts: Mapping[str, Facts], cache: Cache) -> None:
-        self._facts = facts
+        self._snapshot, self._facts, self._cache = snapshot, facts, cache
         self.files = tuple(facts)
-        shelves = defaultdict(list)
-        for file, known in facts.items():
-            if not known.problem and not is_data(file):
-                shelves[language_of(file)].append(file)
-        postings: dict[str, bytes] = {}
-        for language, files in shelves.items():
-            shelf = f"terms{terms.VERSION}-{facts_shelf(language)}"
-            postings |= derive(files, snapshot, cache, shelf, self._postings)
-        sizes = [len(known.definitions) + 1 for known in facts.values()]
-        self.passages = Corpus([postings.get(file, b"") for file in facts], sizes)
-        self.file_of_passage: Ints = np.repeat(np.arange(len(facts)), sizes)
+        values = self._derived("terms", self.files, self._encode_terms)
+        self._sizes = [_head(value) + 1 for value in values]
+        self.passages = Corpus([value[_HEAD:] for value in values], self._sizes)
+        self.file_of_passage: Ints = np.repeat(np.arange(len(facts)), self._sizes)
         self.match = lru_cache(maxsize=8)(self._match)
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
+        self._match_files = lru_cache(maxsize=8)(self._grouped)
 
-    def _postings(self, file: str, content: bytes) -> bytes:
-        text = decode(content) or ""
-        lines = split_lines(text if language_of(file) else text[:MAX_PLAIN_CHARACTERS])
+    def names_and_phrases(self, files: Iterable[str]) -> tuple[Corpus, Corpus]:
+        """Two more views of the passages of some files: the terms of their names, and their phrases."""
+        values = self._derived("phrases", files, self._encode_names_and_phrases)
+        names = [value[_HEAD : _HEAD + _head(value)] for value in values]
+        phrases = [value[_HEAD + _head(value) :] for value in values]
+        return Corpus(names, self._sizes), Corpus(phrases, self._sizes)
+
+    def _derived(self, shelf: str, files: Iterable[str], make: Callable[[str, bytes], bytes]) -> list[bytes]:
+        """A value for every file of the snapshot, empty for those that are not wanted or not readable."""
+        by_language = defaultdict(list)
+        for file in files:
+            if not self._facts[file].problem and not is_data(file):
+                by_language[language_of(file)].append(file)
+        values: dict[str, bytes] = {}
+        for language, members in by_language.items():
+            versioned = f"{shelf}{terms.VERSION}-{facts_shelf(language)}"
+            values |= derive(members, self._snapshot, self._cache, versioned, make)
+        return [values.get(file, b"") for file in self.files]
+
+    def _passage_texts(self, file: str, content: bytes) -> list[str]:
+        text, definitions = decode(content) or "", self._facts[file].definitions
+        if not definitions:
+            return [text if language_of(file) else text[:MAX_PLAIN_CHARACTERS]]
+        lines = split_lines(text)
+        owners = passage_of_lines(definitions, len(lines))
+        starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
+        passages: list[list[str]] = [[] for _ in range(min(len(definitions) + 1, MOST_DOCUMENTS))]
+        for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+            passages[owners[start]] += lines[start:end]
+        return [" ".join(passage) for passage in passages]
+
+    def _encode_terms(self, file: str, content: bytes) -> bytes:
+        postings = encode_hashes([terms.term_hashes(text) for text in self._passage_texts(file, content)])
+        return _headed(len(self._facts[file].definitions), postings)
+
+    def _encode_names_and_phrases(self, file: str, content: bytes) -> bytes:
         definitions = self._facts[file].definitions[: MOST_DOCUMENTS - 1]
-        owners = [0] * len(lines)
-        for number, definition in enumerate(definitions, 1):
-            owners[definition.start - 1 : definition.end] = [number] * (definition.end - definition.start + 1)
-        passages: list[list[str]] = [[] for _ in range(len(definitions) + 1)]
-        for owner, line in zip(owners, lines, strict=False):
-            passages[owner].append(line)
-        return encode_postings([terms.count_terms(" ".join(passage)) for passage in passages])
+        own_names = ["", *(definition.name.rpartition(".")[2] for definition in definitions)]
+        names = encode_hashes([terms.term_hashes(name) for name in own_names])
+        phrases = encode_hashes([terms.phrase_hashes(text) for text in self._passage_texts(file, content)])
+        return _headed(len(names), names + phrases)
 
     def _match(self, query: str) -> Matches:
         return self.passages.match(terms.count_terms(query))
+
+    def _grouped(self, query: str) -> Matches:
+        return self.match(query).grouped(self.file_of_passage, len(self.files))
 
     def _passage_scores(self, query: str) -> Floats:
         return self.match(query).bm25()
 
     def file_scores(self, query: str, among: NDArray[np.bool_] | None = None) -> Floats:
-        return self.match(query).grouped(self.file_of_passage, len(self.files)).bm25(among)
+        return self._match_files(query).bm25(among)
 
     def ranked_definitions(self, query: str, file_number: int) -> list[tuple[Definition, float]]:
         """A file's definitions that share a term with the query, best first."""
         first, last = self.passages.offsets[file_number : file_number + 2]
         scores = self.passage_scores(query)[first + 1 : last].tolist()
-        pairs = zip(self._facts[self.files[file_number]].definitions, scores, strict=True)
+        pairs = zip(self._facts[self.files[file_number]].definitions, scores, strict=False)
         return sorted((pair for pair in pairs if pair[1] > 0), key=lambda pair: -pair[1])

@@ -1,5 +1,6 @@
 """The engine: a stateful search over a bounded frontier, made of a policy's three parts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -92,7 +93,9 @@ class Search:
 
     def leads(self) -> tuple[Lead, ...]:
         shown = self.frontier[:_RECORDED_LEADS]
-        return tuple(Lead(c.path, round(c.score, 4), c.depth, c.definition) for c in shown)
+        return tuple(
+            Lead(c.path, round(c.score, 4), c.depth, c.definition, _rounded(c.probability)) for c in shown
+        )
 
     def ranked(self) -> list[Candidate]:
         """Opened nodes by score, then the frontier by score."""
@@ -103,18 +106,21 @@ class Search:
         ranked = self.ranked()
         shown = {node.node: snippet for node, snippet in zip(self.opened, self.pack, strict=True)}
         places: dict[tuple[str, str | None], Location] = {}
+        chances: dict[tuple[str, str | None], float] = defaultdict(float)
         for node in ranked:
             snippet = shown.get(node.node)
             place = Location(node.path, node.definition, node.lines)
             place = Location(node.path, snippet.definition, snippet.lines) if snippet else place
             if place.definition or place.lines:
                 places.setdefault((place.path, place.definition), place)
+                chances[place.path, place.definition] += node.place_probability or 0
+        likeliest = sorted(places, key=lambda key: -chances[key])
         committed = len({node.path for node in self.opened})
         return Answer(
             files=tuple(dict.fromkeys(node.path for node in ranked))[: max(_RANKED_FILES, committed)],
             committed=committed,
-            locations=tuple(places.values())[:_RANKED_DEFINITIONS],
-            confidence=ranked[0].probability if ranked else None,
+            locations=tuple(places[key] for key in likeliest[:_RANKED_DEFINITIONS]),
+            confidence=_rounded(ranked[0].probability) if ranked else None,
             reason=reason,
         )
 
@@ -123,7 +129,9 @@ class Search:
         for node in nodes:
             if node.path not in self.index.facts:
                 raise RunFailure("policy-error", f"{node.path!r} is not a text file of the snapshot")
-            unique.setdefault(node.node, replace(node, score=float(node.score)))
+            unique.setdefault(
+                node.node, node if type(node.score) is float else replace(node, score=float(node.score))
+            )
         if rescore:
             self.opened = [unique.get(node.node, node) for node in self.opened]
         open_nodes = {node.node for node in self.opened}
@@ -135,3 +143,8 @@ class Search:
         if node.lines:
             return any(s.lines[0] <= node.lines[0] and node.lines[1] <= s.lines[1] for s in snippets)
         return any(node.definition in (None, snippet.definition) for snippet in snippets)
+
+
+def _rounded(probability: float | None) -> float | None:
+    """The last digits depend on the machine's arithmetic, and would make traces differ."""
+    return None if probability is None else round(float(probability), 4)

@@ -13,7 +13,7 @@ class Candidate:
     """A place worth opening. With neither `definition` nor `lines`, the engine picks the part to show.
 
     `depth` counts edges from an anchor. `probability` is the chance that the fix changes this file, from
-    anchors that are calibrated.
+    anchors that are calibrated, and `place_probability` the chance that it changes this very place.
     """
 
     path: str
@@ -23,10 +23,11 @@ class Candidate:
     lines: Lines | None = None
     depth: int = 0
     probability: float | None = None
+    place_probability: float | None = None
 
     @property
     def node(self) -> str:
-        place = self.definition or (self.lines and f"{self.lines[0]}-{self.lines[1]}")
+        place = f"{self.lines[0]}-{self.lines[1]}" if self.lines else self.definition
         return f"{self.path}:{place}" if place else self.path
 
 

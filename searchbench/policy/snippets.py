@@ -1,11 +1,14 @@
 """What opening a node shows: a whole definition, a whole file, or at least 20 lines."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from searchbench.core.task import Lines
 from searchbench.core.tokens import count_tokens
 from searchbench.index.index import Index
+from searchbench.index.memo import per_index
 from searchbench.index.terms import count_terms
 from searchbench.policy.parts import Candidate
 
@@ -23,6 +26,17 @@ class Snippet:
 
 
 def open_snippet(candidate: Candidate, query: str, index: Index, most_lines: int) -> Snippet:
+    """Remembered, as the policies of a sweep open the same places."""
+    place = Candidate(candidate.path, 0.0, "", candidate.definition, candidate.lines)
+    return _opener(index)(place, query, most_lines)
+
+
+@per_index
+def _opener(index: Index) -> Callable[[Candidate, str, int], Snippet]:
+    return lru_cache(maxsize=1024)(partial(_open, index))
+
+
+def _open(index: Index, candidate: Candidate, query: str, most_lines: int) -> Snippet:
     lines = index.lines(candidate.path)
     span, name = _span(candidate, query, index, len(lines))
     if not candidate.lines and span[1] - span[0] >= most_lines:

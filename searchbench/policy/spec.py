@@ -10,6 +10,7 @@ from searchbench.policy.engine import Limits, Policy
 from searchbench.policy.stopping import FirstToStop
 
 ANCHORS = {
+    "ranker": "searchbench.policy.anchors.ranker:RankerAnchor",
     "fuzzy": "searchbench.policy.anchors.fuzzy:FuzzyAnchor",
     "lexical": "searchbench.policy.anchors.lexical:LexicalAnchor",
     "named": "searchbench.policy.anchors.named:NamedAnchor",
@@ -21,11 +22,13 @@ LOOKAHEADS = {
     "none": "searchbench.policy.lookahead:NoLookahead",
     "breadth-first": "searchbench.policy.lookahead:BreadthFirst",
     "best-first": "searchbench.policy.lookahead:BestFirst",
+    "likely-places": "searchbench.policy.ranker.lookahead:LikelyPlaces",
 }
 STOPPING_RULES = {
     "fixed-steps": "searchbench.policy.stopping:FixedSteps",
     "token-budget": "searchbench.policy.stopping:TokenBudget",
     "score-margin": "searchbench.policy.stopping:ScoreMargin",
+    "expected-gain": "searchbench.policy.stopping:ExpectedGain",
 }
 _LIMITS = tuple(field.name for field in fields(Limits))
 POLICY_KEYS = ("description", "extends", "anchor", "lookahead", "stopping", *_LIMITS)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from searchbench.policy.parts import Progress, Stopping
 
+_CHEAPEST_STEP = 200
+
 
 @dataclass(frozen=True)
 class FixedSteps:
@@ -37,6 +39,23 @@ class ScoreMargin:
         rival = max((node.score for node in progress.frontier), default=0)
         if best > 0 and (lead := 1 - rival / best) >= self.margin:
             return f"the best opened node leads the frontier by {lead:.0%}"
+        return None
+
+
+@dataclass(frozen=True)
+class ExpectedGain:
+    """Stop when the next node's chance is not worth its tokens. For scores that are probabilities.
+
+    The next snippet is taken to cost what the others did on average, and at least 200 tokens.
+    """
+
+    per_thousand_tokens: float = 0.05
+
+    def reason_to_stop(self, progress: Progress) -> str | None:
+        chance = max((node.score for node in progress.frontier), default=0)
+        cost = max(progress.tokens / max(progress.steps, 1), _CHEAPEST_STEP)
+        if chance < self.per_thousand_tokens * cost / 1000:
+            return f"the next place has a chance of {chance:.1%}, too little for {cost:,.0f} more tokens"
         return None
 
 

@@ -26,6 +26,12 @@ class Blend:
             ranked = sorted(votes[file], key=lambda candidate: -candidate.score)
             reason = "; ".join(candidate.reason for candidate in ranked)
             blended.append(
-                replace(ranked[0], score=sum(c.score for c in ranked), reason=reason, probability=None)
+                replace(
+                    ranked[0],
+                    score=sum(c.score for c in ranked),
+                    reason=reason,
+                    probability=None,
+                    place_probability=None,
+                )
             )
         return blended

@@ -1,0 +1,1 @@
+"""The weights that turn signals into probabilities, and how they are fitted."""

@@ -1,0 +1,61 @@
+"""The ranker's weights as a JSON file: a line for each signal."""
+
+import json
+import math
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from pathlib import Path
+
+from searchbench.core.errors import InputError
+from searchbench.core.text import read_text
+from searchbench.policy.ranker.model import TRAIT, Model
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("weights.json")
+
+
+@dataclass(frozen=True)
+class Weights:
+    files: Model
+    files_without_history: Model
+    windows: Model
+
+    def to_json(self) -> bytes:
+        sections = [f'  "format": {FORMAT}']
+        for field in fields(self):
+            rows = sorted(getattr(self, field.name).weights.items())
+            lines = ",\n".join(f"    {json.dumps(signal)}: {json.dumps(weights)}" for signal, weights in rows)
+            sections.append(f'  "{field.name}": {{\n{lines}\n  }}')
+        return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
+
+
+def read_weights(path: Path | None = None) -> Weights:
+    """The shipped weights, unless a file is given."""
+    path = path or SHIPPED
+    return _parsed(read_text(path), path)
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str, path: Path) -> Weights:
+    def error(word: str, cause: str) -> InputError:
+        line = text.count("\n", 0, max(text.find(f'"{word}"'), 0)) + 1
+        return InputError(f"{path}:{line}: {cause}")
+
+    try:
+        document = json.loads(text, parse_int=float)
+    except json.JSONDecodeError as problem:
+        raise InputError(f"{path}:{problem.lineno}: not valid JSON: {problem.msg}") from problem
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise error("format", f'not ranker weights with "format": {FORMAT}. Fit them again with tune --fit.')
+    models = []
+    for field in fields(Weights):
+        section = document.get(field.name)
+        if not isinstance(section, dict):
+            raise error(field.name, f"{field.name} must be an object of signals and their weights")
+        for signal, weights in section.items():
+            count = 1 if signal.startswith(TRAIT) else 2
+            is_sized = isinstance(weights, list) and len(weights) == count
+            if not (is_sized and all(isinstance(each, float) and math.isfinite(each) for each in weights)):
+                raise error(signal, f"{signal} in {field.name} must be a list of {count} finite numbers")
+        models.append(Model({signal: tuple(weights) for signal, weights in section.items()}))
+    return Weights(*models)

@@ -1,0 +1,155 @@
+"""An issue taken apart: its title, prose, code, errors, names and stack frames."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+_LONGEST_ISSUE = 40_000
+_LONGEST_LINE = 2000
+_LONGEST_TITLE = 300
+_LEAD_WORDS = 60
+
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_URL = re.compile(r"https?://[^\s)>\]]+")
+_FENCE = re.compile(r"\s*(?:```|~~~)[^`]*$")
+_TEMPLATE_LINE = re.compile(
+    r"[-*] \[[ xX]\].*"  # a check box
+    r"|#{1,6} [^`_.(]{0,45}|\*\*[^`_.(*]{0,60}\*\*:?|Description"  # a heading
+    r"|[-*\s]*[\w .`*/()-]{1,40}?(?::|==|\s)[\s`*]*v?\d+\.\d\S*(?:\s+\S+){0,2}"  # a version
+    r"|[\w-]+\s*: None"
+)
+_ERROR_LINE = re.compile(r"(?:Error|Exception|Warning|\berror|\bpanic)\w*(?:\[\w+\])?:(.*)")
+_PLAIN_WORD = re.compile(r"(?<!\S)[(\"']?[A-Za-z][a-z']*[.,:;?!)\"']*(?!\S)")
+_PROMPT = re.compile(r"\s*(?:>>>|\.\.\. |\$ |In \[|Out\[|(?:from \S+ )?import \S|(?:def|class) \w+[(:])")
+_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::|#|->)[A-Za-z_$][\w$]*)*")
+_SEPARATOR = re.compile(r"\.|::|#|->")
+_CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|_|[A-Za-z]\d")
+_BACKTICKED = re.compile(r"`([^`\n]{1,200})`")
+_FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import \(?([\w, ]+)")
+_PATH = r"(?<![\w./\\@-])(?P<path>[\w./\\@-]{1,300}\.[A-Za-z]\w{0,5})"
+_INNERMOST_LAST = re.compile(_PATH + r'(?:", line |:)(?P<line>\d{1,7})[,:]? in (?P<name>\w*)')
+_NOTEBOOK_FRAME = re.compile(_PATH + r"(?P<line>) in (?P<name>\w+)\(")
+_INNERMOST_FIRST = re.compile(
+    r"^\s*(?:at (?:[^\s(]*?(?P<name>[\w$]+) ?\()?\S*?)?" + _PATH + r":(?P<line>\d{1,7})", re.MULTILINE
+)
+_NAMED_PATH = re.compile(_PATH + r"(?:(?::|#L|\", line |,? line )(?P<line>\d{1,7}))?")
+_REPORT_WORDS = re.compile(
+    r"\b(?:i|am|hi|hello|thanks?|please|bugs?|issues?|problems?|expected|expect|actual|behaviou?r|reproduce"
+    r"|steps|following|seems?|think|believe|happy|however|currently|could|also|just|like|works?|working"
+    r"|example|here|some|any|about|because|didn|doesn|don|isn|ve|ll|very|really|maybe|probably|anyone"
+    r"|last modified by|traceback|most recent call last|pr|ticket|using|use|used|tried|want|wrong"
+    r"|incorrect(?:ly)?|correct(?:ly)?|fails?|properly|unexpected(?:ly)?)\b",
+    re.IGNORECASE,
+)
+
+
+class Place(NamedTuple):
+    """A path as the issue writes it. `line` is 0 and `name` empty where it gives none."""
+
+    path: str
+    line: int
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """`prose`, `code` and `stack` share out the lines below the title, without those of a template."""
+
+    raw: str
+    title: str
+    prose: str
+    code: str
+    stack: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Issue":
+        if len(text) > _LONGEST_ISSUE:
+            text = f"{text[: _LONGEST_ISSUE // 2]}\n{text[-_LONGEST_ISSUE // 2 :]}"
+        lines = _COMMENT.sub("", text).strip().splitlines() or [text]
+        lines[:1] = lines[0][:_LONGEST_TITLE], lines[0][_LONGEST_TITLE:]
+        lines = [line[:_LONGEST_LINE] for line in lines]
+        title, *body = (_URL.sub(" ", line) for line in lines)
+        prose, code, stack = [], [], []
+        fenced = after_frame = False
+        for line in body:
+            is_frame = any(frame.search(line) for frame in (_INNERMOST_LAST, _NOTEBOOK_FRAME))
+            if _FENCE.match(line):
+                fenced = not fenced
+            elif is_frame or after_frame or _INNERMOST_FIRST.match(line):
+                stack.append(line)
+            elif not (len(line) < 200 and _TEMPLATE_LINE.fullmatch(line.strip())):
+                (code if fenced or _is_code(line) else prose).append(line)
+            after_frame = is_frame
+        return cls("\n".join(lines), title, *map("\n".join, (prose, code, stack)))
+
+    @cached_property
+    def errors(self) -> str:
+        return "\n".join(_ERROR_LINE.findall(self.raw))
+
+    @cached_property
+    def marked(self) -> str:
+        """The names in the title and prose that are written as code."""
+        text = f"{self.title}\n{self.prose}"
+        names = [
+            found[0]
+            for found in _NAME.finditer(text)
+            if _CODE_LIKE.search(found[0])
+            or (_SEPARATOR.search(found[0]) and len(found[0]) > 3)
+            or text.startswith("(", found.end())
+        ]
+        return " ".join([*names, *_BACKTICKED.findall(text)])
+
+    @cached_property
+    def views(self) -> dict[str, str]:
+        """The queries that text is searched with. Words side by side may be one name in the code."""
+        title, prose = (_REPORT_WORDS.sub(" ", text) for text in (self.title, self.prose))
+        lead = " ".join(prose.split()[:_LEAD_WORDS])
+        title, lead, prose = (f"{text} {_joined_pairs(text)}" for text in (title, lead, prose))
+        return {
+            "title": title,
+            "lead": f"{title} {lead}",
+            "prose": f"{title} {prose}",
+            "marked": self.marked,
+            "code": self.code,
+            "whole": f"{title} {title} {title} {prose} {self.code} {self.stack}",
+        }
+
+    @cached_property
+    def dotted_names(self) -> list[list[str]]:
+        """Qualified names, by their parts. `from a import b` counts as a.b."""
+        text = f"{self.title}\n{self.prose}\n{self.code}"
+        imported = [
+            f"{module}.{name.split()[0]}"
+            for module, names in _FROM_IMPORT.findall(text)
+            for name in names.split(",")
+            if name.strip()
+        ]
+        names = dict.fromkeys([*_NAME.findall(text), *imported])
+        return [parts for name in names if len(parts := _SEPARATOR.split(name)) > 1]
+
+    @cached_property
+    def frames(self) -> list[Place]:
+        """The innermost first."""
+        found = [*_INNERMOST_LAST.finditer(self.raw)] or [*_NOTEBOOK_FRAME.finditer(self.raw)]
+        found = found[::-1] or [*_INNERMOST_FIRST.finditer(self.raw)]
+        return [Place(each["path"], int(each["line"] or 0), each["name"] or "") for each in found]
+
+    @cached_property
+    def paths(self) -> list[Place]:
+        """Those outside stack frames, links included."""
+        text = "\n".join([self.title, self.prose, self.code, *_URL.findall(self.raw)])
+        return list(dict.fromkeys(Place(path, int(line or 0)) for path, line in _NAMED_PATH.findall(text)))
+
+
+def _is_code(line: str) -> bool:
+    plain, words = len(_PLAIN_WORD.findall(line)), len(line.split())
+    return bool(_PROMPT.match(line)) or (
+        plain < 6 and (2 * plain <= words or line.startswith(("\t", "    ")))
+    )
+
+
+def _joined_pairs(text: str) -> str:
+    words = text.split()
+    return " ".join(f"{one}_{two}" for one, two in pairwise(words) if (one + two.rstrip(".,")).isalpha())

@@ -1,0 +1,27 @@
+"""Signals that ignore the issue: what kind of file this is."""
+
+import re
+
+import numpy as np
+
+from searchbench.policy.signals.case import Case
+
+_ASIDE = re.compile(
+    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench\w*|scripts?|tools?|contrib|vendor(ed)?|extern(al)?"
+    r"|third[-_]?party|deps|dist|build|\.\w+)/|\.min\.|^setup\.py$"
+)
+_FRONT = re.compile(r"(^|/)(__init__\.py|index\.\w+|mod\.rs)$|\.(pyi|d\.ts|h)$")
+
+
+def add_priors(case: Case) -> None:
+    files = case.index.files
+    length = case.sum_by_file(case.index.text.passages.lengths) * case.catalogue.eligible
+    _, suffix = np.unique([file.rpartition(".")[2] for file in files], return_inverse=True)
+    case.add("is.long", np.log1p(length))
+    case.add("is.many-definitions", np.log(np.diff(case.offsets)))
+    case.add("is.parsed", case.index.graph.is_source * 1.0)
+    case.add("is.main-language", np.bincount(suffix, np.sqrt(length))[suffix] / (np.sqrt(length).sum() or 1))
+    for name, pattern in (("is.aside", _ASIDE), ("is.front", _FRONT)):
+        matches = np.zeros(len(files))
+        matches[[number for number in case.catalogue.modules if pattern.search(files[number])]] = 1
+        case.add(name, matches)
