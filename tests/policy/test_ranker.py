@@ -169,4 +169,4 @@ def test_locate_prints_a_chance_and_a_reason():
     ).output
     heading, reason = output.split("\n")[:2]
     assert heading.startswith(" 1* shop/money.py:1-3 round_cents") and heading.endswith("%")
-    assert "the title" in reason
+    assert "round_cents matches" in reason
