@@ -15,7 +15,7 @@ Row = dict[str, Any]
 
 _PLACE_FIELDS = ("locations", "functions", "found_entities")
 _AGENTLESS_FIELDS = ("found_edit_locs", "found_related_locs")
-_AGENTLESS_PLACE = re.compile(r"^\W*(?:function|method|class|variable|line): *([\w.-]+)", re.MULTILINE)
+_AGENTLESS_PLACE = re.compile(r"^[^\w\n]*(?:function|method|class|variable|line): *([\w.-]+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
