@@ -9,11 +9,19 @@ from pathlib import Path
 import click
 import orjson
 
-GRID = {
-    "anchor.named.weight": (0.1, 0.3, 1),
-    "snippet_lines": (30, 45, 90),
-    "lookahead.weight": (0, 0.5, 1, 2),
-    "stopping.token-budget.tokens": (500, 1000, 2000, 4000, 8000),
+# Stopping rules share a search, so the grid has 9 searches a task. No two random settings share one.
+SWEEPS = {
+    "grid": (
+        "--vary=anchor.top=5,10,30",
+        "--vary=lookahead.weight=0.5,1,2",
+        "--vary=stopping.per_thousand_tokens=0.02,0.05,0.1,0.2,0.4",
+        "--vary=stopping.tokens=1000,2000,4000,8000",
+    ),
+    "random": (
+        "--vary=lookahead.weight=0.5..2",
+        "--vary=stopping.per_thousand_tokens=0.02..0.4",
+        "--trials=180",
+    ),
 }
 
 
@@ -31,21 +39,22 @@ def cpu_seconds(arguments: list[str], cache: Path) -> float:
 @click.argument("task_flags", nargs=-1, required=True)
 def main(task_flags: tuple[str, ...]) -> None:
     """TASK_FLAGS are those of `searchbench run`, such as --tasks train.jsonl --limit 30."""
-    vary = [f"--vary={key}={','.join(map(str, values))}" for key, values in GRID.items()]
+    flags = [*task_flags, "--workers=1"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for state in ("cold", "warm"):
-            run, sweep = folder / f"run-{state}", folder / f"sweep-{state}"
-            flags = [*task_flags, "--workers=1"]
-            one = cpu_seconds(["run", "--system=default", f"--out={run}", *flags], folder / "cache-run")
-            tune = ["tune", *vary, f"--out={sweep}", f"--save={sweep}.toml", *flags]
-            many = cpu_seconds(tune, folder / "cache-sweep")
-            settings = len(orjson.loads((sweep / "manifest.json").read_bytes())["systems"]) - 1
-            size = sum(file.stat().st_size for file in sweep.rglob("*")) / 1e6
-            click.echo(
-                f"{state} cache: one run {one:.1f} s, {settings} settings {many:.1f} s, "
-                f"ratio {many / one:.2f}, bundle {size:.0f} MB"
-            )
+            run = ["run", "--system=default", f"--out={folder / state}", *flags]
+            one = cpu_seconds(run, folder / "cache-run")
+            for name, vary in SWEEPS.items():
+                out = folder / f"{name}-{state}"
+                tune = ["tune", *vary, f"--out={out}", f"--save={out}.toml", *flags]
+                many = cpu_seconds(tune, folder / f"cache-{name}")
+                settings = len(orjson.loads((out / "manifest.json").read_bytes())["systems"]) - 1
+                size = sum(file.stat().st_size for file in out.rglob("*")) / 1e6
+                click.echo(
+                    f"{state} cache, {name}: one run {one:.1f} s, {settings} settings {many:.1f} s, "
+                    f"ratio {many / one:.2f}, bundle {size:.0f} MB"
+                )
 
 
 if __name__ == "__main__":

@@ -214,3 +214,31 @@ def test_a_bad_sweep_names_its_line_and_runs_nothing(shop, text, message):
     Path("tune.toml").write_text(text)
     assert message in cli("tune", "tune.toml", *shop.flags, status=2).stderr
     assert not Path("artifacts").exists()
+
+
+def test_fitting_learns_from_train_alone_and_its_weights_reach_both_parts(shop):
+    def fitted(name, golds):
+        rows = [
+            {**shop.rows[2], "instance_id": f"bug-{n}", "gold_files": [gold], "created_at": f"2020-01-0{n}"}
+            for n, gold in enumerate(golds, 1)
+        ]
+        write_jsonl(shop.tasks, rows)
+        cli("tune", "--fit", *shop.flags, "--save", f"{name}.toml", "--out", name)
+        return Path(f"{name}.weights.json").read_bytes()
+
+    money, cart = "shop/money.py", "shop/cart.py"
+    first = fitted("first", [money, money, money])
+    assert fitted("other-held-out", [money, cart, cart]) == first
+    assert fitted("other-train", [cart, money, money]) != first
+    base, tuned = open_bundle("first").manifest.systems.values()
+    assert tuned["anchor"][0]["weights"] == tuned["lookahead"]["weights"] == "first.weights.json"
+    assert "weights" not in base["anchor"][0]
+
+
+def test_the_weights_inside_the_memory_anchor_can_be_varied():
+    Path("memory.sqlite").touch()
+    anchors = ["lexical", {"use": "memory", "store": "memory.sqlite"}]
+    base = find_policy({"anchor": anchors}, Table({}))
+    axes = read_axes(setting(vary=("anchor.memory.weight=0.5", "anchor.recency=0,2")))
+    found = [with_changes(base, changes).anchors[1] for changes in draw_settings(axes, base, None, 0)]
+    assert [(weight, part.arguments["recency"]) for part, weight in found] == [(0.5, 0), (0.5, 2)]

@@ -8,6 +8,7 @@ from searchbench.core.plugins import Part
 from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Step, Totals
 from searchbench.index.index import Index
+from searchbench.index.memo import per_index
 from searchbench.policy.engine import Search
 from searchbench.policy.parts import Candidate, Progress
 from searchbench.policy.spec import PolicySpec
@@ -43,9 +44,9 @@ class _Shared:
     walks: dict[str, _Walk] = field(default_factory=dict)
 
 
+@per_index
 def _shared_by_brief(index: Index) -> dict[Brief, _Shared]:
-    shared: dict[Brief, _Shared] = vars(index).setdefault(__name__, {})
-    return shared
+    return {}
 
 
 @dataclass(frozen=True)

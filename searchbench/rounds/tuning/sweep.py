@@ -33,16 +33,17 @@ class Sweep:
     fit: bool
 
     def with_settings(self, weights: Path | None = None) -> Plan:
-        fitted = [Change("anchor.ranker.weights", str(weights.resolve()), Table({}))] if weights else []
         systems, values = dict(self.plan.systems), {BASE: dict[str, object]()}
         seen = {repr(self.base)}
         for changes in self.settings:
-            policy = with_changes(self.base, [*changes, *fitted])
+            policy = with_changes(self.base, changes)
+            fitted = _fitted_changes(policy, weights) if weights else []
+            policy = with_changes(policy, fitted)
             if repr(policy) not in seen:
                 seen.add(repr(policy))
                 name = f"setting-{len(systems):0{len(str(len(self.settings)))}}"
                 systems[name] = SweptPolicy(policy)
-                values[name] = {change.key: change.recorded for change in (*changes, *fitted)}
+                values[name] = {change.key: change.recorded for change in (*changes, *fitted[:1])}
         return replace(self.plan, systems=systems, details={**self.plan.details, "settings": values})
 
     def transfer_round(self, name: str, tuned: SystemSpec) -> Plan:
@@ -89,6 +90,14 @@ def read_sweep(settings: Settings) -> Sweep:
     scorer = replace(plan.scorer, primary=metric)
     plan = replace(plan, tasks=[*splits.train, *splits.validation], scorer=scorer, details=details)
     return Sweep(plan, base.policy, splits, drawn, fit)
+
+
+def _fitted_changes(policy: PolicySpec, weights: Path) -> list[Change]:
+    keys = [
+        "anchor.ranker.weights",
+        *(["lookahead.weights"] if policy.lookahead.use == "likely-places" else []),
+    ]
+    return [Change(key, str(weights.resolve()), Table({})) for key in keys]
 
 
 def _all_have_ranker(base: PolicySpec, settings: Sequence[list[Change]]) -> bool:
