@@ -20,7 +20,9 @@ def by_task(rows: Sequence[Row], value: Callable[[Row], float | None]) -> dict[s
     for row in rows:
         if (known := value(row)) is not None:
             values[row["instance_id"]].append(known)
-    return {task: fmean(repeats) for task, repeats in values.items()}
+    return {
+        task: fmean(repeats) if len(repeats) > 1 else float(repeats[0]) for task, repeats in values.items()
+    }
 
 
 def spent(metric: str, row: Row) -> float | None:

@@ -1,6 +1,7 @@
 """Seeded paired statistics: the same rows always give the same figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,8 @@ _SEED = 20_000
 _RESAMPLES = 4000
 _FLIPS = 20_000
 _MOST_EXACT = 14
-_CELLS_AT_ONCE = 2_000_000
+_MOST_RESAMPLED = 1000
+"""Beyond so many tasks the closed forms give the same intervals, at no cost."""
 _STUDENT = (12.706, 4.303, 3.182, 2.776)
 _Z_SIGNIFICANT, _Z_POWER = 1.96, 0.84
 
@@ -18,11 +20,6 @@ _Z_SIGNIFICANT, _Z_POWER = 1.96, 0.84
 def _generator() -> np.random.RandomState:
     """The legacy generator, as numpy promises that its streams never change."""
     return np.random.RandomState(_SEED)
-
-
-def _batches(total: int, width: int) -> Iterator[int]:
-    size = max(_CELLS_AT_ONCE // width, 1)
-    return (min(size, total - start) for start in range(0, total, size))
 
 
 def _signs(count: int) -> Floats:
@@ -43,14 +40,11 @@ def sign_flip_p(differences: Floats) -> float:
     return (int(np.sum(np.abs(sums) >= observed)) + 1) / (_FLIPS + 1)
 
 
-def _resampled_sums(rows: Floats) -> Floats:
-    """Column sums of each bootstrap resample of the rows."""
-    distinct, counts = np.unique(rows, axis=0, return_counts=True)
-    generator, size = _generator(), len(rows)
-    if len(distinct) * 10 < size:
-        return generator.multinomial(size, counts / size, _RESAMPLES) @ distinct
-    picks = (generator.randint(0, size, (batch, size), np.int32) for batch in _batches(_RESAMPLES, size))
-    return np.concatenate([np.stack([column[pick].sum(1) for column in rows.T], 1) for pick in picks])
+@lru_cache(maxsize=2)
+def _resamples(size: int) -> Floats:
+    """How often each bootstrap resample, a row, draws each task. A sweep's comparisons all share it."""
+    picks = _generator().randint(0, size, (_RESAMPLES, size), np.int32)
+    return np.array([np.bincount(row, minlength=size) for row in picks], float)
 
 
 def _bounds(estimates: Floats) -> tuple[float, float]:
@@ -60,19 +54,21 @@ def _bounds(estimates: Floats) -> tuple[float, float]:
 
 def mean_interval(values: Floats) -> tuple[float, float] | None:
     """The 95% percentile bootstrap interval. None for fewer than two values."""
-    return _bounds(_resampled_sums(values[:, None])[:, 0] / len(values)) if len(values) > 1 else None
+    if not 1 < len(values) <= _MOST_RESAMPLED:
+        return quick_mean_interval(values)
+    return _bounds(_resamples(len(values)) @ values / len(values))
 
 
 def ratio_interval(numerators: Floats, denominators: Floats) -> tuple[float, float] | None:
     """The same for the ratio of two paired sums. None where a resample could divide by 0."""
-    if len(numerators) < 2:
-        return None
-    sums = _resampled_sums(np.column_stack([numerators, denominators]))
+    if not 1 < len(numerators) <= _MOST_RESAMPLED:
+        return quick_ratio_interval(numerators, denominators)
+    sums = _resamples(len(numerators)) @ np.column_stack([numerators, denominators])
     return _bounds(sums[:, 0] / sums[:, 1]) if sums[:, 1].all() else None
 
 
 def quick_mean_interval(values: Floats) -> tuple[float, float] | None:
-    """Student's 95% interval, for segments: resampling each of thousands would take minutes."""
+    """Student's 95% interval, for many tasks or many segments, where resampling would be slow."""
     if len(values) < 2:
         return None
     reach = _student(len(values) - 1) * float(values.std(ddof=1)) / len(values) ** 0.5

@@ -55,7 +55,8 @@ def rounded(value: Any) -> Any:
 def _system(rows: Sequence[Row], tasks: dict[str, Task]) -> dict[str, Any]:
     completed = [row for row in rows if row["status"] == "completed"]
     names = list(rows[0]["metrics"]) if rows else []
-    everything, of_completed = _known(rows, names), _known(completed, names)
+    everything = _known(rows, names)
+    of_completed = everything if len(completed) == len(rows) else _known(completed, names)
     calls = [row["called_tool"] for row in rows if row["called_tool"] is not None]
     return {
         "runs": len(rows),

@@ -2,7 +2,9 @@ import json
 from pathlib import Path
 
 from searchbench.bundles.bundle import open_bundle
+from searchbench.core.settings import Table
 from searchbench.policy.memory.store import read_lessons
+from searchbench.policy.spec import find_policy
 
 from support import cli, write_jsonl
 
@@ -51,3 +53,17 @@ def test_three_passes_learn_only_from_the_past(shop):
 def test_a_task_with_no_commit_has_no_date_and_is_refused(shop):
     write_jsonl(shop.tasks, [{"instance_id": "loose", "folder": "shop", "gold_files": ["shop/tax.py"]}])
     assert "loose has no base commit" in cli("memory", "passes", *shop.flags, status=2).stderr
+
+
+def test_tune_sets_memory_weights(shop):
+    rows = []
+    for number in range(10):
+        base = shop.repo.commit({"shop/banner.py": f"a = {number}\n"})
+        fields = {"problem_statement": "Zebras vanish at noon", "gold_files": ["shop/banner.py"]}
+        when = {"base_commit": base, "created_at": f"201{number}-01-01"}
+        rows.append({"instance_id": f"t{number}", "repo": "acme/shop", **fields, **when})
+    write_jsonl(shop.tasks, rows)
+    cli("memory", "learn", "--tasks", shop.tasks, "--repos", shop.repos)
+    Path("policy.toml").write_text(POLICY.replace('unused.sqlite"', 'memory.sqlite", min_similarity = 3'))
+    cli("tune", *shop.flags, "--base", "policy.toml", "--vary", "anchor.memory.min_similarity=2.0,0.5")
+    assert find_policy("tuned.toml", Table({})).anchors[1][0].arguments["min_similarity"] == 0.5

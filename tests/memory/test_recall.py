@@ -1,9 +1,13 @@
+import asyncio
 import json
+import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from searchbench.core.errors import InputError
 from searchbench.core.settings import Table
 from searchbench.index.index import Index
 from searchbench.policy.memory.fingerprint import fingerprints
@@ -12,7 +16,7 @@ from searchbench.policy.memory.store import Lesson, add_lessons, read_lessons
 from searchbench.snapshots.opening import open_path
 from searchbench.systems.toolsets import Workbench, open_tool_sets, read_tool_sets
 
-from support import cli
+from support import PROJECT, cli
 
 BASE_TIME = 1_600_086_400
 ISSUE = "The parcel weight is wrong at checkout"
@@ -95,13 +99,37 @@ def test_a_note_is_recalled_and_anchors_a_policy(shop):
     assert [file["path"] for file in found["files"]] == ["shop/tax.py"]
 
 
-def test_tools_recall_anywhere_but_write_only_outside_a_task(index):
-    add_lessons(Path("memory.sqlite"), [lesson("earlier")])
-    sets = read_tool_sets(Table({"tools": [{"use": "memory", "write": True}]}))
-    assert read_tool_sets(Table({"tools": [sets[0].describe()]})) == sets
-    with open_tool_sets(sets, Workbench(index, ISSUE)) as [recall_tool]:
+def test_a_model_recalls_but_cannot_write(index):
+    with pytest.raises(InputError, match="no such memory store"):
+        read_tool_sets(Table({"tools": [{"use": "memory", "store": "past.sqlite"}]}))
+    add_lessons(Path("past.sqlite"), [lesson("earlier"), lesson("own", "shop/cart.py", time=BASE_TIME)])
+    sets = read_tool_sets(Table({"tools": [{"use": "memory", "store": "past.sqlite"}, "remember"]}))
+    assert read_tool_sets(Table({"tools": [each.describe() for each in sets]})) == sets
+    with open_tool_sets(sets[:1], Workbench(index, ISSUE)) as [recall_tool]:
         assert [seen.path for seen in recall_tool.run({"issue": ISSUE}).sightings] == ["shop/tax.py"]
-    with open_tool_sets(sets, Workbench(index)) as [_, remember]:
-        assert remember.run({"issue": "Odd", "files": ["../secret"]}).is_error
-        remember.run({"issue": "Odd", "files": ["shop/cart.py"], "note": "Mind the total"})
-    assert [each.note for each in read_lessons(Path("memory.sqlite"))] == ["", "Mind the total"]
+    with pytest.raises(InputError, match="for serve only"), open_tool_sets(sets, Workbench(index, ISSUE)):
+        pass
+
+
+def test_an_agent_remembers_and_recalls_through_serve(shop):
+    mcp = pytest.importorskip("mcp")
+    server = mcp.StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "searchbench", "serve", "--repo", "shop", "--tools", "memory,remember"],
+        env={**os.environ, "PYTHONPATH": str(PROJECT), "SEARCHBENCH_MEMORY": "team.sqlite"},
+    )
+    calls = [
+        ("recall", {}),
+        ("remember", {"files": ["../secret"]}),
+        ("remember", {"files": ["shop/cart.py"], "note": "Mind the total"}),
+        ("recall", {}),
+    ]
+
+    async def talk():
+        async with mcp.Client(server) as client:
+            return [await client.call_tool(name, {"issue": ISSUE, **more}) for name, more in calls]
+
+    before, refused, _, after = (result.content[0].text for result in asyncio.run(talk()))
+    assert (before, "unknown file" in refused) == ("No earlier issue is like this one.", True)
+    assert "fixed in: shop/cart.py\n  note: Mind the total" in after
+    assert len(read_lessons(Path("team.sqlite"))) == 1

@@ -14,7 +14,16 @@ from searchbench.cli.options import (
 )
 from searchbench.cli.output import print_json, print_result, warn
 
-_store_option = click.option("--store", type=FILE, default="memory.sqlite", help="[default: memory.sqlite]")
+
+def _default_store() -> Path:
+    from searchbench.policy.memory.store import default_store
+
+    return default_store()
+
+
+_store_option = click.option(
+    "--store", type=FILE, default=_default_store, help="[default: $SEARCHBENCH_MEMORY, or memory.sqlite]"
+)
 _issue_option = click.option("--issue", type=FILE, required=True, help="A text file, or - for stdin.")
 
 

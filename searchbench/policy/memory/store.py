@@ -1,5 +1,6 @@
 """Lessons in a SQLite file that a user owns. Unlike a cache, it is never discarded or rebuilt."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -31,6 +32,10 @@ class Lesson:
     issue: str
     files: tuple[str, ...]
     note: str = ""
+
+
+def default_store() -> Path:
+    return Path(os.environ.get("SEARCHBENCH_MEMORY") or "memory.sqlite").expanduser()
 
 
 def read_lessons(path: Path) -> list[Lesson]:
