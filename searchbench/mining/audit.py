@@ -93,7 +93,7 @@ class Audit:
             "errors": {name: each for name, each in found.items() if each and CHECKS[name].is_error},
             "warnings": {name: each for name, each in found.items() if each and not CHECKS[name].is_error},
             "dispersion": {name: spread[name] for name in DISPERSIONS if spread[name]},
-            "repositories": dict(Counter(task.repo for task in tasks if task.repo).most_common()),
+            "repositories": dict(Counter(s.repo for task in tasks for s in task.sources).most_common()),
             **strength(len(tasks) - len(unusable)),
         }
 

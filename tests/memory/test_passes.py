@@ -65,5 +65,6 @@ def test_tune_sets_memory_weights(shop):
     write_jsonl(shop.tasks, rows)
     cli("memory", "learn", "--tasks", shop.tasks, "--repos", shop.repos)
     Path("policy.toml").write_text(POLICY.replace('unused.sqlite"', 'memory.sqlite", min_similarity = 3'))
-    cli("tune", *shop.flags, "--base", "policy.toml", "--vary", "anchor.memory.min_similarity=2.0,0.5")
+    space = ("--vary", "anchor.memory.min_similarity=2.0,0.5", "--max-gap", 0.5)
+    cli("tune", *shop.flags, "--base", "policy.toml", *space)
     assert find_policy("tuned.toml", Table({})).anchors[1][0].arguments["min_similarity"] == 0.5
