@@ -51,12 +51,12 @@ class Clone:
 
     @cached_property
     def _commits(self) -> dict[str, _Commit]:
-        arguments = ("-z", "--encoding=UTF-8", "--format=%ct %H %P%n%B", self.head, "--")
+        arguments = ("-z", "--encoding=UTF-8", "--format=%H %ct %P%n%B", self.head, "--")
         commits = {}
         for record in run_git(self.folder, "log", *arguments).decode(errors="replace").split("\0")[:-1]:
             header, _, message = record.partition("\n")
-            time, commit, *parents = header.split()
-            commits[commit] = _Commit(parents, int(time), message.replace("\r", "").strip())
+            commit, time, parents = header.split(" ", 2)
+            commits[commit] = _Commit(parents.split(), int(time or 0), message.replace("\r", "").strip())
         return commits
 
     def time_of(self, commit: str) -> int:

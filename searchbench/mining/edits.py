@@ -56,8 +56,11 @@ def edits_of(folder: Path, changes: Sequence[Change]) -> dict[str, list[Edit]]:
 def read_texts(folder: Path, edits: Iterable[Edit]) -> dict[str, str]:
     """Both sides by blob id, less those that are binary, too large or missing from the store."""
     wanted = "\n".join({blob for edit in edits for blob in edit[1:] if blob}).encode()
-    listing = (row.split() for row in run_git(folder, "cat-file", "--batch-check", stdin=wanted).splitlines())
-    small = [row[0] for row in listing if row[1] == b"blob" and int(row[2]) <= MAX_FILE_BYTES]
+    # In a partial clone, cat-file dies at a missing blob, which rev-list can pass over.
+    lenient = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+    present = run_git(folder, "rev-list", *lenient, stdin=wanted)
+    sizes = run_git(folder, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=present)
+    small = [blob for blob, size in map(bytes.split, sizes.splitlines()) if int(size) <= MAX_FILE_BYTES]
     stream = io.BytesIO(run_git(folder, "cat-file", "--batch", stdin=b"\n".join(small)))
     texts = {}
     for blob in small:

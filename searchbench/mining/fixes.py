@@ -24,6 +24,7 @@ from searchbench.mining.issues import Tracker
 from searchbench.tasks.traits import naming_tags
 
 FROM_ISSUE, AFTER_FIX = "from-issue", "written-after-fix"
+UNREADABLE = "binary or missing content"
 
 _FEWEST_WORDS = 4
 _MOST_FILES_OF_ANY_KIND = 100
@@ -133,7 +134,7 @@ class _FixMiner:
         ]
         gold = {path: difference(old, new) for path, old, new in readable if not says_generated(old)}
         if not gold:
-            return "generated" if readable else "binary or missing content"
+            return "generated" if readable else UNREADABLE
         changed_lines = sum(each.changed_lines for each in gold.values())
         if not 0 < changed_lines <= _MOST_LINES:
             return "bulk" if changed_lines else "cosmetic"

@@ -46,7 +46,7 @@ def segment_table(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[Render
 
 def _label(segment: dict[str, Any]) -> str:
     name = _PREFIXES.get(segment["by"], "") + str(segment["name"])
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
 
 
 def _times(ratio: float | None) -> str:

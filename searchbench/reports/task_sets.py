@@ -6,6 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 
 from searchbench.mining.audit import CHECKS
+from searchbench.mining.fixes import UNREADABLE
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import count
 
@@ -20,6 +21,8 @@ def mining_account(account: dict[str, Any]) -> Iterator[RenderableType]:
         yield line(f"{count(each['kept'], f'{kind} task')} from {examined}", "bold")
         if each["dropped"]:
             yield table(["dropped", ""], [[why, f"{n:,}"] for why, n in each["dropped"].items()], "lr")
+        if each["dropped"].get(UNREADABLE, 0) > each["kept"]:
+            yield line("A clone made with --filter lacks old files. Mine a full clone.", "dim")
         if each["reached_limit"]:
             yield line("Stopped at the limit; --limit or --all gives more.", "dim")
         yield line()

@@ -209,3 +209,25 @@ def test_messages_of_other_hosts():
     assert description("Merged in x (pull request #3)\n\nFix it\n\nApproved-by: A") == "Fix it"
     assert description("Merged PR 3: Fix it") == "Fix it"
     assert closed_issues("Fixed #1, resolves A/b#2, closes c/d#3, prefixes #4", "a/b") == [1, 2]
+
+
+def test_odd_names_encodings_links_and_binaries(repo, mine):
+    odd = 'shop/naïve "a b":c.py'
+    repo.commit({odd: "# café\nx = 1\n".encode("cp1252"), "shop/blob.bin": b"\0\1"})
+    (repo.path / "shop/link.py").symlink_to("tax.py")
+    repo.commit(
+        {odd: "# café\nx = 2\n".encode("cp1252"), "shop/blob.bin": b"\0\2", "shop/banner.py": None}, FIX
+    )
+    _, [row] = mine(repo)
+    assert (row["gold_hunks"], row.get("added_files")) == ({"shop/banner.py": [[1, 2]], odd: [[2, 2]]}, None)
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [("--depth=1", "git fetch --unshallow"), ("--filter=blob:none", "Mine a full clone")],
+)
+def test_an_incomplete_clone_gets_advice(repo, option, advice):
+    repo.commit(MONEY, FIX)
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--bare", option, repo.path.as_uri(), "../part.git")
+    assert advice in cli("mine", "--repo", "part.git", "--dry-run").stdout
