@@ -120,9 +120,10 @@ def measured(run: Run, metric: str) -> float:
     entry = find_metric(metric)
     assert entry
     try:
-        return float(entry.compute(run))
+        value = entry.compute(run)
     except Unknown:
         return np.nan
+    return np.nan if value is None else value
 
 
 def print_policy(label: str, rows: Sequence[dict[str, float]]) -> None:

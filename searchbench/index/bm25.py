@@ -71,7 +71,7 @@ class Matches:
 
     @cached_property
     def rarity(self) -> Floats:
-        return np.log1p((np.count_nonzero(self.lengths) - self.frequency + 0.5) / (self.frequency + 0.5))
+        return np.asarray(np.log((np.count_nonzero(self.lengths) + 1) / (self.frequency + 0.5)))
 
     def saturated(self, k1: float = 1.2, b: float = 0.75) -> Floats:
         """Each row's count, with repeats and long documents discounted as BM25 does."""

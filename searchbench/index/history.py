@@ -1,6 +1,7 @@
 """What earlier commits said, and which of today's files they changed."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,11 +19,19 @@ MOST_COMMITS = 10_000
 MOST_FILES_CHANGED = 40
 """A wider commit is a sweep or an import, and says nothing of any one file."""
 
-_SHELF = f"commits1-terms{terms.VERSION}"
+_SHELF = f"commits2-terms{terms.VERSION}"
 _LONGEST_MESSAGE = 2000
 _LONGEST_SUBJECT = 80
 _TRAILER = re.compile(r"^[\w-]+-(?:by|id): .*", re.IGNORECASE | re.MULTILINE)
 _FIX = re.compile(r"\b(?:fix|bug|crash|regression|clos(?:e[sd]?) #|resolve[sd]? #)", re.IGNORECASE)
+_NUMBER = re.compile(r"#\d{2,7}\b")
+_CITATION = re.compile(r"(?:#|/(?:pull|issues|ticket)/)(\d{2,7})\b|\b([0-9a-f]{7})[0-9a-f]{0,33}\b")
+
+
+def citation_terms(text: str) -> terms.Hashes:
+    """The terms under which `messages` has the commits, pull requests and tickets that a text cites."""
+    cited = [f"#{number}{commit}" for number, commit in _CITATION.findall(text)]
+    return np.array([zlib.crc32(each.encode()) for each in cited], dtype=np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +66,13 @@ class History:
 
     def by_commit(self, by_file: Floats) -> Floats:
         return np.bincount(self.commits, by_file[self.files], len(self)).astype(float)
+
+    def changes_of(self, commits: Ints) -> tuple[Ints, Ints]:
+        """A row for each file of each of these commits: its position in `commits`, and the file."""
+        first = np.searchsorted(self.commits, np.arange(len(self) + 1))
+        counts = np.diff(first)[commits]
+        rows = np.repeat(np.arange(len(commits)), counts)
+        return rows, self.files[(first[commits] - np.cumsum(counts) + counts)[rows] + np.arange(len(rows))]
 
     def changed_with(self, seeds: Floats) -> Floats:
         """Each seed's weight, shared among the other files that its commits changed."""
@@ -105,7 +121,8 @@ def _encode(commit: Commit) -> bytes:
     message = _TRAILER.sub("", commit.message[:_LONGEST_MESSAGE])
     subject = message.partition("\n")[0]
     fields = ("fix" if _FIX.search(message) else "", subject[:_LONGEST_SUBJECT], "\n".join(files))
-    postings = encode_hashes([terms.term_hashes(f"{subject} {message}")])
+    citations = citation_terms(" ".join([commit.id.rpartition(":")[2], *_NUMBER.findall(message)]))
+    postings = encode_hashes([np.concatenate([terms.term_hashes(f"{subject} {message}"), citations])])
     return b"\0".join([*(field.encode(errors="replace") for field in fields), postings])
 
 

@@ -7,10 +7,13 @@ from searchbench.core.plugins import Part, read_part
 from searchbench.core.settings import Table, find_table, inheritance
 from searchbench.policy.anchors.blend import Blend
 from searchbench.policy.engine import Limits, Policy
+from searchbench.policy.ranker.weights import read_weights
 from searchbench.policy.stopping import FirstToStop
 
 ANCHORS = {
     "ranker": "searchbench.policy.anchors.ranker:RankerAnchor",
+    "onnx": "searchbench.policy.anchors.second_opinion:OnnxAnchor",
+    "hashed-embedding": "searchbench.policy.anchors.second_opinion:HashedEmbeddingAnchor",
     "fuzzy": "searchbench.policy.anchors.fuzzy:FuzzyAnchor",
     "lexical": "searchbench.policy.anchors.lexical:LexicalAnchor",
     "named": "searchbench.policy.anchors.named:NamedAnchor",
@@ -30,6 +33,7 @@ STOPPING_RULES = {
     "score-margin": "searchbench.policy.stopping:ScoreMargin",
     "expected-gain": "searchbench.policy.stopping:ExpectedGain",
 }
+_COUNTS = ("top", "places", "files", "dimensions", "max_tokens")
 _LIMITS = tuple(field.name for field in fields(Limits))
 POLICY_KEYS = ("description", "extends", "anchor", "lookahead", "stopping", *_LIMITS)
 
@@ -81,9 +85,9 @@ def changed_policy(spec: PolicySpec, table: Table) -> PolicySpec:
     if "anchor" in table.values:
         spec = replace(spec, anchors=tuple(_weighted(value, table) for value in _several(table, "anchor")))
     if "lookahead" in table.values:
-        spec = replace(spec, lookahead=read_part("lookahead", table.values["lookahead"], LOOKAHEADS, table))
+        spec = replace(spec, lookahead=_part("lookahead", table.values["lookahead"], LOOKAHEADS, table))
     if "stopping" in table.values:
-        rules = [read_part("stopping", value, STOPPING_RULES, table) for value in _several(table, "stopping")]
+        rules = [_part("stopping", value, STOPPING_RULES, table) for value in _several(table, "stopping")]
         spec = replace(spec, stopping=tuple(rules))
     limits = {name: table.positive(name, int, getattr(spec.limits, name)) for name in _LIMITS}
     return replace(spec, limits=Limits(**limits))
@@ -99,4 +103,17 @@ def _weighted(value: object, table: Table) -> tuple[Part, float]:
     if isinstance(value, dict):
         weight = table.child(value).get("weight", float, weight)
         value = {name: item for name, item in value.items() if name != "weight"}
-    return read_part("anchor", value, ANCHORS, table), weight
+    return _part("anchor", value, ANCHORS, table), weight
+
+
+def _part(role: str, value: object, builtins: dict[str, str], table: Table) -> Part:
+    """A built-in's arguments are checked here, so that a mistake ends the round before its first run."""
+    part = read_part(role, value, builtins, table)
+    for name, given in part.arguments.items() if part.use in builtins else ():
+        if name in _COUNTS:
+            table.child(part.arguments).positive(name, int, None)
+        elif isinstance(given, int | float) and not given >= 0 and name != "seed":
+            raise table.error(name, f"{name} must not be negative, found {given!r}")
+        elif name == "weights":
+            read_weights(given)
+    return part

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, groupby
 from multiprocessing import get_context
 
 import numpy as np
 
 from searchbench.core.errors import InputError
-from searchbench.core.task import Task
+from searchbench.core.task import Lines, Task
 from searchbench.index.history import no_history
 from searchbench.index.index import Index
 from searchbench.policy.ranker.training import Example, train
 from searchbench.policy.ranker.weights import Weights, read_weights
-from searchbench.policy.signals.gather import Gathered, gather, gather_with
+from searchbench.policy.signals.gather import gather, gather_with
+from searchbench.policy.signals.windows import Windows
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.opening import open_sources
@@ -53,29 +55,39 @@ def fit_lessons(lessons: Sequence[Lesson], start: Weights, pull: float) -> Weigh
 
 def study(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> list[Lesson]:
     """In the order of the tasks, leaving out those with no gold or no candidate."""
-    learn = partial(_lesson, repositories=repositories)
+    by_snapshot = [list(group) for _, group in groupby(tasks, key=lambda task: task.sources)]
+    learn = partial(_lessons, repositories=repositories)
     if workers == 1:
-        return list(filter(None, map(learn, tasks)))
+        return list(chain.from_iterable(map(learn, by_snapshot)))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        return list(filter(None, pool.map(learn, tasks, chunksize=8)))
+        return list(chain.from_iterable(pool.map(learn, by_snapshot, chunksize=4)))
 
 
-def _lesson(task: Task, repositories: Repositories) -> Lesson | None:
+def _lessons(tasks: Sequence[Task], repositories: Repositories) -> list[Lesson]:
     gc.collect()  # The previous index is a cycle, and large.
-    with Index(open_sources(task.sources, repositories), threads=1) as index:
-        gold = [index.graph.position[file] for file in select_gold(task, _GOLD_RULE, index.graph).grades]
-        gathered = gather(task.problem_statement, index)
-        if not gold or not gathered.shortlist:
-            return None
-        # A wide fix says less about each of its files.
-        weight = len(gold) ** -0.5
-        without_history = gather_with(task.problem_statement, index, no_history(index))
-        files = [Example(g.table, np.isin(g.shortlist, gold), weight) for g in (gathered, without_history)]
-        windows = [_window_example(task, gathered, file, weight) for file in gold[:_MOST_FILES_READ]]
-        return Lesson(task, files[0], files[1], windows)
+    with Index(open_sources(tasks[0].sources, repositories), threads=1) as index:
+        return [lesson for task in tasks if (lesson := _lesson(task, index))]
 
 
-def _window_example(task: Task, gathered: Gathered, file: int, weight: float) -> Example:
-    hunks, cut = task.gold_hunks.get(gathered.case.index.files[file], ()), gathered.windows(file)
+def _lesson(task: Task, index: Index) -> Lesson | None:
+    gold = select_gold(task, _GOLD_RULE, index.graph).grades
+    gathered = gather(task.problem_statement, index)
+    if not gold or not gathered.shortlist:
+        return None
+    weight = len(gold) ** -0.5  # A wide fix says less about each of its files.
+    numbers = [index.graph.position[file] for file in gold]
+    with_history, without_history = (
+        Example(each.table, np.isin(each.shortlist, numbers), weight)
+        for each in (gathered, gather_with(task.problem_statement, index, no_history(index)))
+    )
+    with_lines = [file for file in gold if task.gold_hunks.get(file)][:_MOST_FILES_READ]
+    windows = [
+        _window_example(gathered.windows(index.graph.position[f]), task.gold_hunks[f], weight)
+        for f in with_lines
+    ]
+    return Lesson(task, with_history, without_history, windows)
+
+
+def _window_example(cut: Windows, hunks: Sequence[Lines], weight: float) -> Example:
     is_changed = [any(first <= b and a <= last for a, b in hunks) for (first, last), _ in cut.windows]
     return Example(cut.table, np.array(is_changed), weight)

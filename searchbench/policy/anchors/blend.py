@@ -10,15 +10,24 @@ from searchbench.policy.parts import Anchor, Candidate
 
 @dataclass(frozen=True)
 class Blend:
-    """A file's score is the weighted sum of its best score from each anchor, over that anchor's best."""
+    """A file's score is the weighted sum of its best score from each anchor, over that anchor's best.
+
+    Where an anchor is calibrated, scores stay in its units, so a stopping rule reads them as before.
+    """
 
     weighted: Sequence[tuple[Anchor, float]]
 
     def propose(self, query: str, index: Index) -> list[Candidate]:
         votes: dict[str, list[Candidate]] = defaultdict(list)
-        for anchor, weight in self.weighted:
-            proposed = sorted(anchor.propose(query, index), key=lambda candidate: candidate.score)
-            scale = weight / (abs(proposed[-1].score) or 1) if proposed else 0
+        proposals = [
+            (found, weight) for anchor, weight in self.weighted if (found := anchor.propose(query, index))
+        ]
+        unit = max((candidate.probability or 0 for found, _ in proposals for candidate in found), default=0)
+        if unit and len(proposals) == 1:
+            return list(proposals[0][0])
+        for found, weight in proposals:
+            proposed = sorted(found, key=lambda candidate: candidate.score)
+            scale = weight * (unit or 1) / (abs(proposed[-1].score) or 1)
             for file, best in {candidate.path: candidate for candidate in proposed}.items():
                 votes[file].append(replace(best, score=best.score * scale))
         blended = []

@@ -29,7 +29,7 @@ _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]|_|[A-Za-z]\d")
 _BACKTICKED = re.compile(r"`([^`\n]{1,200})`")
 _FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import \(?([\w, ]+)")
 _PATH = r"(?<![\w./\\@-])(?P<path>[\w./\\@-]{1,300}\.[A-Za-z]\w{0,5})"
-_INNERMOST_LAST = re.compile(_PATH + r'(?:", line |:)(?P<line>\d{1,7})[,:]? in (?P<name>\w*)')
+_INNERMOST_LAST = re.compile(_PATH + r'(?:", line |:)(?P<line>\d{1,7})[,:]? in (?:\w+\.)*(?P<name>\w*)')
 _NOTEBOOK_FRAME = re.compile(_PATH + r"(?P<line>) in (?P<name>\w+)\(")
 _INNERMOST_FIRST = re.compile(
     r"^\s*(?:at (?:[^\s(]*?(?P<name>[\w$]+) ?\()?\S*?)?" + _PATH + r":(?P<line>\d{1,7})", re.MULTILINE
@@ -71,7 +71,7 @@ class Issue:
         lines[:1] = lines[0][:_LONGEST_TITLE], lines[0][_LONGEST_TITLE:]
         lines = [line[:_LONGEST_LINE] for line in lines]
         title, *body = (_URL.sub(" ", line) for line in lines)
-        prose, code, stack = [], [], []
+        prose, code, stack = list[str](), list[str](), list[str]()
         fenced = after_frame = False
         for line in body:
             is_frame = any(frame.search(line) for frame in (_INNERMOST_LAST, _NOTEBOOK_FRAME))

@@ -19,7 +19,7 @@ def add_priors(case: Case) -> None:
     _, suffix = np.unique([file.rpartition(".")[2] for file in files], return_inverse=True)
     case.add("is.long", np.log1p(length))
     case.add("is.many-definitions", np.log(np.diff(case.offsets)))
-    case.add("is.parsed", case.index.graph.is_source * 1.0)
+    case.add("is.parsed", case.index.graph.is_source.astype(float))
     case.add("is.main-language", np.bincount(suffix, np.sqrt(length))[suffix] / (np.sqrt(length).sum() or 1))
     for name, pattern in (("is.aside", _ASIDE), ("is.front", _FRONT)):
         matches = np.zeros(len(files))

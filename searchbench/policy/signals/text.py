@@ -38,6 +38,14 @@ def add_text_signals(case: Case) -> None:
     for view in ("title", "marked", "whole"):
         share = (case.weights[view] > 0) / np.maximum(files.frequency, 1)
         case.add(f"rare.{view}", files.total(share), f"it has rare words of {_PARTS[view]}")
+    occurrences = np.bincount(files.terms, files.counts, len(rarity))
+    for view in ("title", "prose", "marked", "whole"):
+        scores = files.total(case.weights[view] * np.sqrt(rarity) / (occurrences + 2), files.counts)
+        case.add(f"home.{view}", scores, f"words of {_PARTS[view]} occur mostly here")
+    classes = passages.grouped(case.catalogue.parents, len(case.file_of))
+    for view in ("title", "whole"):
+        scores = classes.total(case.weights[view] * classes.rarity, classes.saturated(b=0.6))
+        case.add_passages(f"class.{view}", scores, f"{{}} matches {_PARTS[view]}")
     _add_names(case)
     _add_paths(case)
     _add_quotations(case)
@@ -50,7 +58,7 @@ def _add_names(case: Case) -> None:
         weights, part = case.weights[view], _PARTS[view]
         scores = files.total(weights * files.rarity, files.saturated(b=0.5))
         case.add(f"names.{view}", scores, f"the names that it defines match {part}")
-        covered = names.total((weights > 0) * 1.0, names.counts) / np.maximum(names.lengths, 1)
+        covered = names.total(np.sign(weights), names.counts) / np.maximum(names.lengths, 1)
         own = names.total(weights * files.rarity) * covered
         is_nested = case.catalogue.parents != np.arange(len(own))
         scores = own + own[case.catalogue.parents] * is_nested * np.where(own > 0, 0.7, 0.3)
@@ -61,7 +69,7 @@ def _add_paths(case: Case) -> None:
     stems, folders = case.match(case.catalogue.stems), case.match(case.catalogue.folders)
     for view in ("title", "prose", "whole"):
         weights, part = case.weights[view], _PARTS[view]
-        covered = stems.total((weights > 0) * 1.0, stems.counts) / np.maximum(stems.lengths, 1)
+        covered = stems.total(np.sign(weights), stems.counts) / np.maximum(stems.lengths, 1)
         scores = stems.total(weights * stems.rarity) * np.sqrt(covered)
         case.add(f"file-name.{view}", scores, f"its name matches {part}")
         case.add(f"folder.{view}", folders.total(weights * folders.rarity), f"its folder matches {part}")

@@ -72,7 +72,7 @@ def windows_of(case: Case, number: int) -> Windows:
     for name, values in case.passages.items():
         table[name] = np.maximum.reduceat(values[touched], starts)
     for name in ("definition.combined", "named.title", "named.prose", "named.code"):
-        table[f"class.{name}"] = case.passages[name][case.catalogue.parents[touched[starts]]]
+        table[f"owner.{name}"] = case.passages[name][case.catalogue.parents[touched[starts]]]
     pointed = [
         p.line for p in (*case.issue.paths, *case.issue.frames) if p.line and number in files_at(case, p)
     ]
