@@ -10,11 +10,13 @@ from searchbench.core.task import Task
 from searchbench.policy.memory.store import add_lessons
 from searchbench.policy.spec import PolicySpec
 from searchbench.reports.publish import publish
+from searchbench.reports.wording import count
 from searchbench.rounds.memory_passes import (
     FILLING,
     NONE,
     SEEDED,
     base_times,
+    chain,
     pass_systems,
     seed_lessons,
     store_name,
@@ -38,11 +40,13 @@ def run_passes(
     settings: Settings, policy: PolicySpec, seeds: int, execution: Execution, out: Path | None, resume: bool
 ) -> Bundle:
     """All three passes as one chain in order of base commit date, so that each snapshot is indexed once."""
-    label, tasks = settings.tasks()
-    times = base_times(tasks, execution.repositories)
-    tasks.sort(key=lambda task: times[task.instance_id])
+    label, given = settings.tasks()
+    times = base_times(given, execution.repositories)
+    tasks = chain(given, times)
     pairs = [(NONE, FILLING), (NONE, SEEDED)]
     plan = make_plan("memory", settings, pass_systems(policy, Path()), pairs, (label, tasks))
+    if repeated := len(given) - len(tasks):
+        plan.warnings.append(f"{count(repeated, 'task')} left out for repeating an earlier task's issue.")
     seeded = list(seed_lessons(tasks, execution.repositories, seeds))
     with BundleWriter(out, resume=resume) as writer:
         details = {"seed_lessons": len(seeded)}

@@ -18,7 +18,7 @@ from searchbench.scoring.statistics import detectable_gain
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Snapshot
-from searchbench.tasks.traits import DISPERSIONS, NAMING_TAGS, dispersion, naming_tags
+from searchbench.tasks.traits import DISPERSIONS, NAMING_TAGS, dispersion, issue_key, naming_tags
 
 SHARE_DIFFERING = 0.3
 """The assumed share of tasks on which exactly one of two systems is right."""
@@ -136,8 +136,8 @@ class Audit:
 def _identities(task: Task) -> dict[str, str]:
     """What two tasks would share if they were one, by the check that it fails."""
     identities = {}
-    if words := task.problem_statement.lower().split():
-        identities["duplicate"] = f"{task.repo.lower()} {' '.join(words)}"
+    if issue := issue_key(task):
+        identities["duplicate"] = issue
     if task.gold_hunks and (commits := [source.base_commit for source in task.sources if source.base_commit]):
         identities["same-fix"] = f"{commits} {sorted(task.gold_hunks.items())}"
     return identities

@@ -20,6 +20,7 @@ from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.policy_system import PolicySystem
 from searchbench.systems.system import SystemSpec
+from searchbench.tasks.traits import issue_key
 
 NONE, FILLING, SEEDED = "no-memory", "filling", "pre-seeded"
 
@@ -58,6 +59,14 @@ def base_times(tasks: Sequence[Task], repositories: Repositories) -> dict[str, i
         places = (repositories.find(each.repo, str(each.base_commit), each.clone) for each in pinned)
         times[task.instance_id] = max(commit_time(*place) for place in places)
     return times
+
+
+def chain(tasks: Sequence[Task], times: Mapping[str, int]) -> list[Task]:
+    """Oldest first. A second task about one issue is left out, as memory would hold its very answer."""
+    first: dict[str, Task] = {}
+    for task in sorted(tasks, key=lambda task: times[task.instance_id]):
+        first.setdefault(issue_key(task) or task.instance_id, task)
+    return list(first.values())
 
 
 def task_lessons(tasks: Sequence[Task], times: Mapping[str, int], rule: GoldRule) -> Iterator[Lesson]:

@@ -66,6 +66,12 @@ def _names_symbol(text: str, name: str) -> bool:
     return any(name in pair for pair in re.findall(r"[`.](\w+)|\b(\w+)[(`]", text))
 
 
+def issue_key(task: Task) -> str | None:
+    """The same for two tasks about one issue, such as a fix and its backport."""
+    words = task.problem_statement.lower().split()
+    return f"{task.repo.lower()} {' '.join(words)}" if words else None
+
+
 def dispersion(task: Task, gold: Collection[str]) -> str | None:
     """One of DISPERSIONS. Where any one file is a full answer, one is all that must be found."""
     if not gold:

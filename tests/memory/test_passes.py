@@ -21,8 +21,12 @@ def test_three_passes_learn_only_from_the_past(shop):
     old, new = "Fix zebras that vanish at noon", "Fix walruses that hum in winter"
     first = shop.repo.commit({"shop/banner.py": "a = 1\n"}, old)
     second = shop.repo.commit({"shop/banner.py": "a = 2\n"}, new)
-    rows = [task("second", second, new), task("first", first, new), task("twin", first, new)]
-    write_jsonl(shop.tasks, [*rows, task("seen before", first, old)])
+    rows = [
+        task("second", second, f"{new} again"),
+        task("first", first, new),
+        task("twin", first, f"{new} too"),
+    ]
+    write_jsonl(shop.tasks, [*rows, task("seen before", first, old), task("backport", second, new)])
     Path("policy.toml").write_text(POLICY)
     result = json.loads(
         cli("memory", "passes", *shop.flags, "--policy", "policy.toml", "--out", "out", "--json").stdout
@@ -47,6 +51,7 @@ def test_three_passes_learn_only_from_the_past(shop):
         Path("out", lost).unlink()
     text = cli("memory", "passes", *shop.flags, "--policy", "policy.toml", "--out", "out", "--resume").stdout
     assert bundle.read("runs.jsonl") == scores
+    assert "1 task left out for repeating" in text
     assert "Reuse, filling: 1 of 4 runs (25%)" in text
 
 

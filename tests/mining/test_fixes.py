@@ -3,9 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from searchbench.index.history import history_of
+from searchbench.index.index import Index
 from searchbench.mining.clone import open_clone
 from searchbench.mining.edits import difference, enclosing_names
 from searchbench.mining.messages import closed_issues, description
+from searchbench.snapshots.opening import open_path
 
 from support import SHOP_FILES, cli, write_files
 
@@ -141,6 +144,18 @@ def test_bad_input_and_dry_runs_write_nothing(repo):
     assert "A pilot takes 40" in cli(*flags, "--dry-run").stdout
     cli("mine", "--repo", repo.path, "--out", "kept.jsonl", status=2)
     assert (Path("tasks.jsonl").exists(), Path("kept.jsonl").read_text()) == (False, "mine")
+
+
+def test_the_history_signals_never_see_a_tasks_own_commit(repo, mine):
+    earlier = "Fix refunds that carry negative tax"
+    repo.commit(TAX, earlier)
+    repo.commit(MONEY, FIX)
+    row = mine(repo)[1][0]
+    # The later commit is read first, so that the shared cache holds it.
+    for revision, subjects in ((row["fix_commit"], [FIX, earlier]), (row["base_commit"], [earlier])):
+        with Index(open_path(repo.path, revision), threads=1) as index:
+            history = history_of(index)
+            assert list(map(history.subject, range(len(history)))) == subjects
 
 
 SPY = """
