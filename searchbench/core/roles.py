@@ -7,14 +7,14 @@ from typing import Literal
 Role = Literal["code", "test", "doc", "changelog", "data"]
 
 _TEST_FOLDER = re.compile(
-    r"(^|/)(tests|__tests__|__mocks__|testdata|test[-_](data|suite|fixtures)|unit_?tests|e2e)/"
+    r"(^|/)(tests|__tests__|__mocks__|__(test)?fixtures__|testdata|test[-_](data|suite|fixtures)|unit_?tests|e2e)/"
     r"|^(test|testing|specs?)/|(^|/)src/(test|\w+Test|testFixtures)/|\.(Unit|Integration)?Tests?/"
 )
 # In Python a nested test/ is often a product, as django/test is; elsewhere it holds tests.
 _NESTED_TEST_FOLDER = re.compile(r"/test/|/spec/.*\.rb$")
 _TEST_NAME = re.compile(
-    r"^(test_.*|conftest|tests)\.pyi?$|_test\.(py|go|rb|c|cc|cpp|rs)$|_spec\.rb$|^tests\.rs$"
-    r"|\.(test|spec|test-d|tests)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php)$"
+    r"^(test_.*|conftest|tests)\.pyi?$|_test\.(py|go|rb|rs)$|[-_](unit)?test\.(c|cc|cpp)$|_spec\.rb$"
+    r"|^tests\.rs$|\.(test|spec|test-d|tests)\.[cm]?[jt]sx?$|[a-z0-9]Tests?\.(java|kt|cs|php)$"
 )
 _MAIN_SOURCE_SET = re.compile(r"(^|/)src/main/")
 _CHANGELOG = re.compile(

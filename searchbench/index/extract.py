@@ -17,24 +17,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator
 from functools import cache
 
-from tree_sitter import Language as Grammar
-from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter import Node
 
 from searchbench.core.graph import Definition
 from searchbench.index.facts import Facts, Uses
 from searchbench.index.languages.language import Language
+from searchbench.index.parsing import Parsed, TooSlow
 from searchbench.index.scopes import Scopes
 
 VERSION = 2
 
 _LONGEST_NAME = 200
 _NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "label")
-
-
-@cache
-def _compiled(language: Language) -> tuple[Grammar, Query]:
-    grammar = Grammar(language.load_grammar())
-    return grammar, Query(grammar, language.query)
 
 
 @cache
@@ -48,15 +42,17 @@ def _use_pattern(separators: tuple[str, ...]) -> re.Pattern[bytes]:
 
 
 def extract(text: str, language: Language) -> Facts:
-    return _Extraction(language.prepare(text).encode(), language).facts()
+    try:
+        return _Extraction(Parsed(text, language), language).facts()
+    except TooSlow:
+        return Facts.unparsed("too slow to parse")
 
 
 class _Extraction:
-    def __init__(self, source: bytes, language: Language) -> None:
-        grammar, query = _compiled(language)
-        self._source, self._language = source, language
-        self._captures = QueryCursor(query).captures(Parser(grammar).parse(source).root_node)
-        self._scopes = Scopes(len(source))
+    def __init__(self, parsed: Parsed, language: Language) -> None:
+        self._source, self._language = parsed.source, language
+        self._captures = parsed.captures()
+        self._scopes = Scopes(len(parsed.source))
 
     def facts(self) -> Facts:
         definitions = list(self._definitions())

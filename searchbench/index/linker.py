@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from searchbench.core.graph import EDGE_KINDS, Ints
-from searchbench.index.facts import Facts
+from searchbench.index.facts import Facts, Import
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Project, Resolver, Target
 from searchbench.snapshots.combined import workspace_path
@@ -32,7 +32,7 @@ def builder_version() -> str:
     """A digest of the code that decides what a graph holds."""
     here = Path(__file__).parent
     files = [*sorted(here.glob("languages/*.*")), Path(__file__)]
-    files += [here / f"{name}.py" for name in ("extract", "facts", "scopes", "survey")]
+    files += [here / f"{name}.py" for name in ("extract", "facts", "parsing", "scopes", "survey")]
     files.append(here.parent / "core" / "roles.py")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
@@ -51,13 +51,23 @@ class Linker:
         )
         self._resolvers: dict[object, Resolver] = {}
 
-    def _resolved(self, file: str) -> Iterator[tuple[Target, str, int]]:
+    def _resolver(self, file: str) -> Resolver | None:
         language = language_of(file)
-        if language is None:
-            return
-        if language.resolver not in self._resolvers:
+        if language and language.resolver not in self._resolvers:
             self._resolvers[language.resolver] = language.resolver(self._project)
-        resolver, path, facts = self._resolvers[language.resolver], self._path_of[file], self._facts[file]
+        return self._resolvers[language.resolver] if language else None
+
+    def imports_of(self, file: str) -> Iterator[tuple[Import, list[str]]]:
+        """Each import, with the files that it leads to."""
+        if resolver := self._resolver(file):
+            for statement in self._facts[file].imports:
+                paths = resolver.imported(self._path_of[file], statement)
+                yield statement, [self._file_at[path] for path in paths]
+
+    def _resolved(self, file: str) -> Iterator[tuple[Target, str, int]]:
+        resolver, path, facts = self._resolver(file), self._path_of[file], self._facts[file]
+        if resolver is None:
+            return
         for statement in facts.imports:
             modules = resolver.imported(path, statement)
             for module in modules:

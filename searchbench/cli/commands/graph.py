@@ -52,3 +52,35 @@ def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
     else:
         lines = [f"  {edge.source}:{edge.line} {edge.kind} {edge.target}" for edge in steps]
         click.echo(printable("\n".join([f"hop {len(steps)}" if route else "unreachable", *lines])))
+
+
+@command.command()
+@repo_options
+@json_option
+def stats(repo: Path, rev: str | None, as_json: bool) -> None:
+    """Print coverage by language, and each skipped file with its reason."""
+    from searchbench.index.coverage import coverage_of
+    from searchbench.index.index import Index
+    from searchbench.reports.coverage import coverage_report
+    from searchbench.reports.terminal import show
+    from searchbench.snapshots.opening import open_path
+
+    with Index(open_path(repo, rev)) as index:
+        coverage = coverage_of(index)
+    if as_json:
+        print_json(coverage)
+    else:
+        show(coverage_report(coverage))
+
+
+@command.command()
+@repo_options
+@click.option("--definitions", is_flag=True, help="Include classes, functions and variables as nodes.")
+def export(repo: Path, rev: str | None, definitions: bool) -> None:
+    """Print the graph as JSON that networkx.node_link_graph reads."""
+    from searchbench.index.export import node_link_data, to_networkx
+    from searchbench.index.index import Index
+    from searchbench.snapshots.opening import open_path
+
+    with Index(open_path(repo, rev)) as index:
+        print_json(node_link_data(to_networkx(index, definitions=definitions)))

@@ -106,6 +106,8 @@ class CResolver:
         # Else it lies in a source file, and a header that both files include declares it.
         declared = in_sight & self._declarers.get(name, 0)
         linked = [f for f in files if declared & self._in_sight[f] and not f.endswith(_HEADERS)]
+        if declared & self._bit[path]:  # A source file need not include the header beside it.
+            linked = linked or [f for f in files if parent(f) == parent(path) and not f.endswith(_HEADERS)]
         return linked[0] if len(linked) == 1 else None
 
 

@@ -82,11 +82,14 @@ class JavaScriptResolver(ModuleResolver):
         self._specifiers = Specifiers(project)
 
     def imported(self, path: str, statement: Import) -> list[str]:
-        file = statement.module and self._specifiers.file(path, statement.module)
+        file = self._file(path, statement)
         return [file] if file else []
 
+    def _file(self, path: str, statement: Import) -> str | None:
+        return self._specifiers.file(path, statement.module) if statement.module else path
+
     def _bound(self, path: str, statement: Import, name: str) -> Target | None:
-        file = self._specifiers.file(path, statement.module) if statement.module else path
+        file = self._file(path, statement)
         if file is None:
             return None
         if statement.name == "*":

@@ -44,7 +44,7 @@ class PythonResolver(ModuleResolver):
                 self._stems.add(stem)
         self._main_roots = [root + folder for root in project.roots for folder in _SOURCE_FOLDERS]
         self._other_roots = self._roots_by_package()
-        self._absolute = cache(self._absolute)  # type: ignore[method-assign]
+        self._stem_from = cache(self._stem_from)  # type: ignore[method-assign]
 
     def _is_package(self, folder: str) -> bool:
         return f"{folder}__init__.py" in self._facts
@@ -60,11 +60,13 @@ class PythonResolver(ModuleResolver):
         return roots
 
     def _stem(self, path: str, module: str) -> str | None:
+        return self._stem_from(parent(path), module)
+
+    def _stem_from(self, folder: str, module: str) -> str | None:
         name = module.lstrip(".")
         if name == module:
-            return self._absolute(parent(path), name)
-        folder = path
-        for _ in range(len(module) - len(name)):
+            return self._absolute(folder, name)
+        for _ in range(len(module) - len(name) - 1):
             if not folder:
                 return None
             folder = parent(folder)
