@@ -66,7 +66,9 @@ def is_in_repository(statement: Import, family: str, names: set[str]) -> bool:
 
 def rows(index: Index, list_misses: bool) -> Iterator[str]:
     names, graph = declared_names(index), index.graph
-    names["c"] = {file.split("/")[-2] for file in index.files if family_of(file) == "c" and "/" in file} - {"sys"}
+    names["c"] = {file.split("/")[-2] for file in index.files if family_of(file) == "c" and "/" in file} - {
+        "sys"
+    }
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for number, file in enumerate(graph.files):
         if not (language := language_of(file)):

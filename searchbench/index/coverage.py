@@ -69,7 +69,9 @@ def _has_syntax_errors(text: str, language: Language) -> bool:
 def _language_coverage(index: Index, name: str, files: list[str]) -> LanguageCoverage:
     graph = index.graph
     sources = [number for file in files if graph.is_source[number := graph.position[file]]]
-    imports = [bool(targets) for file in files for _, targets in index.linker.imports_of(file) if targets != [file]]
+    imports = [
+        bool(targets) for file in files for _, targets in index.linker.imports_of(file) if targets != [file]
+    ]
     return LanguageCoverage(
         language=name,
         files=len(files),

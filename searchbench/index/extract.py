@@ -9,6 +9,7 @@
 @import                       handed to the language's `read_import`
 @package                      the namespace that the file declares
 @references @calls @inherits  where a used name starts; it is read on through the language's separators
+@declares                     a used name that is no call, though a bracket follows it
 @label                        a name that is not a use, though another pattern captures it
 """
 
@@ -28,6 +29,7 @@ from searchbench.index.scopes import Scopes
 VERSION = 2
 
 _LONGEST_NAME = 200
+_USES = {"declares": "references", "calls": "calls", "inherits": "inherits"}
 _NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "label")
 
 
@@ -122,7 +124,7 @@ class _Extraction:
                     yield Definition(name, kind, *_lines(node.parent or node))
 
     def _use_starts(self) -> list[int]:
-        starts = sorted(self._starts("references", "calls", "inherits") - self._starts(*_NOT_USES))
+        starts = sorted(self._starts("references", *_USES) - self._starts(*_NOT_USES))
         for node in self._captures.get("import", ()):
             del starts[bisect_left(starts, node.start_byte) : bisect_right(starts, node.end_byte - 1)]
         return starts
@@ -130,9 +132,7 @@ class _Extraction:
     def _references(self, bound: Container[str] | None) -> dict[str, Uses]:
         language, source, scope_at = self._language, self._source, self._scopes.at
         match, self_names = _use_pattern(language.separators).match, language.self_names
-        kinds = dict.fromkeys(self._starts("calls"), "calls") | dict.fromkeys(
-            self._starts("inherits"), "inherits"
-        )
+        kinds = {start: kind for capture, kind in _USES.items() for start in self._starts(capture)}
         references: dict[str, Uses] = {}
         seen = set()
         line, counted = 1, 0

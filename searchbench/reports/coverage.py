@@ -18,7 +18,9 @@ def coverage_report(coverage: Coverage) -> Iterator[RenderableType]:
         yield line()
         yield table(_HEADERS, [[name, *(f"{n:,}" for n in counts)] for name, *counts in rows], "lrrrrrrr")
     sections = {
-        "Read in part, for syntax that the parser does not know": list(map(_one_line, coverage.syntax_errors)),
+        "Read in part, for syntax that the parser does not know": list(
+            map(_one_line, coverage.syntax_errors)
+        ),
         "Skipped": [f"{_one_line(each.file)}: {each.reason}" for each in coverage.skipped],
     }
     for title, entries in sections.items():

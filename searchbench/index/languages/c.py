@@ -44,11 +44,16 @@ class CResolver:
         self._bit = {path: 1 << number for number, path in enumerate(paths)}
         self._included = cache(self._find_included)
         self._in_sight = self._include_closure()
-        self._definers: dict[str, list[str]] = {}
+        self._definers: dict[str, dict[str, str]] = {}
         self._declarers: dict[str, int] = {}
+        classes = {d.name for path in paths for d in self._facts[path].definitions if d.kind == "class"}
         for path in paths:
-            for name in self._facts[path].named:
-                self._definers.setdefault(name, []).append(path)
+            for written in self._facts[path].named:
+                name = written
+                self._definers.setdefault(name, {})[path] = written
+                while "." in name and name.partition(".")[0] not in classes:  # As in `void space::A::f() {}`.
+                    name = name.partition(".")[2]
+                    self._definers.setdefault(name, {}).setdefault(path, written)
             if path.endswith(_HEADERS):
                 for name in self._facts[path].references:
                     name = name.replace(":", ".")
@@ -95,7 +100,7 @@ class CResolver:
         spans = [".".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
         for candidate in (*(f"{owner}.{spans[0]}" for owner in outwards(scope)), *spans):
             if candidate in self._definers and (file := self._definer(path, candidate)):
-                return Target(file, candidate)
+                return Target(file, self._definers[candidate][file])
         return None
 
     def _definer(self, path: str, name: str) -> str | None:

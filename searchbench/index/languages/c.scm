@@ -21,4 +21,5 @@
 (parameter_declaration declarator: (_ (identifier) @local))
 (enumerator name: (identifier) @label)
 
+(function_declarator declarator: (identifier) @declares)
 [(identifier) (type_identifier)] @references

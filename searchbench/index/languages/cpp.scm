@@ -9,6 +9,5 @@
 (namespace_definition name: (_) @label)
 
 (base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @inherits)
-(field_declaration declarator: (function_declarator declarator: (field_identifier) @references))
-(field_declaration declarator: (_ (function_declarator declarator: (field_identifier) @references)))
+(function_declarator declarator: (field_identifier) @declares)
 (namespace_identifier) @references

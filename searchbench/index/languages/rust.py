@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from searchbench.index.facts import Import
 from searchbench.index.languages.crates import Crates
 from searchbench.index.languages.language import Language, Project, Target, import_of, line_of, node_text
+from searchbench.index.languages.lookups import remembered
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.paths import join, parent
 
@@ -79,6 +80,7 @@ class RustResolver(ModuleResolver):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._crates = Crates(project)
+        self._module_in_sight = remembered(self._find_module_in_sight)
         self._paths = [path for path in project.facts if path.endswith(".rs")]
         self._children: dict[tuple[str, str], str] = {}
         self._parent: dict[str, str] = {}
@@ -121,26 +123,33 @@ class RustResolver(ModuleResolver):
     def _undeclared(self, path: str, name: str) -> Target | None:
         return self._macro(path, name)
 
-    def _walk(self, path: str, parts: list[str]) -> list[Target]:
-        """What each part of a path means, as far as it is known."""
+    def _walk(self, path: str, parts: list[str], *, to_module: bool = False) -> list[Target]:
+        """What each part of a path means, as far as it is known. A module and a function may share a name."""
         trail: list[Target] = []
         owner = Target(path)
         for position, part in enumerate(parts):
-            child = self._children.get((owner.path, part))
+            is_owner = to_module or position + 1 < len(parts)
             if part in ("crate", "$crate", "self", "super"):
                 file = {"self": owner.path, "super": self._parent.get(owner.path)}.get(part, self._root(path))
                 target = Target(file) if file else None
-            elif child and position + 1 < len(parts):  # A module may share its name with a function.
+            elif is_owner and (child := self._children.get((owner.path, part))):
                 target = Target(child)
             else:
                 target = self._member(owner, part)
-                if not trail and (target is None or (position + 1 < len(parts) and self._is_value(target))):
-                    library = self._crates.library(path, part)
-                    target = Target(library) if library else None
+                if not trail and (target is None or (is_owner and self._is_value(target))):
+                    target = self._module_in_sight(path, part)
             if target is None:
                 break
             trail.append(owner := target)
         return trail
+
+    def _find_module_in_sight(self, path: str, name: str) -> Target | None:
+        for statement in self._bindings(path).get(name, ()):
+            trail, is_whole = self._used(path, statement, to_module=True)
+            if trail and is_whole and not trail[-1].name:
+                return trail[-1]
+        library = self._crates.library(path, name)
+        return Target(library) if library else None
 
     def _is_value(self, target: Target) -> bool:
         return bool(target.name) and self._facts[target.path].named[target.name].kind in ("function", "macro")
@@ -152,12 +161,13 @@ class RustResolver(ModuleResolver):
             self._member(Target(owner.path), name) if imported else None
         )
 
-    def _used(self, path: str, statement: Import) -> tuple[list[Target], bool]:
+    def _used(self, path: str, statement: Import, *, to_module: bool = False) -> tuple[list[Target], bool]:
         """The trail of a `use`, and whether it reaches the end."""
         parts = [part for part in (*statement.module.split("."), statement.name) if part not in ("", "*")]
-        trail = self._walk(path, parts)
+        to_module = to_module or statement.name == "*"
+        trail = self._walk(path, parts, to_module=to_module)
         if not trail and parts and self._crates.is_edition_2015(path):
-            trail = self._walk(self._root(path), parts)
+            trail = self._walk(self._root(path), parts, to_module=to_module)
         return trail, len(trail) == len(parts)
 
     def imported(self, path: str, statement: Import) -> list[str]:
@@ -168,7 +178,9 @@ class RustResolver(ModuleResolver):
 
     def _bound(self, path: str, statement: Import, name: str) -> Target | None:
         if statement.module.startswith("./"):
-            return Target(file) if (file := self._declared_file(path, statement)) else None
+            is_also_used = any(not each.module.startswith("./") for each in self._bindings(path)[name])
+            file = self._children.get((path, name))
+            return Target(file) if file and not is_also_used else None
         if not statement.module and (library := self._crates.library(path, statement.name)):
             return Target(library)
         trail, is_whole = self._used(path, statement)
