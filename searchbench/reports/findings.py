@@ -21,6 +21,7 @@ _RULINGS = {
     "hold": "{challenger} is not shown to be the better choice",
     "invalid": "Nothing can be decided between {challenger} and {incumbent}",
 }
+_MOST_WARNINGS_FIRST = 2
 _MOST_NOTES = 20
 
 
@@ -45,11 +46,12 @@ def findings(bundle: Bundle) -> Findings:
     undecided = _climbed if manifest.kind == "ladder" else _undecided
     headline, *details = _decided(bundle, decision) if decision else undecided(bundle)
     details += ladder.findings(bundle)
-    remarks = list(notes(bundle))
+    limits = [*_limits(bundle), *manifest.warnings[:_MOST_WARNINGS_FIRST]]
+    remarks = [note for note in notes(bundle) if note not in limits]
     if len(remarks) > _MOST_NOTES:
         remarks[_MOST_NOTES:] = [f"... and {len(remarks) - _MOST_NOTES:,} more."]
     verdict = decision["verdict"] if decision else None
-    return Findings(subject, verdict, headline, details, list(_limits(bundle)), remarks)
+    return Findings(subject, verdict, headline, details, limits, remarks)
 
 
 def _mean(bundle: Bundle, system: str) -> str:
@@ -147,3 +149,5 @@ def _limits(bundle: Bundle) -> Iterator[str]:
     if unmetered := sum(each["metrics"].get("tokens") is None for each in systems.values()):
         whose = f" for {unmetered} of {len(systems)} systems" if unmetered < len(systems) else ""
         yield f"Cost: tokens are unknown{whose}."
+    if all(each["metrics"].get("resolved") is None for each in systems.values()):
+        yield "Repair: this measures finding the files, not fixing the bug."

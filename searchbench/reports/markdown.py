@@ -34,7 +34,7 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
     yield f"### SearchBench: {escaped(found.verdict or bundle.manifest.kind)}"
     yield f"**{escaped(found.headline)}**"
     yield _bullets([f"{found.subject}.", *found.details])
-    for table in tables(bundle):
+    for table in tables(bundle, brief=True):
         yield _table(table)
         if len(table.rows) > _MOST_ROWS:
             yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."

@@ -1,13 +1,18 @@
 """A bundle's figures as tables of plain text, for the page and the Markdown summary."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
 from searchbench.reports.scoreboard import measures
+from searchbench.reports.timing import segment_time_ratios
 from searchbench.rounds.tuning.selection import ranked_outcomes
 
 _MOST_COLUMNS = 3
+_MOST_PER_SPLIT = 20
+_SIDES = ("incumbent", "challenger")
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,33 @@ class Table:
     align: str
 
 
-def tables(bundle: Bundle) -> list[Table]:
-    return [table for table in (_settings(bundle), _comparisons(bundle), _scores(bundle)) if table.rows]
+def tables(bundle: Bundle, *, brief: bool = False) -> list[Table]:
+    """`brief` leaves out small segments, and all of a sweep but its settings."""
+    settings, comparisons = _settings(bundle), bundle.summary["comparisons"]
+    if brief and settings.rows:
+        return [settings]
+    paired = _segments(bundle, comparisons[0], brief) if len(comparisons) == 1 else _comparisons(bundle)
+    return [table for table in (settings, paired, _scores(bundle)) if table.rows]
+
+
+def _segments(bundle: Bundle, comparison: dict[str, Any], brief: bool) -> Table:
+    metric, times = comparison["metric"], segment_time_ratios(bundle, comparison)
+    splits = [list(split) for _, split in groupby(comparison["segments"], key=lambda segment: segment["by"])]
+    shown = [each for split in splits for each in split[:_MOST_PER_SPLIT] if not (brief and each["small"])]
+    columns = {
+        "segment": [f"{each['by']}: {each['name']}" for each in shown],
+        "tasks": [f"{'(small) ' if each['small'] else ''}{each['tasks']:,}" for each in shown],
+        metric: [" to ".join(wording.figure(metric, each[side]) for side in _SIDES) for each in shown],
+        "difference [95%]": [wording.change(metric, each["difference"]) for each in shown],
+        "token ratio": [wording.token_change(each["token_ratio"]) for each in shown],
+        "cost ratio": [wording.token_change(each["cost_ratio"]) for each in shown],
+        "time ratio": [wording.times(times.get((each["by"], each["name"]))) for each in shown],
+    }
+    columns = {header: cells for header, cells in columns.items() if set(cells) != {wording.UNKNOWN}}
+    total = len(comparison["segments"])
+    title = "Segments" if len(shown) == total else f"Segments, {len(shown)} of the {total:,} in summary.json"
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table(title, list(columns), rows, "l" + "r" * (len(columns) - 1))
 
 
 def _scores(bundle: Bundle) -> Table:
@@ -74,4 +104,4 @@ def _comparisons(bundle: Bundle) -> Table:
         "corrected p",
         "reading",
     ]
-    return Table("Comparisons", headers, rows if len(rows) > 1 else [], "lllrrrl")
+    return Table("Comparisons", headers, rows, "lllrrrl")

@@ -43,11 +43,15 @@ def change(metric: str, difference: dict[str, Any] | None) -> str:
     return figure(metric, difference["mean"], "+") + (f" [{bounds}]" if bounds else "")
 
 
+def times(ratio: float | None) -> str:
+    return UNKNOWN if ratio is None else f"x{ratio:.2f}"
+
+
 def token_change(ratio: dict[str, Any] | None) -> str:
     if ratio is None:
         return UNKNOWN
     bounds = ", ".join(f"{bound:.2f}" for bound in ratio["interval"] or ())
-    return f"x{ratio['ratio']:.2f}" + (f" [{bounds}]" if bounds else "")
+    return times(ratio["ratio"]) + (f" [{bounds}]" if bounds else "")
 
 
 def difference(metric: str | None, comparison: dict[str, Any]) -> str:

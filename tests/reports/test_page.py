@@ -50,6 +50,13 @@ def test_the_first_screen_gives_the_verdict_its_interval_and_its_limits(visit):
     expect(page.locator("#charts > svg")).to_have_count(5)
 
 
+def test_segments_stand_before_the_totals(visit):
+    page = visit(round_bundle())
+    expect(page.locator(".card h2")).to_contain_text(["Segments", "Scores"])
+    cells = page.locator("tr", has_text="tag: hard").locator("td")
+    expect(cells).to_contain_text(["tag: hard", "(small) 2", "100.0% to 50.0%", "-50.0", "x0.33"])
+
+
 def test_tasks_filter_and_sort(visit):
     page = visit(round_bundle())
     page.get_by_role("link", name="tasks").click()

@@ -89,7 +89,11 @@ def test_the_markdown_summary_has_the_verdict_the_scores_and_the_limits():
     assert "Better and cheaper. Adopt new." in "".join(body.itertext())
     rows = [[cell.text for cell in row] for row in body.iter("tr")]
     assert ["exact hits", "0 of 12 (0.0%)", "12 of 12 (100.0%)", "+100.0 [+100.0, +100.0]"] in rows
-    assert [item.text.partition(":")[0] for item in body.findall("ul")[-1]] == ["Few tasks", "One repository"]
+    assert [item.text.partition(":")[0] for item in body.findall("ul")[-1]] == [
+        "Few tasks",
+        "One repository",
+        "Repair",
+    ]
 
 
 def test_a_ladders_summary_names_the_change_that_helped():

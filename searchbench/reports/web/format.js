@@ -22,7 +22,7 @@ export function baseName(path) {
 }
 
 export function withoutFolders(words) {
-  return words.replace(/(?:[\w.-]*\/)+(?=[\w-]+\.\w)/g, "");
+  return words.replace(/(?:[\w.-]*\/)+[\w-]+\.\w+/g, baseName);
 }
 
 export function shellWord(word) {

@@ -23,33 +23,35 @@ function kindsSoFar({ run, position }) {
   return kinds;
 }
 
-function overlaps(one, other) {
-  return Math.abs(one.x - other.x) < one.reach + other.reach && Math.abs(one.y - other.y) < 13;
+function overlaps(one, other, margin) {
+  return (
+    Math.abs(one.x - other.x) < one.reach + other.reach + margin && Math.abs(one.y - other.y) < 13 + margin
+  );
 }
 
-/** Each name takes the free spot beside its node that hides the fewest marks. Only names never overlap. */
+function spotsBeside(node, reach, gap) {
+  const inside = (x) => Math.min(Math.max(x, reach - MAP_RADIUS), MAP_RADIUS - reach);
+  const stacked = [0, reach - 8, 8 - reach].flatMap((dx) =>
+    [gap + 7, -gap - 7].map((dy) => ({ x: inside(node.x + dx), y: node.y + dy, reach })),
+  );
+  const level = [reach + gap, -reach - gap].map((dx) => ({ x: node.x + dx, y: node.y, reach }));
+  return [...stacked.slice(0, 2), ...level, ...stacked.slice(2)].filter(
+    ({ x, y }) => inside(x) === x && Math.abs(y) + 7 <= MAP_RADIUS,
+  );
+}
+
+/** The first two files are named where that hides the fewest marks; the rest only well clear of any. */
 function nameLabels(named, lit, taken) {
   return named.flatMap((node, rank) => {
     const whole = baseName(node.path);
     const name = whole.length > LONGEST_NAME ? `…${whole.slice(1 - LONGEST_NAME)}` : whole;
-    const reach = (name.length * LETTER_WIDTH) / 2 + 1;
-    const offsets = [
-      [0, 20],
-      [0, -20],
-      [reach + 14, 0],
-      [-reach - 14, 0],
-      [reach, 18],
-      [-reach, 18],
-      [reach, -18],
-      [-reach, -18],
-    ];
-    const hidden = (spot) => lit.filter((other) => overlaps(spot, { ...other, reach: 7 })).length;
-    const [spot] = offsets
-      .map(([dx, dy]) => ({ x: node.x + dx, y: node.y + dy, reach }))
-      .filter(({ x, y }) => Math.abs(x) + reach <= MAP_RADIUS && Math.abs(y) + 7 <= MAP_RADIUS)
-      .filter((each) => !taken.some((other) => overlaps(each, other)))
-      .sort((one, other) => hidden(one) - hidden(other));
-    if (!spot || (rank > 1 && hidden(spot))) return [];
+    const isNeeded = rank < 2;
+    const others = lit.filter((other) => other !== node).map((other) => ({ ...other, reach: 7 }));
+    const crowding = (spot) => others.filter((other) => overlaps(spot, other, isNeeded ? 0 : 7)).length;
+    const [spot] = spotsBeside(node, (name.length * LETTER_WIDTH) / 2 + 1, isNeeded ? 13 : 8)
+      .filter((each) => !taken.some((other) => overlaps(each, other, 0)))
+      .sort((one, other) => crowding(one) - crowding(other));
+    if (!spot || (!isNeeded && crowding(spot))) return [];
     taken.push(spot);
     const style = `name halo ${node.hop === 0 ? "gold" : ""}`;
     return svg("text", { class: style, x: spot.x, y: spot.y + 4, "text-anchor": "middle" }, name);
