@@ -1,14 +1,16 @@
-"""Each bundle's report: CPU time to write it, its size, and wall time for Chromium to open and use it."""
+"""Each bundle's report: CPU time to write it, its size, and the time for Chromium to open and use it."""
 
 import shutil
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import click
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import CDPSession, Page, sync_playwright
 
 from searchbench.api.reporting import write_page
 from searchbench.bundles.bundle import open_bundle
@@ -22,21 +24,36 @@ _KEYS = ("ArrowRight", "ArrowRight", "j") * 5
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def seconds_to_paint(page: Page, act: Callable[[], object]) -> float:
+class Cost(NamedTuple):
+    """`cpu` is that of all Chromium's processes, which other load on the machine hardly changes."""
+
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s CPU)"
+
+
+def cpu_by_process(chromium: CDPSession) -> Counter[int]:
+    processes = chromium.send("SystemInfo.getProcessInfo")["processInfo"]
+    return Counter({process["id"]: round(process["cpuTime"] * 1000) for process in processes})
+
+
+def cost_to_paint(chromium: CDPSession, page: Page, act: Callable[[], object]) -> Cost:
     page.evaluate("document.querySelector('.view')?.classList.add('stale')")
-    started = time.perf_counter()
+    before, started = cpu_by_process(chromium), time.perf_counter()
     act()
     page.wait_for_selector(".view:not(.stale)")
     page.evaluate(_PAINTED)
-    return time.perf_counter() - started
+    return Cost(time.perf_counter() - started, (cpu_by_process(chromium) - before).total() / 1000)
 
 
-def slowest_action(page: Page) -> float:
-    times = [seconds_to_paint(page, partial(page.click, selector)) for selector in _CLICKS]
+def slowest_action(chromium: CDPSession, page: Page) -> Cost:
+    costs = [cost_to_paint(chromium, page, partial(page.click, selector)) for selector in _CLICKS]
     for key in _KEYS:
         if page.locator(f"[aria-keyshortcuts={key}]:enabled").count():
-            times.append(seconds_to_paint(page, partial(page.keyboard.press, key)))
-    return max(times)
+            costs.append(cost_to_paint(chromium, page, partial(page.keyboard.press, key)))
+    return Cost(*map(max, zip(*costs, strict=True)))
 
 
 @click.command(help=__doc__)
@@ -44,15 +61,16 @@ def slowest_action(page: Page) -> float:
 def main(bundles: tuple[Path, ...]) -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        chromium = browser.new_browser_cdp_session()
         for path in bundles:
             started = time.process_time()
             file = write_page(open_bundle(path), Path(scratch, "report.html"))
             writing = time.process_time() - started
             page = browser.new_page()
-            opening = seconds_to_paint(page, partial(page.goto, file.as_uri()))
+            opening = cost_to_paint(chromium, page, partial(page.goto, file.as_uri()))
             print(
                 f"{path.name:20} {file.stat().st_size / 1e6:5.1f} MB, written in {writing:.1f} s CPU, "
-                f"opens in {opening:.2f} s, slowest action {slowest_action(page):.2f} s"
+                f"opens in {opening}, slowest action {slowest_action(chromium, page)}"
             )
             page.close()
 
