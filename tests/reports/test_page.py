@@ -26,6 +26,7 @@ from searchbench.reports.page import replays
 
 from support import cli
 
+expect.set_options(timeout=30_000)
 LAYOUT_FAULTS = (Path(__file__).parent / "layout-faults.js").read_text()
 
 

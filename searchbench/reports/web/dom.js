@@ -2,7 +2,7 @@
 
 const INVISIBLE = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
 
-function printable(text) {
+export function printable(text) {
   const spelt = (letter) => {
     const code = letter.codePointAt(0).toString(16);
     return code.length > 2 ? `\\u${code.padStart(4, "0")}` : `\\x${code.padStart(2, "0")}`;

@@ -1,6 +1,6 @@
 // What a run has seen so far, lit up on the rings.
 
-import { svg } from "./dom.js";
+import { printable, svg } from "./dom.js";
 import { baseName } from "./format.js";
 import { mark } from "./marks.js";
 import { distanceWords, focusAt } from "./playhead.js";
@@ -43,7 +43,7 @@ function spotsBeside(node, reach, gap) {
 /** The first two files are named where that hides the fewest marks; the rest only well clear of any. */
 function nameLabels(named, lit, taken) {
   return named.flatMap((node, rank) => {
-    const whole = baseName(node.path);
+    const whole = printable(baseName(node.path));
     const name = whole.length > LONGEST_NAME ? `…${whole.slice(1 - LONGEST_NAME)}` : whole;
     const isNeeded = rank < 2;
     const others = lit.filter((other) => other !== node).map((other) => ({ ...other, reach: 7 }));
