@@ -35,9 +35,10 @@ class Parsed:
         self.source = source = language.prepare(text).encode()
         self._deadline = time.thread_time() + CPU_SECONDS + CPU_SECONDS_PER_MIB * len(source) / (1 << 20)
         # A watched parse holds the interpreter's lock, so only a file that could stall is watched.
-        could_stall = len(source) > _LARGE_FILE or max(map(len, source.split(b"\n\n"))) > _LONG_PARAGRAPH
+        longest_paragraph = max(map(len, source.split(b"\n\n")))
+        self._is_watched = len(source) > _LARGE_FILE or longest_paragraph > _LONG_PARAGRAPH
         parser = Parser(grammar)
-        self.root = (self._watched_parse(parser) if could_stall else parser.parse(source)).root_node
+        self.root = (self._watched_parse(parser) if self._is_watched else parser.parse(source)).root_node
 
     def _watched_parse(self, parser: Parser) -> Tree:
         source = self.source
@@ -52,6 +53,8 @@ class Parsed:
     def captures(self) -> dict[str, list[Node]]:
         cursor = QueryCursor(self._query)
         cursor.set_max_start_depth(DEEPEST_NODE)
+        if not self._is_watched:
+            return cursor.captures(self.root)
         captures = cursor.captures(self.root, progress_callback=self._is_late)
         if self._is_late():
             raise TooSlow

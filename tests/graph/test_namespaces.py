@@ -208,7 +208,7 @@ def test_ruby(source, expected):
 
 def test_ruby_requires():
     source = "require 'shop'\nrequire 'json'\nrequire_relative '../lib/shop/taxed'\n"
-        "autoload :L, 'shop/line_item'\n"
+    source += "autoload :L, 'shop/line_item'\n"
     assert imports({**RUBY, "bin/u.rb": source}, "bin/u.rb") == {
         name for name in RUBY if name.startswith("lib/")
     }
