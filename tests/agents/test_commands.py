@@ -42,7 +42,7 @@ CLAUDE_STREAM = [
             "content": [{"type": "tool_result", "tool_use_id": "t", "content": "1\tdef x():"}],
         },
     },
-    {"type": "result", "subtype": "success", "result": '{"files": ["shop/money.py"]}'},
+    {"type": "result", "subtype": "success", "result": '{"files": ["shop/money.py"]}', "usage": {"input_tokens": 50, "output_tokens": 5}},
 ]
 
 

@@ -151,6 +151,13 @@ def test_the_last_turn_asks_for_an_answer(api, limits, text, reason):
     assert reason in str(server.requests[1]["messages"][-1])
 
 
+@both_apis
+def test_options_cannot_force_a_call_in_the_last_turn(api):
+    script = call("echo", text="a"), Say("Here.")
+    _, server, _ = converse(api, *script, limits={"turns": 2}, options={"tool_choice": "required"})
+    assert server.requests[0]["tool_choice"] == "required" and "none" in str(server.requests[1]["tool_choice"])
+
+
 def test_time_runs_out():
     trace, *_ = converse("openai", Say("Here."), limits={"seconds": 1e-9})
     assert trace.notes("last-turn")[0]["reason"] == "the limit on time is reached"

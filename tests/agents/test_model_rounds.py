@@ -88,7 +88,7 @@ def test_a_cost_limit_stops_the_round_and_it_resumes(shop):
     with ScriptedServer(lambda _: answer("shop/money.py")) as server:
         settings = {"systems": systems, "model": server.model(prices=PRICES), "repeats": 1}
         stopped = plan(shop, "--max-cost-usd", 0.2, "--out", "bundle", status=1, **settings)
-        assert "spending limit: 220 tokens, $0.22" in stopped.output and len(server.requests) == 2
+        assert "220 tokens and $0.22" in stopped.output and len(server.requests) == 2
         plan(shop, "--resume", "--out", "bundle", **settings)
     assert len(server.requests) == 6
 

@@ -41,7 +41,7 @@ class AnthropicModel:
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
                 for tool in tools
             ]
-            body |= {} if may_call else {"tool_choice": {"type": "none"}}
+            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": {"type": "none"}})
         create = self._client.messages.with_raw_response.create
         return request(self._sdk, self._spec.key_env, lambda: create(**body), self._read)
 

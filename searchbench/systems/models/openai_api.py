@@ -35,7 +35,7 @@ class OpenAIModel:
         }
         if tools:
             body["tools"] = [{"type": "function", "function": tool.schema()} for tool in tools]
-            body |= {} if may_call else {"tool_choice": "none"}
+            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": "none"})
         create = self._client.chat.completions.with_raw_response.create
         return request(
             self._sdk, self._spec.key_env, lambda: create(**body), lambda got: self._read(got, len(messages))
