@@ -82,9 +82,9 @@ class Settings:
     def system(self, key: str) -> tuple[str, SystemSpec]:
         name = self.text(key)
         table = self.file if name in self.file.table("systems").values else self.holder(key)
-        return find_system(name, table.child(table.values | self._told_to_systems()))
+        return find_system(name, table.child(table.values | self.told_to_systems()))
 
-    def _told_to_systems(self) -> dict[str, Any]:
+    def told_to_systems(self) -> dict[str, Any]:
         """A system ends before the timeout, and an agent's sandbox hides the files that hold gold."""
         places = {key: str(path.absolute()) for key in ("tasks", "out") if (path := self.path(key))}
         return places | {"timeout": self.timeout()}

@@ -17,6 +17,7 @@ from searchbench.index.index import Index
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
 from searchbench.systems.model_system import LOCATE
 from searchbench.systems.programs.commands import digest_of_files, read_command, read_variables
+from searchbench.systems.programs.lifetime import scratch_root
 from searchbench.systems.programs.presets import PRESETS, Preset
 from searchbench.systems.programs.running import Finished, run_program
 from searchbench.systems.programs.sandbox import blinkered, sandbox_problem
@@ -114,7 +115,13 @@ class CommandSystem:
     def _sandbox(self, index: Index, own: OwnWorkspace) -> list[str]:
         if not self.is_sandboxed:
             return []
-        private = [*self.private, *origins(index.snapshot), cache_folder(), shipped_folder("tasks")]
+        private = [
+            *self.private,
+            *origins(index.snapshot),
+            cache_folder(),
+            shipped_folder("tasks"),
+            scratch_root(),
+        ]
         named = [Path(word) for word in self.command if os.path.isabs(word) and os.path.isfile(word)]
         return blinkered([path.resolve() for path in private], [own.root, own.scratch, *named])
 

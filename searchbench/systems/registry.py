@@ -6,6 +6,7 @@ from pathlib import Path
 from searchbench.core.folders import shipped_files
 from searchbench.core.settings import Table, find_table
 from searchbench.systems.system import SystemSpec
+from searchbench.systems.toolsets import tool_set_names
 
 # The first of these keys that a table has picks its kind. Each module has read(table, round_table).
 _KINDS = {
@@ -22,12 +23,14 @@ SHARED_KEYS = ("model", "limits")
 
 
 def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
-    """A table of the round, a shipped name, a file or `file.py:name`. Returns a short label with it."""
+    """A table of the round, a shipped policy, a tool set, a file or `file.py:name`, with a short label."""
     tables = round_table.table("systems")
     if name in tables.values:
         return name, read_system(tables.table(name), round_table)
     if name.rpartition(":")[0].endswith(".py") or _is_entry_point(name):
         return name.rpartition(":")[2], read_system(round_table.child({"use": name}), round_table)
+    if name in tool_set_names() and name not in shipped_files("policies", ".toml"):
+        return name, read_system(round_table.child({"tools": [name]}), round_table)
     table = find_table("system", "policies", name, round_table)
     return Path(name).name.removesuffix(".toml"), read_system(table, round_table)
 

@@ -32,31 +32,22 @@ def find_symbols(index: Index, query: str) -> list[tuple[str, Definition]]:
 
 
 def edges_into(index: Index, place: Location) -> list[Edge]:
-    """From source files first. A class takes in the edges to its members."""
+    """From outside the place, and from source files first. A class takes in the edges to its members."""
     graph = index.graph
-    files = sorted(
-        [place.path, *graph.neighbours(place.path)], key=lambda f: not graph.is_source[graph.position[f]]
-    )
-    return [
-        edge
-        for file in files
-        for edge in index.edges_from(file)
-        if edge.kind != "contains"
-        and edge.target == place.path
-        and (_is_within(edge.target_name, place.definition) if place.definition else file != place.path)
-    ]
+    files = [place.path, *graph.neighbours(place.path)]
+    files.sort(key=lambda file: not graph.is_source[graph.position[file]])
+    return [edge for file in files for edge in index.edges_from(file) if _ends(edge, place) == (False, True)]
 
 
 def edges_out_of(index: Index, place: Location) -> list[Edge]:
-    return [
-        edge
-        for edge in index.edges_from(place.path)
-        if edge.kind != "contains"
-        and (
-            _is_within(edge.source_name, place.definition) if place.definition else edge.target != place.path
-        )
-    ]
+    return [edge for edge in index.edges_from(place.path) if _ends(edge, place) == (True, False)]
 
 
-def _is_within(name: str, outer: str) -> bool:
-    return name == outer or name.startswith(f"{outer}.")
+def _ends(edge: Edge, place: Location) -> tuple[bool, bool]:
+    """Whether the source and the target of a use lie in the place."""
+
+    def holds(file: str, name: str) -> bool:
+        return file == place.path and (not place.definition or f"{name}.".startswith(f"{place.definition}."))
+
+    is_use = edge.kind != "contains"
+    return is_use and holds(edge.source, edge.source_name), is_use and holds(edge.target, edge.target_name)

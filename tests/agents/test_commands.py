@@ -17,6 +17,7 @@ from agent_support import (
 )
 
 from searchbench.core.settings import Table
+from searchbench.systems.programs.lifetime import scratch_folder
 from searchbench.systems.registry import read_system
 
 from support import SHOP_BUGS, cli, write_files
@@ -42,7 +43,12 @@ CLAUDE_STREAM = [
             "content": [{"type": "tool_result", "tool_use_id": "t", "content": "1\tdef x():"}],
         },
     },
-    {"type": "result", "subtype": "success", "result": '{"files": ["shop/money.py"]}', "usage": {"input_tokens": 50, "output_tokens": 5}},
+    {
+        "type": "result",
+        "subtype": "success",
+        "result": '{"files": ["shop/money.py"]}',
+        "usage": {"input_tokens": 50, "output_tokens": 5},
+    },
 ]
 
 
@@ -102,6 +108,11 @@ def test_a_verifier_scores_completion_and_no_diff_scores_0(shop, script, verifie
     assert status != "completed" or row["files"] == ["shop/money.py"]
 
 
+def test_a_prompt_in_the_arguments_leaves_no_file_on_stdin(shop):
+    system = {"command": ["sh", "-c", 'test -c /dev/stdin && echo "$0" >&2', "{prompt}"], "preamble": ""}
+    assert only_trace(run_system(shop, system)).notes("command")[0]["stderr"] == SHOP_BUGS["rounding"][0]
+
+
 def test_each_run_has_a_fresh_workspace(shop):
     bundle = run_system(shop, shell(f"test ! -e left && touch left && {FIX}"), "--repeats", 2)
     changes = [trace.notes("command")[0]["changed"] for trace in bundle.traces("rounding")]
@@ -111,7 +122,10 @@ def test_each_run_has_a_fresh_workspace(shop):
 @needs_sandbox
 def test_an_agent_cannot_read_the_clone_the_tasks_or_the_bundle(shop, tmp_path):
     script = f"cd {tmp_path}; cat tasks.jsonl shop/shop/money.py bundle/tasks.jsonl repos.toml >&2; true"
-    said = only_trace(run_system(shop, shell(script))).notes("command")[0]["stderr"]
+    with scratch_folder() as other_task:
+        write_files(other_task, {"later.py": "FUTURE"})
+        bundle = run_system(shop, shell(f"cat {other_task}/later.py >&2; {script}"))
+    said = only_trace(bundle).notes("command")[0]["stderr"]
     assert '"acme/shop" = "shop"' in said and "gold_files" not in said and "FUTURE" not in said
 
 
@@ -121,9 +135,9 @@ def test_an_agent_cannot_read_the_clone_the_tasks_or_the_bundle(shop, tmp_path):
 )
 def test_a_timeout_ends_every_process(shop, sandbox, start):
     mark = f"600.{uuid.uuid4().int % 10**9}"
-    trace = only_trace(
-        run_system(shop, shell(f"{start} sleep {mark} & wait", sandbox=sandbox), "--timeout", 1)
-    )
+    system = shell(f"{start} sleep {mark} & wait", sandbox=sandbox, verifier="true")
+    trace = only_trace(run_system(shop, system, "--timeout", 1))
+    assert trace.notes("verifier")[0]["resolved"] is False
     assert trace.status == "timeout" and eventually(lambda: not is_running(mark))
 
 

@@ -36,6 +36,13 @@ def test_references_come_from_the_graph(index):
         assert run("references", symbol="absent").is_error
 
 
+def test_a_class_using_its_own_members_is_no_reference():
+    code = "class A:\n    def f(self):\n        self.g()\n    def g(self):\n        pass\nA()\n"
+    with tools_on(index_of({"a.py": code}), "structured") as run:
+        assert run("references", symbol="A").text == "a.py:6 calls: A()"
+        assert run("references", symbol="g").text == "a.py:3 A.f calls: self.g()"
+
+
 def test_outline_lists_a_file_or_a_folder(index):
     with tools_on(index, "structured") as run:
         assert "8-9 function Cart.total" in run("outline", path="shop/cart.py").text

@@ -155,7 +155,9 @@ def test_the_last_turn_asks_for_an_answer(api, limits, text, reason):
 def test_options_cannot_force_a_call_in_the_last_turn(api):
     script = call("echo", text="a"), Say("Here.")
     _, server, _ = converse(api, *script, limits={"turns": 2}, options={"tool_choice": "required"})
-    assert server.requests[0]["tool_choice"] == "required" and "none" in str(server.requests[1]["tool_choice"])
+    assert server.requests[0]["tool_choice"] == "required" and "none" in str(
+        server.requests[1]["tool_choice"]
+    )
 
 
 def test_time_runs_out():

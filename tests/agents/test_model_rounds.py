@@ -139,6 +139,12 @@ def test_bad_systems_are_refused_with_their_line(shop, system, cause):
     assert "round.toml:" in output and cause in " ".join(output.split())
 
 
+def test_a_tool_sets_name_is_a_system(shop):
+    flags = ("--incumbent", "structured", "--challenger", "iterative-context", "--dry-run", "--json")
+    systems = json.loads(plan(shop, *flags, model=LOCAL).stdout)["plan"]["systems"]
+    assert [each["tools"][0]["use"] for each in systems.values()] == list(systems) == list(flags[1:4:2])
+
+
 def test_a_cost_limit_needs_prices(shop):
     systems = {"a": {"tools": []}, "b": {"tools": []}}
     assert (

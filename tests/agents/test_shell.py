@@ -117,9 +117,9 @@ def test_a_killed_process_leaves_no_child_and_no_workspace(tmp_path, shell):
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(scratch)}
     with subprocess.Popen([sys.executable, "-c", script], env=environment, start_new_session=True) as process:
-        assert eventually(lambda: is_running(f"600.{mark}")) and any(scratch.iterdir())
+        assert eventually(lambda: is_running(f"600.{mark}")) and any(scratch.glob("*/*"))
         os.killpg(process.pid, 9)
-    assert eventually(lambda: not is_running(f"600.{mark}") and not any(scratch.iterdir()))
+    assert eventually(lambda: not is_running(f"600.{mark}") and not any(scratch.glob("*/*")))
 
 
 def test_with_no_sandbox_it_runs_only_if_the_user_says_so(monkeypatch):

@@ -3,12 +3,14 @@
 A watcher is a shell that blocks on a pipe. The pipe closes when we close it or die, and the shell goes on.
 """
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from searchbench.core.errors import InfrastructureError
 from searchbench.systems.secrets import plain_environment
 
 # The second try is for a program that was still writing, or that left a folder read-only.
@@ -29,9 +31,18 @@ def _watcher(script: str, *arguments: str, before: str = ":") -> Iterator[int]:
         yield watcher.pid
 
 
+def scratch_root() -> Path:
+    """One parent for all, so that a sandbox can hide other tasks' workspaces: they may hold the fix."""
+    root = Path(tempfile.gettempdir()).resolve() / f"searchbench-{os.getuid()}"
+    root.mkdir(mode=0o700, exist_ok=True)
+    if root.is_symlink() or root.stat().st_uid != os.getuid():
+        raise InfrastructureError(f"{root} is not your own folder. Set TMPDIR to another place.")
+    return root
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="searchbench-")).resolve()
+    folder = Path(tempfile.mkdtemp(dir=scratch_root()))
     with _watcher(_REMOVE, str(folder)):
         yield folder
 

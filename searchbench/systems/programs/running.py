@@ -75,7 +75,8 @@ def run_program(
         try:
             process = subprocess.Popen(
                 command,
-                stdin=given,
+                # Given an empty file, rg would search that and not the folder.
+                stdin=given if stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=errors or subprocess.STDOUT,
                 cwd=folder,

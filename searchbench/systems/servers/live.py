@@ -1,5 +1,6 @@
 """Tools on a repository that changes under them."""
 
+import gc
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -67,3 +68,5 @@ class LiveTools:
         self._index = self._stack.enter_context(Index(open_path(self._repo, self._revision)))
         tools = self._stack.enter_context(open_tool_sets(self._sets, Workbench(self._index)))
         self.tools, self._stamp = {tool.name: tool for tool in tools}, stamp
+        # An index refers to itself, so only a collection frees the last one and its workspace.
+        gc.collect()

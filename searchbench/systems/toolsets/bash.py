@@ -24,7 +24,7 @@ from searchbench.systems.toolsets import Workbench
 _LONGEST_COMMAND = 30_000
 _ENVIRONMENT = {"LANG": "C.UTF-8", "TZ": "UTC", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONHASHSEED": "0"}
 # In parallel, ripgrep prints files in a different order each time, and no run could be re-executed.
-_PRELUDE = 'rg() { command rg --sort=path "$@"; }; export -f rg; exec bash -c "$0" </dev/null'
+_PRELUDE = 'rg() { command rg --sort=path "$@"; }; export -f rg; exec bash -c "$0"'
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from searchbench.systems.programs.running import cut_to
 from searchbench.systems.programs.words import filled
 from searchbench.systems.programs.workspace import OwnWorkspace, commits_of, own_workspace
 from searchbench.systems.reading import WORKSPACE, repos_of
+from searchbench.systems.rehearsal import rehearse
 from searchbench.systems.servers.client import Connection, connect
 from searchbench.systems.servers.config import ServerConfig, read_servers
 from searchbench.systems.sightings.observer import Observer
@@ -44,6 +45,7 @@ class Mcp:
     servers: tuple[ServerConfig, ...]
     only: tuple[str, ...] = ()
     setup: tuple[SetupCall, ...] = ()
+    instructions: bool = True
     seconds: float = 60.0
     characters: int = 16_000
 
@@ -56,9 +58,14 @@ class Mcp:
             "servers": [server.name for server in self.servers],
             "only": list(self.only),
             "setup": [asdict(call) for call in self.setup],
+            "instructions": self.instructions,
             "seconds": self.seconds,
             "characters": self.characters,
         }
+
+    def check(self) -> None:
+        """A server that cannot start would fail every run."""
+        rehearse([self])
 
     @contextmanager
     def open(self, bench: Workbench) -> Iterator[list[Tool]]:
@@ -77,7 +84,8 @@ class Mcp:
                 for name in (*self.only, *(call.tool for call in self.setup)):
                     if name not in offered:
                         raise InputError(f"{self.config}: {unknown('tool', name, offered)}")
-                bench.guidance.extend(own.as_shown(c.instructions) for c in connections if c.instructions)
+                if self.instructions:
+                    bench.guidance.extend(own.as_shown(c.instructions) for c in connections if c.instructions)
                 for call in () if bench.rehearsal else self.setup:
                     connection, described = offered[call.tool]
                     arguments = _each_text(call.arguments, lambda text: filled(text, places))
@@ -118,7 +126,7 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def read(options: Table) -> Mcp:
-    options.allow("config", "sha256", "servers", "only", "setup", "seconds", "characters")
+    options.allow("config", "sha256", "servers", "only", "setup", "instructions", "seconds", "characters")
     if "config" not in options.values:
         raise options.error("mcp", 'mcp needs a file of servers: { use = "mcp", config = "mcp.json" }')
     config = (options.folder / Path(options.require("config", str)).expanduser()).resolve()
@@ -133,6 +141,7 @@ def read(options: Table) -> Mcp:
         servers=read_servers(config, options.strings("servers")),
         only=options.strings("only"),
         setup=tuple(_setup_call(entry, options) for entry in options.get("setup", list, list[Any]())),
+        instructions=options.get("instructions", bool, Mcp.instructions),
         seconds=options.positive("seconds", float, Mcp.seconds),
         characters=options.positive("characters", int, Mcp.characters),
     )
