@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from searchbench.core.text import MAX_INPUT_BYTES, input_text, read_bytes
 
 _DELIMITERS = ",;\t|"
 _JSON_GAP = re.compile(r"[\s,:]*")
+_CODE_BLOCK = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 _TITLE_ROWS = 20
 _MOST_YAML_VALUES = 100_000
 
@@ -60,6 +62,8 @@ def read_records(path: Path, id_fields: Collection[str]) -> Records:
 
 
 def parse_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
+    if fenced := _CODE_BLOCK.fullmatch(text):
+        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     if {".yaml", ".yml"} & {suffix.lower() for suffix in path.suffixes}:
@@ -69,9 +73,20 @@ def parse_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
     return _table(text, path, id_fields)
 
 
+def _loads(text: str) -> Any:
+    """Python's own json writes NaN and Infinity, which are read as null."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if text[error.pos :].startswith(("NaN", "Infinity", "-Infinity")):
+            with suppress(ValueError, TypeError, RecursionError):
+                return orjson.loads(orjson.dumps(json.loads(text)))
+        raise
+
+
 def _json(text: str, path: Path, id_fields: Collection[str]) -> Records:
     try:
-        document = orjson.loads(text)
+        document = _loads(text)
     except orjson.JSONDecodeError as error:
         rows = _json_lines(text, path)
         if rows.rows and not text.lstrip().startswith(("[", "{\n")):
@@ -120,7 +135,7 @@ def _is_keyed_by_id(document: dict[str, Any], id_fields: Collection[str]) -> boo
 
 def _members(text: str, position: int) -> Iterator[tuple[int, Any]]:
     """The JSON values (and keys) from a position to the end of the text, each with its line."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_constant=lambda _: None)
     counted, line = 0, 1
     while (gap := _JSON_GAP.match(text, position)) and gap.end() < len(text):
         line += text.count("\n", counted, gap.end())
@@ -134,7 +149,7 @@ def _json_lines(text: str, path: Path) -> Records:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
-                records.add(f"{path}:{number}", orjson.loads(line.strip().lstrip("\ufeff")))
+                records.add(f"{path}:{number}", _loads(line.strip().lstrip("\ufeff")))
             except orjson.JSONDecodeError as error:
                 records.problems.append(f"{path}:{number}: not valid JSON: {error.msg}")
     return records
@@ -193,10 +208,16 @@ def _parquet(content: bytes, path: Path) -> Records:
 def _yaml(text: str, path: Path) -> Records:
     import yaml
 
+    class Loader(yaml.BaseLoader):
+        """Every scalar but null stays text, so that a commit such as 1234e56 is not read as a number."""
+
+        def construct_scalar(self, node: Any) -> Any:
+            is_null = not node.style and node.value in ("null", "Null", "NULL", "~")
+            return None if is_null else super().construct_scalar(node)
+
     records = Records()
-    # BaseLoader keeps every scalar as text, so that a commit such as 1234e56 is not read as a number.
     try:
-        loader = yaml.BaseLoader(text)
+        loader = Loader(text)
         while loader.check_node():
             document = loader.get_node()
             for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:

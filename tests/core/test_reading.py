@@ -30,6 +30,7 @@ LAYOUTS = [
     '[{"id": "a", "note": "é"},\n{"ID": "b", "Note": "x;y"}]',
     '{\n "id": "a",\n "note": "é"\n}\n{\n "id": "b",\n "note": "x;y"\n}\n',
     TABLE,
+    f"```json\n{LINES}```\n",
     'Results, week 3\n ID ;Note\na;é\nb;"x;y"\n;\n',
     "id\tnote\na\té\nb\tx;y\n",
 ]
@@ -51,6 +52,15 @@ def test_every_broken_line_is_reported_and_the_rest_are_kept():
     records = read(b'{"id": 1}\n{oops\n\n[1]\n{"id": 2}\n')
     assert [row.where for row in records.rows] == ["f:1", "f:5"]
     assert [problem.split(" ")[0] for problem in records.problems] == ["f:2:", "f:4:"]
+
+
+def test_nan_and_yaml_null_are_null():
+    assert read(b'{"id": 1, "cost": NaN}\n{"id": 2, "cost": -Infinity}').rows[1].fields == {
+        "id": 2,
+        "cost": None,
+    }
+    (row,) = parse_records("- {id: 12e3, a: null, b: 'null'}", Path("f.yaml"), ["id"]).rows
+    assert row.fields == {"id": "12e3", "a": None, "b": "null"}
 
 
 def test_rows_of_an_array_know_their_lines():
