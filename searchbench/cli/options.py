@@ -32,9 +32,20 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
+_rev_option = click.option(
+    "--rev", metavar="REV", help="A commit.  [default: the working tree, or HEAD if bare]"
+)
+
 repo_options = _together(
     click.option("--repo", type=FOLDER, default=".", help="A repository or folder.  [default: .]"),
-    click.option("--rev", metavar="REV", help="A commit.  [default: the working tree, or HEAD if bare]"),
+    _rev_option,
+)
+
+scope_options = _together(
+    click.option("--repo", type=FOLDER, help="A repository or folder.  [default: the default scope, or .]"),
+    _rev_option,
+    click.option("--scope", metavar="NAME", help="A scope of ask.toml, in place of --repo."),
+    click.option("--config", type=FILE, help="An ask.toml.  [default: the one in your config folder]"),
 )
 
 task_options = _together(

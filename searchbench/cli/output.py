@@ -28,6 +28,17 @@ def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY))
 
 
+def print_markdown(text: str) -> None:
+    """Rendered on a terminal, and as it is in a pipe."""
+    if sys.stdout.isatty():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(text))
+    else:
+        click.echo(text)
+
+
 def print_result(bundle: "Bundle", as_json: bool) -> None:
     if as_json:
         click.echo(bundle.read("summary.json"), nl=False)

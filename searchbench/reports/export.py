@@ -8,11 +8,11 @@ import orjson
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.errors import InputError, unknown
+from searchbench.core.inert import spreadsheet_cell
 from searchbench.core.trec import column
 from searchbench.scoring.rows import Row
 
 _COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def chosen_runs(bundle: Bundle, system: str | None, repeat: int | None) -> list[Row]:
@@ -36,10 +36,7 @@ def runs_csv(rows: Sequence[Row]) -> str:
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    if isinstance(value, list):
-        return orjson.dumps(value).decode()
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+    return spreadsheet_cell(orjson.dumps(value).decode() if isinstance(value, list) else value)
 
 
 def trec_run(rows: Sequence[Row]) -> str:

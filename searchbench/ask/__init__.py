@@ -1,0 +1,1 @@
+"""Questions about a codebase, answered with sources and kept as conversations."""

@@ -1,0 +1,130 @@
+"""One question, answered and saved."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from searchbench.ask.mentions import with_mentions_resolved
+from searchbench.ask.permalinks import with_permalinks
+from searchbench.ask.store import Conversation, Turn, load_conversation
+from searchbench.core.errors import InputError, RunFailure
+from searchbench.core.inert import fenced
+from searchbench.core.settings import Table
+from searchbench.core.tokens import count_tokens
+from searchbench.core.trace import Event, Step, Trace
+from searchbench.index.index import Index
+from searchbench.policy.engine import Search
+from searchbench.policy.spec import find_policy
+from searchbench.systems import ask_system
+from searchbench.systems.access import layout
+from searchbench.systems.citations import citations_in
+from searchbench.systems.models import loop
+from searchbench.systems.models.messages import Message
+from searchbench.systems.toolsets import Workbench, open_tool_sets
+from searchbench.systems.toolsets.evaluator import Evaluator
+
+Answering = Generator[Event, None, tuple[str, list[Message]]]
+
+CONTEXT_TOKENS = 30_000
+NO_MODEL = "No model is configured, so this is no answer: it is the code that the search policy found."
+
+
+def answer(question: str, conversation: Conversation, setup: Table, on_step: Callable[[Step], None]) -> Turn:
+    """A turn that fails is saved too, with its trace and its error."""
+    if not question.strip():
+        raise InputError("the question is empty")
+    question = question.encode(errors="replace").decode()
+    try:
+        with FileLock(conversation.folder.with_suffix(".lock"), timeout=0):
+            if conversation.turns:
+                conversation.turns = load_conversation(conversation.id).turns
+            with Index(conversation.scope.open()) as index:
+                conversation.add(turn := _turn(question, conversation, setup, index, on_step))
+    except Timeout:
+        raise InputError(f"{conversation.id} is being continued by another process") from None
+    return turn
+
+
+def _turn(
+    question: str, conversation: Conversation, setup: Table, index: Index, on_step: Callable[[Step], None]
+) -> Turn:
+    model = setup.table("model")
+    prompt, had = with_mentions_resolved(question, index), set(conversation.files_folder.glob("*"))
+    answering = (_from_model if model.values else _from_policy)(prompt, conversation, setup, index)
+    events: list[Event] = []
+    text, messages, status, error = "", [], "completed", ""
+    try:
+        while True:
+            events.append(event := next(answering))
+            if isinstance(event, Step) and event.tool:
+                on_step(event)
+    except StopIteration as end:
+        text, messages = end.value
+    except RunFailure as failure:
+        status, error = failure.status, str(failure)
+    trace = Trace(conversation.id, "ask", len(conversation.turns), tuple(events), status, error)
+    traces = [*(turn.trace for turn in conversation.turns), trace]
+    sightings = [seen for each in traces for step in each.steps for seen in step.sightings]
+    return Turn(
+        question=question,
+        answer=text,
+        asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        model=model.get("name", str, None),
+        trace=trace,
+        citations=with_permalinks(citations_in(text, index, sightings), index.snapshot),
+        files=sorted(file.name for file in set(conversation.files_folder.glob("*")) - had),
+        messages=messages,
+    )
+
+
+def _from_model(prompt: str, conversation: Conversation, setup: Table, index: Index) -> Answering:
+    tools = [name for name in ask_system.TOOLS if name != "evaluator" or find_spec("pydantic_monty")]
+    own = {"ask": True, "tools": tools, "policy": setup.values.get("policy", "default")}
+    system = ask_system.read(setup.child(own), setup)
+    system.model.check()
+    sets = [
+        replace(s, folder=conversation.files_folder) if isinstance(s, Evaluator) else s for s in system.tools
+    ]
+    earlier = earlier_messages(conversation.turns, setup.positive("context_tokens", int, CONTEXT_TOKENS))
+    with open_tool_sets(sets, Workbench(index, prompt)) as opened:
+        preamble = "\n\n".join([system.preamble, *layout(index)])
+        talk = loop.Conversation(system.model, opened, preamble, system.limits, earlier)
+        text = yield from talk.ask(prompt)
+    return text, talk.messages[len(earlier) :]
+
+
+def earlier_messages(turns: Sequence[Turn], room: int) -> list[Message]:
+    """The latest turns that fit. Every question and answer is kept before any tool output is."""
+    kept: list[list[Message]] = []
+    whole = [turn.messages for turn in reversed(turns) if turn.messages]
+    for messages in whole:
+        if (room := room - _size(short := [messages[0], messages[-1]])) < 0:
+            break
+        kept.append(short)
+    for number, messages in enumerate(whole[: len(kept)]):
+        if (room := room - _size(messages[1:-1])) >= 0:
+            kept[number] = messages
+    return [message for messages in reversed(kept) for message in messages]
+
+
+def _size(messages: Sequence[Message]) -> int:
+    return sum(
+        count_tokens(text) for m in messages for text in (m.text, *(call.arguments for call in m.calls))
+    )
+
+
+def _from_policy(prompt: str, conversation: Conversation, setup: Table, index: Index) -> Answering:
+    search = Search(find_policy(setup.values.get("policy", "default"), setup).build(), index)
+    # A follow-up such as "and who calls it?" says too little alone.
+    yield from search.run("\n".join([prompt, *(turn.question for turn in conversation.turns[-1:])]))
+    blocks = [
+        f"`{snippet.path}:{snippet.lines[0]}-{snippet.lines[1]}`\n\n"
+        + fenced(snippet.text.partition("\n")[2], Path(snippet.path).suffix[1:])
+        for snippet in search.pack
+    ]
+    text = "\n\n".join([NO_MODEL, *(blocks or ["Nothing matches."])])
+    return text, [Message("user", prompt), Message("assistant", text)]

@@ -1,0 +1,78 @@
+"""What a question may see: repositories, revisions and path patterns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.settings import Table
+from searchbench.snapshots.combined import CombinedSnapshot
+from searchbench.snapshots.opening import open_path
+from searchbench.snapshots.scoped import ScopedSnapshot, path_matcher
+from searchbench.snapshots.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Member:
+    """One repository of a scope. Patterns are as in .gitignore; with no `include`, all is included."""
+
+    name: str
+    path: str
+    rev: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def open(self) -> Snapshot:
+        whole = open_path(Path(self.path), self.rev)
+        whole.repo = self.name  # type: ignore[attr-defined]
+        return ScopedSnapshot(whole, self.include, self.exclude) if self.include or self.exclude else whole
+
+
+@dataclass(frozen=True)
+class Scope:
+    name: str
+    members: tuple[Member, ...]
+
+    def open(self) -> Snapshot:
+        opened = {member.name: member.open() for member in self.members}
+        return CombinedSnapshot(opened) if len(opened) > 1 else next(iter(opened.values()))
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Scope":
+        lists = ("include", "exclude")
+        members = (Member(**(each | {key: tuple(each[key]) for key in lists})) for each in fields["members"])
+        return cls(fields["name"], tuple(members))
+
+
+def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | None) -> Scope:
+    """The named scope, else the given repository, else the default scope, else the current folder."""
+    if name and (repo or rev):
+        raise InputError("give either --scope, or --repo and --rev")
+    if not (repo or rev):
+        name = name or setup.get("default_scope", str, None)
+    if name is None:
+        folder = (repo or Path()).resolve()
+        return Scope(folder.name, (Member(folder.name, str(folder), rev),))
+    scopes = setup.table("scopes")
+    if name not in scopes.values:
+        raise setup.error(name, unknown("scope", name, scopes.values))
+    table = scopes.table(name)
+    table.allow("repos", "include", "exclude")
+    if not (repos := table.table("repos")).values:
+        raise table.error(name, f'scope {name} needs repos = {{ "owner/name" = "path/to/clone" }}')
+    return Scope(name, tuple(_member(repo, repos, table) for repo in repos.values))
+
+
+def _member(name: str, repos: Table, scope: Table) -> Member:
+    value = repos.values[name]
+    table = repos.child({"path": value}) if isinstance(value, str) else repos.table(name)
+    table.allow("path", "rev", "include", "exclude")
+    include = table.strings("include", scope.strings("include"))
+    exclude = (*scope.strings("exclude"), *table.strings("exclude"))
+    for pattern in (*include, *exclude):
+        try:
+            path_matcher([pattern])
+        except ValueError as error:
+            raise table.error(pattern, f"not a path pattern: {error}") from error
+    path = (table.folder / Path(table.require("path", str)).expanduser()).resolve()
+    return Member(name, str(path), table.get("rev", str, None), include, exclude)

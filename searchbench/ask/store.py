@@ -1,0 +1,110 @@
+"""Saved conversations: a folder each, with conversation.json, a trace for each turn, and scripts' files."""
+
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+import platformdirs
+
+from searchbench.ask.scopes import Scope
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.folders import write_atomically
+from searchbench.core.text import read_bytes
+from searchbench.core.trace import Trace
+from searchbench.core.trace_format import decode_trace, encode_trace
+from searchbench.systems.citations import Citation
+from searchbench.systems.models.messages import Message
+
+FORMAT_VERSION = 1
+CONVERSATION_ID = re.compile(r"c-[0-9a-f]{8}")
+_FILE = "conversation.json"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """With no `model`, the answer is an evidence pack. `messages` are the turn as the model saw it."""
+
+    question: str
+    answer: str
+    asked_at: str
+    model: str | None
+    trace: Trace
+    citations: list[Citation] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+
+    @property
+    def error(self) -> str:
+        return self.trace.error
+
+
+@dataclass
+class Conversation:
+    scope: Scope
+    id: str = field(default_factory=lambda: f"c-{secrets.token_hex(4)}")
+    turns: list[Turn] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Path:
+        return conversations_folder() / self.id
+
+    @property
+    def files_folder(self) -> Path:
+        return self.folder / "files"
+
+    def add(self, turn: Turn) -> None:
+        """The trace is written first, so that a saved turn always has one."""
+        self.turns.append(turn)
+        write_atomically(self.folder / f"turn-{len(self.turns)}.jsonl", encode_trace(turn.trace))
+        turns = [
+            {name: value for name, value in vars(each).items() if name != "trace"} for each in self.turns
+        ]
+        document = {"format": FORMAT_VERSION, "scope": self.scope, "turns": turns}
+        write_atomically(self.folder / _FILE, orjson.dumps(document, option=orjson.OPT_INDENT_2))
+
+
+def conversations_folder() -> Path:
+    chosen = os.environ.get("SEARCHBENCH_CONVERSATIONS")
+    return Path(chosen) if chosen else platformdirs.user_data_path("searchbench") / "conversations"
+
+
+def conversation_ids() -> list[str]:
+    """The most recently used comes last."""
+    files = sorted(conversations_folder().glob(f"c-*/{_FILE}"), key=lambda file: file.stat().st_mtime_ns)
+    return [file.parent.name for file in files]
+
+
+def load_conversation(name: str) -> Conversation:
+    """By its id, or `last`."""
+    known = conversation_ids()
+    name = known[-1] if name == "last" and known else name
+    if name not in known:
+        raise InputError(
+            unknown("conversation", name, known) if known else "no conversation has been saved yet"
+        )
+    file = conversations_folder() / name / _FILE
+    try:
+        document = orjson.loads(read_bytes(file))
+        if document["format"] > FORMAT_VERSION:
+            raise InputError(f"{file}: it has format {document['format']}. Upgrade SearchBench.")
+        turns = [
+            _turn(fields, file.with_name(f"turn-{n}.jsonl")) for n, fields in enumerate(document["turns"], 1)
+        ]
+        return Conversation(Scope.from_json(document["scope"]), name, turns)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{file}:{getattr(error, 'lineno', 1)}: the conversation is damaged: {error}"
+        ) from error
+
+
+def _turn(fields: dict[str, Any], trace_file: Path) -> Turn:
+    read: dict[str, Any] = {
+        "trace": decode_trace(read_bytes(trace_file), str(trace_file)),
+        "citations": [Citation(**(each | {"lines": tuple(each["lines"])})) for each in fields["citations"]],
+        "messages": [Message.from_json(each) for each in fields["messages"]],
+    }
+    return Turn(**(fields | read))

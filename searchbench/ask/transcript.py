@@ -1,0 +1,94 @@
+"""A conversation as Markdown or HTML, for the terminal or to share."""
+
+import base64
+import html
+import re
+from collections.abc import Iterator
+from string import Template
+
+from markdown_it import MarkdownIt
+
+from searchbench.ask.store import Conversation, Turn
+from searchbench.core.inert import fenced
+from searchbench.core.text import read_text
+from searchbench.core.trace import Step
+from searchbench.reports.assets import asset
+from searchbench.reports.markdown import escaped
+from searchbench.reports.replay import action
+from searchbench.reports.wording import count, printable
+from searchbench.systems.citations import CITATION, CODE_FENCE
+
+_SVG_TYPE = "data:image/svg+xml;base64,"
+_FILES_PER_STEP = 8
+_CODE_OR_MARKUP = re.compile(r"(`+)[^\n]*?\1|\\.|(<|!(?=\[))")
+
+
+def turn_markdown(turn: Turn) -> str:
+    """The answer with its citations linked or flagged, then the sources, which come from the trace."""
+    blocks = [_answer(turn) if not turn.error else f"No answer ({turn.trace.status}): {escaped(turn.error)}"]
+    if steps := [step for step in turn.trace.steps if step.tool]:
+        blocks += ["**Sources**", "\n".join(f"{n}. {_source(step)}" for n, step in enumerate(steps, 1))]
+    if turn.files:
+        blocks.append(f"Files written: {escaped(', '.join(turn.files))}")
+    return printable("\n\n".join(blocks))
+
+
+def _answer(turn: Turn) -> str:
+    by_text = {citation.text: citation for citation in turn.citations}
+
+    def marked(match: re.Match[str]) -> str:
+        if (citation := by_text.get(match[0])) is None:
+            return match[0]
+        code = f"`{match[0].strip('`')}`"
+        is_linked = match.string[match.end() :].startswith("](")
+        shown = f"[{code}]({citation.url})" if citation.url and not is_linked else code
+        return shown if citation.status == "read" else f"{shown} **({citation.status})**"
+
+    def prose(text: str) -> str:
+        # HTML and images stay text: an image in a model's answer could send what it read to a server.
+        return CITATION.sub(marked, _CODE_OR_MARKUP.sub(lambda m: f"\\{m[2]}" if m[2] else m[0], text))
+
+    parts, position = [], 0
+    for fence in CODE_FENCE.finditer(turn.answer):
+        closing = "" if fence.end() < len(turn.answer) or fence[0].endswith(fence[1]) else f"\n{fence[1]}"
+        parts += [prose(turn.answer[position : fence.start()]), fence[0] + closing]
+        position = fence.end()
+    return "".join([*parts, prose(turn.answer[position:])])
+
+
+def _source(step: Step) -> str:
+    opened = [f"{s.path}:{a}-{b}" for s in step.sightings if s.level == "opened" for a, b in s.lines]
+    others = [seen.path for seen in step.sightings if seen.level != "opened"]
+    found = ", ".join(others) if len(others) <= _FILES_PER_STEP else count(len(others), "file")
+    results = [f"read {', '.join(opened)}"] * bool(opened) + [f"found {found}"] * bool(others)
+    if step.tool == "script":
+        return escaped(f"script. {step.output.rpartition(chr(10))[2]}")
+    return escaped(f"{action(step)[:200]}: {'; '.join(results) or 'no file'}")
+
+
+def conversation_markdown(conversation: Conversation, with_files: bool = False) -> str:
+    return "\n\n".join(_blocks(conversation, with_files)) + "\n"
+
+
+def _blocks(conversation: Conversation, with_files: bool) -> Iterator[str]:
+    for turn in conversation.turns:
+        yield f"## {escaped(turn.question)}"
+        yield escaped(f"{conversation.scope.name}, {turn.asked_at[:10]}, {turn.model or 'no model'}")
+        yield turn_markdown(turn)
+        for name in turn.files if with_files else ():
+            content = read_text(conversation.files_folder / name.rpartition("/")[2])
+            yield f"### {escaped(name)}"
+            drawing = f"![]({_SVG_TYPE}{base64.b64encode(content.encode()).decode()})"
+            yield drawing if name.endswith(".svg") else fenced(printable(content), name.rpartition(".")[2])
+
+
+def conversation_html(conversation: Conversation) -> str:
+    """One file that runs no script and fetches nothing. A Mermaid diagram is shown as its source."""
+    renderer = MarkdownIt("commonmark", {"html": False}).enable("table")
+    is_usual = renderer.validateLink
+    renderer.validateLink = lambda url: url.startswith(_SVG_TYPE) or is_usual(url)  # type: ignore[method-assign]
+    return Template(asset("conversation.html")).substitute(
+        title=html.escape(printable(conversation.turns[0].question[:80])),
+        styles=f"<style>{asset('palette.css')}{asset('conversation.css')}</style>",
+        body=renderer.render(conversation_markdown(conversation, with_files=True)),
+    )

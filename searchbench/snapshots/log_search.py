@@ -1,0 +1,100 @@
+"""Searching commit messages and diffs, up to a snapshot's commit and within its scope."""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from searchbench.snapshots.combined import CombinedSnapshot
+from searchbench.snapshots.git import decode_path, git_command, git_environment
+from searchbench.snapshots.log import Log
+from searchbench.snapshots.scoped import ScopedSnapshot
+from searchbench.snapshots.snapshot import Snapshot
+
+MOST_COMMITS = 300
+
+
+class Change(NamedTuple):
+    """`files` has, for each file, the added and removed lines that hold the text; none for a message."""
+
+    repo: str
+    commit: str
+    time: int
+    subject: str
+    files: dict[str, list[str]]
+
+
+def members(snapshot: Snapshot) -> dict[str, Snapshot]:
+    """Each repository by its name, which is empty where there is only one."""
+    return snapshot.members if isinstance(snapshot, CombinedSnapshot) else {"": snapshot}
+
+
+def log_of(member: Snapshot) -> Log | None:
+    whole = member.whole if isinstance(member, ScopedSnapshot) else member
+    return whole if isinstance(whole, Log) and whole.head else None
+
+
+def search_log(snapshot: Snapshot, text: str, in_diffs: bool, deadline: float) -> tuple[list[Change], bool]:
+    """The changes, newest first, and whether all history was searched before time or room ran out."""
+    changes, is_whole = [], True
+    for repo, member in members(snapshot).items():
+        if log := log_of(member):
+            records, finished = _records(log, text, in_diffs, deadline)
+            is_whole &= finished and len(records) < MOST_COMMITS
+            for record in records:
+                head, _, body = record.partition("\n")
+                commit, seconds, subject = head.split(" ", 2)
+                found = _changed_lines(body, text) if in_diffs else ((n, []) for n in body.split("\n") if n)
+                files = {
+                    f"{repo}:{path}" if repo else path: lines
+                    for name, lines in found
+                    if (path := name.strip('"'))
+                    and (not isinstance(member, ScopedSnapshot) or member.covers(path))
+                }
+                if files:
+                    changes.append(Change(repo, commit, int(seconds or 0), subject, files))
+    return sorted(changes, key=lambda change: -change.time), is_whole
+
+
+def _records(log: Log, text: str, in_diffs: bool, deadline: float) -> tuple[list[str], bool]:
+    diffs = (f"-S{text}", "--patch", "--unified=0", "--no-prefix", "--no-ext-diff", "--no-textconv")
+    messages = (f"--grep={text}", "--fixed-strings", "--regexp-ignore-case", "--name-only")
+    common = (
+        "--no-merges",
+        "--no-renames",
+        "--no-color",
+        "--no-relative",
+        "--root",
+        "--format=%x00%H %ct %s",
+    )
+    arguments = (
+        *(diffs if in_diffs else messages),
+        *common,
+        f"--max-count={MOST_COMMITS}",
+        str(log.head),
+        "--",
+    )
+    try:
+        done = subprocess.run(
+            git_command(log.folder, "log", *arguments),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=git_environment() | {"GIT_FLUSH": "1"},
+            timeout=max(deadline - time.monotonic(), 0),
+        )
+    except subprocess.TimeoutExpired as late:
+        return _split(late.stdout or b"")[:-1], False
+    return _split(done.stdout), done.returncode == 0
+
+
+def _split(output: bytes) -> list[str]:
+    """A record starts a line; a NUL anywhere else is part of a file."""
+    return decode_path(b"\n" + output).split("\n\0")[1:]
+
+
+def _changed_lines(patch: str, text: str) -> Iterator[tuple[str, list[str]]]:
+    for section in f"\n{patch}".split("\ndiff --git ")[1:]:
+        header, _, hunks = section.partition("\n@@")
+        names = [line[4:].rstrip("\t") for line in header.split("\n") if line.startswith(("--- ", "+++ "))]
+        lines = [line for line in hunks.split("\n")[1:] if line[:1] in "+-" and text in line]
+        yield next((name for name in names if name != "/dev/null"), ""), lines

@@ -1,0 +1,1 @@
+"""Short Python scripts that combine search results, run in a sandbox."""

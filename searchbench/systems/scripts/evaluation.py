@@ -1,0 +1,93 @@
+"""Running a script in pydantic-monty, within limits."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from searchbench.core.errors import import_extra
+from searchbench.core.task import Lines
+from searchbench.index.index import Index
+from searchbench.systems.scripts.host import Host
+from searchbench.systems.scripts.outputs import Outputs, as_json
+from searchbench.systems.tools import ToolError
+
+_LONGEST_ERROR = 600
+
+
+@dataclass(frozen=True)
+class ScriptLimits:
+    """`seconds` includes the time in searches. `output_bytes` bounds the return value as JSON."""
+
+    seconds: float = 30.0
+    memory_mb: int = 256
+    calls: int = 10_000
+    output_bytes: int = 8_000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`value` is the script's last expression as JSON. `calls` are its searches, as written in code."""
+
+    value: str
+    calls: list[str]
+    seen: dict[str, set[Lines]]
+    written: list[str]
+
+
+def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None = None) -> Evaluation:
+    """Raises ToolError if the script fails or passes a limit. With no folder it can write nothing."""
+    monty = import_extra("pydantic_monty", "scripts")
+    _ = index.graph  # Indexing is not the script's time.
+    deadline = time.monotonic() + limits.seconds
+    host, outputs = Host(index, deadline), Outputs(folder) if folder else None
+    calls: list[str] = []
+    functions = {name: _recorded(name, function, calls) for name, function in host.functions().items()}
+    functions |= {"write": _recorded("write", outputs.write, [])} if outputs else {}
+    bounds = {
+        "max_memory": limits.memory_mb << 20,
+        "max_suspensions": limits.calls,
+        "max_total_sleep_secs": 0,
+    }
+    try:
+        with monty.Monty(max_processes=1) as pool, pool.checkout(limits=bounds) as session:
+            # Monty's own clock stops during a host call, so the deadline is kept from outside.
+            watchdog = threading.Timer(deadline - time.monotonic(), _kill, [session.worker_pid])
+            watchdog.start()
+            try:
+                value = session.feed_run(code, external_lookup=functions, print_callback=lambda *_: None)
+            finally:
+                watchdog.cancel()
+    except monty.MontyError as error:
+        if time.monotonic() >= deadline:
+            raise ToolError(f"the script passed its time limit of {limits.seconds:g} s") from error
+        cause = error.display() if hasattr(error, "display") else str(error)
+        raise ToolError(cause[-_LONGEST_ERROR:]) from error
+    encoded = as_json(value)
+    if len(encoded) > limits.output_bytes:
+        raise ToolError(
+            f"the result is {len(encoded):,} bytes, over the limit of {limits.output_bytes:,}. Return less."
+        )
+    return Evaluation(encoded.decode(), calls, host.seen, outputs.written if outputs else [])
+
+
+def _kill(pid: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def _recorded(name: str, function: Callable[..., object], calls: list[str]) -> Callable[..., object]:
+    def call(*arguments: Any, **keywords: Any) -> object:
+        written = [*(f"{each!r:.80}" for each in arguments), *(f"{k}={v!r:.80}" for k, v in keywords.items())]
+        calls.append(f"{name}({', '.join(written)})")
+        try:
+            return function(*arguments, **keywords)
+        except ToolError as error:
+            raise ValueError(str(error)) from None
+
+    return call

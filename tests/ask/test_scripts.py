@@ -1,0 +1,139 @@
+import json
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from agent_support import tools_on
+
+from searchbench import count_tokens
+from searchbench.index.index import Index
+from searchbench.snapshots.opening import open_path
+from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.scripts.evaluation import ScriptLimits, evaluate
+from searchbench.systems.tools import ToolError
+
+from support import SHOP_FILES, cli, index_of
+
+pytest.importorskip("pydantic_monty")
+
+PATHOLOGICAL = r"(a|aa)+(a|aa)+\1\2$"
+
+
+@pytest.fixture
+def index():
+    return index_of(SHOP_FILES | {"slow.txt": "a" * 5000 + "!"})
+
+
+def run(index, code, **limits):
+    return evaluate(code, index, replace(ScriptLimits(), **limits), Path("out"))
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("[(h['path'], h['line']) for h in grep('^def ', 'shop/t*')]", [["shop/tax.py", 4]]),
+        ("definitions('total')", [{"path": "shop/cart.py", "line": 8, "text": "    def total(self):"}]),
+        ("{h['path'] for h in references('round_cents')}", ["shop/tax.py"]),
+        ("imports('shop/tax.py') + importers('shop/tax.py')", ["shop/money.py", "shop/cart.py"]),
+        ("keywords('welcome')[0]['path']", "shop/banner.py"),
+        ("print('noise'); [read(p) for p in paths('*.md')]", ["# Shop\n"]),
+    ],
+)
+def test_each_search_returns_data(index, code, expected):
+    assert json.loads(run(index, code).value) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "limits", "message"),
+    [
+        ("while True: pass", {"seconds": 0.3}, "time limit"),
+        (
+            f"while True:\n try: grep({PATHOLOGICAL!r})\n except ValueError: pass",
+            {"seconds": 0.3, "calls": 10**9},
+            "time limit",
+        ),
+        ("x = []\nwhile True: x.append('a' * 10**6 + str(len(x)))", {"memory_mb": 32}, "MemoryError"),
+        ("'a' * 10**11", {}, "MemoryError"),
+        ("def f(): f()\nf()", {}, "RecursionError"),
+        ("for _ in range(99): paths('x')", {"calls": 10}, "limit"),
+        ("'a' * 9000", {}, "over the limit of 8,000"),
+        ("grep('(a{9999}){9999}')", {}, "too large"),
+        ("open('/etc/hostname').read()", {}, "Error"),
+        ("import socket", {}, "ModuleNotFoundError"),
+        ("import os; os.environ['PATH']", {}, "Error"),
+        ("read('../outside.txt')", {}, "no text file"),
+        ("grep(1, 2, 3)", {}, "TypeError"),
+        ("write('../up.csv', [])", {}, "a name is"),
+        ("write('run.sh', '')", {}, "a name is"),
+        ("write('big.json', 'a' * 2**21)", {}, "at most 1,048,576 bytes"),
+        ("for n in range(21): write(f'f{n}.json', n)", {}, "at most 20 files"),
+        ("write('a.svg', '<svg><script>x()</script></svg>')", {}, "may hold only"),
+        ("write('a.svg', '<svg onload=\"x()\"/>')", {}, "may hold only"),
+    ],
+)
+def test_each_limit_holds(index, code, limits, message):
+    Path("outside.txt").write_text("secret")
+    with pytest.raises(ToolError, match=message):
+        run(index, code, **limits)
+    assert {path.name for path in Path().iterdir()} <= {"project", "cache", "out", "outside.txt"}
+
+
+def test_a_script_writes_inert_files_and_replaces_none_but_its_own(index):
+    run(index, "write('t.csv', []); write('t.csv', [{'a': '=1+1', 'b': -2}])")
+    assert Path("out/t.csv").read_text() == "a,b\n'=1+1,-2\n"
+    with pytest.raises(ToolError, match="already exists"):
+        run(index, "write('t.csv', [])")
+
+
+def test_the_model_gets_the_result_and_its_sources_only(index):
+    with tools_on(index, "evaluator") as call:
+        result = call("script", code="len(read('shop/cart.py')) > 0")
+        assert call("script", code="write('a.json', 1)").is_error
+    assert result.text == "true\nSources: read('shop/cart.py'); files seen: 1."
+    assert [(seen.path, seen.level) for seen in result.sightings] == [("shop/cart.py", "shown")]
+
+
+def test_a_pathological_expression_is_stopped(index):
+    with tools_on(index, {"use": "search", "seconds": 0.2}) as call:
+        assert "passed its time limit at slow.txt" in call("grep", pattern=PATHOLOGICAL).text
+        assert "not a regular expression" in call("grep", pattern="(").text
+
+
+def test_history_search_ends_at_the_snapshots_commit(shop):
+    for revision, sees_fix in ((shop.base, False), (shop.fix, True)):
+        with Index(open_path(shop.repo.path, revision)) as index, tools_on(index, "search") as call:
+            assert ("Fix FUTURE" in call("commits", text="rounding").text) == sees_fix
+            assert ("money.py: -    return amount" in call("diffs", text="amount //").text) == sees_fix
+            assert call("commits", text="--all").text == "Nothing found."
+
+
+def test_a_user_runs_a_script_directly(shop):
+    Path("count.py").write_text("rows = grep('^class ')\nwrite('rows.json', rows)\nlen(rows)")
+    assert cli("script", "count.py", "--repo", "shop", "--out", "made").stdout == "1\n"
+    assert json.loads(Path("made/rows.json").read_text())[0]["path"] == "shop/cart.py"
+    Path("broken.py").write_text("x = 1\nx.nope()")
+    assert "line 2" in cli("script", "broken.py", "--repo", "shop", status=1).stderr
+
+
+@pytest.mark.skipif("SEARCHBENCH_TEST_REPOS" not in os.environ, reason="needs a clone of Django")
+def test_an_inventory_of_django_agrees_with_git_grep_for_few_tokens():
+    clone, commit = Repositories.from_file(Path(os.environ["SEARCHBENCH_TEST_REPOS"])).find(
+        "django/django", "fce90950be"
+    )
+
+    def git_grep(module):
+        pattern = rf"^\s*(from|import) django\.utils(\.{module}\b| import .*\b{module}\b)"
+        listing = subprocess.check_output(
+            ["git", "-C", clone, "grep", "-lE", pattern, commit, "--", "*.py"], text=True
+        )
+        return {line.partition(":")[2] for line in listing.splitlines()}
+
+    code = "sorted(set(importers('django/utils/crypto.py')) - set(importers('django/utils/encoding.py')))"
+    with Index(open_path(clone, commit)) as index, tools_on(index, "evaluator") as call:
+        text = call("script", code=code).text
+    found = json.loads(text.split("\n")[0])
+    print(len(found), "files,", count_tokens(code + text), "tokens")
+    assert found == sorted(git_grep("crypto") - git_grep("encoding")) != []
+    assert count_tokens(code + text) < 500
