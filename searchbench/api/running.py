@@ -1,11 +1,13 @@
 """Rounds and single systems, from plan to finished bundle."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.writer import BundleWriter, numbered_bundles
 from searchbench.core.errors import InputError
 from searchbench.core.settings import Table
+from searchbench.mining.pinning import span_repositories
 from searchbench.reports.publish import publish
 from searchbench.rounds.plan import Plan, Settings, plan_round, plan_run
 from searchbench.rounds.reuse import refuse_if_changed
@@ -16,6 +18,7 @@ Place = str | Path
 
 
 def execute(plan: Plan, execution: Execution, out: Path | None = None, resume: bool = False) -> Bundle:
+    plan = replace(plan, tasks=span_repositories(plan.tasks, execution.repositories))
     if resume:
         out = out or _last_unfinished()
         if (finished := Bundle(out)).is_complete:

@@ -10,8 +10,9 @@ from searchbench.core.settings import Table
 from searchbench.policy.spec import POLICY_KEYS
 from searchbench.rounds.plan import Plan, Settings, plan_round
 from searchbench.scoring.scorer import Scorer
-from searchbench.systems.registry import find_system, read_system
+from searchbench.systems.registry import read_system
 from searchbench.systems.system import SystemSpec
+from searchbench.tasks.loading import with_clones
 
 
 def parent_link(bundle: Bundle) -> dict[str, str]:
@@ -26,7 +27,8 @@ def plan_continuation(parent: Bundle, settings: Settings) -> Plan:
     winner = decision["challenger" if decision["verdict"] == "promote" else "incumbent"]
     inherited = None
     if not settings.has("tasks"):
-        inherited = parent.manifest.task_set, settings.selected(list(parent.tasks.values()))
+        tasks = with_clones(list(parent.tasks.values()), parent.manifest.task_set)
+        inherited = parent.manifest.task_set, settings.selected(tasks)
     plan = plan_round(settings, (winner, _winner(parent, winner, settings)), inherited)
     metric = decision["metric"]
     step = {
@@ -43,7 +45,8 @@ def _winner(parent: Bundle, name: str, settings: Settings) -> SystemSpec:
     recorded = parent.manifest.systems[name]
     is_in_file = name in settings.file.table("systems").values
     if is_in_file or settings.has("incumbent"):
-        _, spec = find_system(name, settings.file) if is_in_file else settings.system("incumbent")
+        named = replace(settings, flags=settings.flags | {"incumbent": name}) if is_in_file else settings
+        _, spec = named.system("incumbent")
         if _without_paths(spec.describe()) != _without_paths(recorded):
             raise InputError(f"the incumbent is not {name} as it won in {parent.path}")
         return spec

@@ -51,7 +51,8 @@ def sources_line(result: Evaluation) -> str:
     calls = list(dict.fromkeys(result.calls))
     more = [f"{len(calls) - _CALLS_SHOWN} more calls"] if len(calls) > _CALLS_SHOWN else []
     wrote = f" Wrote {', '.join(result.written)}." if result.written else ""
-    return f"Sources: {', '.join([*calls[:_CALLS_SHOWN], *more]) or 'none'}; files seen: {len(result.seen)}.{wrote}"
+    sources = ", ".join([*calls[:_CALLS_SHOWN], *more]) or "none"
+    return f"Sources: {sources}; files seen: {len(result.seen)}.{wrote}"
 
 
 def read(options: Table) -> Evaluator:
