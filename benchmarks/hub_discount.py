@@ -12,27 +12,30 @@ from statistics import fmean
 
 import click
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from searchbench import open_bundle
 from searchbench.core.graph import FileGraph, Floats
-from searchbench.scoring.distance import shortest_distances, walk_distances
+from searchbench.scoring.distance import hop_distances, walk_distances
 
 Distance = Callable[[FileGraph, list[int]], Floats]
 
 
-def hops(graph: FileGraph, gold: list[int]) -> Floats:
-    return shortest_distances(graph, gold, np.ones(len(graph.adjacency[1])))
-
-
 def log_degree(graph: FileGraph, gold: list[int]) -> Floats:
-    weight = np.log1p(graph.degrees)
-    return shortest_distances(graph, gold, np.repeat(weight, graph.degrees) + weight[graph.adjacency[1]])
+    (offsets, neighbours), weight = graph.adjacency, np.log1p(graph.degrees)
+    costs = np.repeat(weight, graph.degrees) + weight[neighbours]
+    matrix = csr_array(
+        (costs, neighbours.astype(np.int32), offsets.astype(np.int32)), shape=(len(weight),) * 2
+    )
+    distances: Floats = np.round(dijkstra(matrix, indices=gold, min_only=True), 9)
+    return distances
 
 
-DISTANCES: dict[str, Distance] = {"hops": hops, "path, edges weighted by log degree": log_degree} | {
+DISTANCES: dict[str, Distance] = {"hops": hop_distances, "path, edges weighted by log degree": log_degree} | {
     f"walk, restart {restart}, degree^{power}": partial(walk_distances, restart=restart, discount=power)
     for restart in (0.15, 0.3, 0.6)
-    for power in (0.0, 0.25, 0.5, 0.75, 1.0)
+    for power in (0.0, 0.5, 1.0, 1.25)
 }
 
 

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 
 class Definition(NamedTuple):
-    """A class, function or top-level variable. `name` is dotted, as in `Class.method`."""
+    """A class, function, macro or top-level variable. `name` is dotted, as in `Class.method`."""
 
     name: str
     kind: str

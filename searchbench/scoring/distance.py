@@ -12,35 +12,25 @@ _FEWEST_NEAR = 3
 _WALK_STEPS = 2 * HOP_CAP
 
 
-def shortest_distances(graph: FileGraph, origins: list[int], costs: Floats) -> Floats:
-    """From the nearest origin, where `costs` follows the order of `graph.adjacency`. Infinite if no path."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    size = len(graph.files)
-    if not origins:
-        return np.full(size, np.inf)
-    offsets, neighbours = graph.adjacency
-    matrix = csr_array((costs, neighbours.astype(np.int32), offsets.astype(np.int32)), shape=(size, size))
-    # Rounded, so that equal paths tie whatever the order of their sums.
-    distances: Floats = np.round(dijkstra(matrix, indices=origins, min_only=True), 9)
-    return distances
-
-
-def hub_costs(graph: FileGraph) -> Floats:
-    """An edge costs the mean log degree of its ends: a path through a hub says little."""
-    weight = np.log1p(graph.degrees)
-    costs: Floats = (np.repeat(weight, graph.degrees) + weight[graph.adjacency[1]]) / 2
-    return costs
+def hop_distances(graph: FileGraph, origins: list[int]) -> Floats:
+    """The fewest edges from any origin. Infinite if there is no path."""
+    hops = np.full(len(graph.files), np.inf)
+    ring, hop = np.array(origins, dtype=np.int64), 0
+    while len(ring):
+        hops[ring] = hop
+        beside = graph.adjacency[1][np.repeat(hops == hop, graph.degrees)]
+        ring, hop = beside[np.isinf(hops[beside])], hop + 1
+    return hops
 
 
 def walk_distances(
-    graph: FileGraph, origins: list[int], restart: float = 0.3, discount: float = 0.5
+    graph: FileGraph, origins: list[int], restart: float = 0.3, discount: float = 1.0
 ) -> Floats:
     """How rarely a random walk from the origins visits each file. Infinite if it never does.
 
     A hub spreads the walk thinly, so paths through it count for little; visits are also divided by the
     file's own degree to the power `discount`, as a hub is visited from anywhere.
+    The defaults were chosen with benchmarks/hub_discount.py.
     """
     neighbours, degrees = graph.adjacency[1], np.maximum(graph.degrees, 1)
     walkers: Floats = np.zeros(len(graph.files))
@@ -65,11 +55,11 @@ class Distances:
 
     @cached_property
     def hops(self) -> Floats:
-        return shortest_distances(self.graph, self._origins, np.ones(len(self.graph.adjacency[1])))
+        return hop_distances(self.graph, self._origins)
 
     @cached_property
     def _discounted(self) -> Floats:
-        return shortest_distances(self.graph, self._origins, hub_costs(self.graph))
+        return walk_distances(self.graph, self._origins)
 
     @cached_property
     def _pool(self) -> Floats:
