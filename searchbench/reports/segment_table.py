@@ -33,9 +33,9 @@ def segment_table(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[Render
         "tasks": [f"{each['tasks']:,}{'*' if each['small'] else ' '}" for each in shown],
         metric: [" to ".join(figure(metric, each[s]) for s in ("incumbent", "challenger")) for each in shown],
         "difference [95%]": [wording.change(metric, each["difference"]) for each in shown],
-        "tokens": [_times((each["token_ratio"] or {}).get("ratio")) for each in shown],
-        "cost": [_times((each["cost_ratio"] or {}).get("ratio")) for each in shown],
-        "time": [_times(times.get((each["by"], each["name"]))) for each in shown],
+        "tokens": [wording.times((each["token_ratio"] or {}).get("ratio")) for each in shown],
+        "cost": [wording.times((each["cost_ratio"] or {}).get("ratio")) for each in shown],
+        "time": [wording.times(times.get((each["by"], each["name"]))) for each in shown],
     }
     columns = {header: cells for header, cells in columns.items() if set(cells) != {UNKNOWN}}
     yield table(list(columns), zip(*columns.values(), strict=True), "l" + "r" * (len(columns) - 1))
@@ -47,10 +47,6 @@ def segment_table(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[Render
 def _label(segment: dict[str, Any]) -> str:
     name = _PREFIXES.get(segment["by"], "") + str(segment["name"])
     return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
-
-
-def _times(ratio: float | None) -> str:
-    return UNKNOWN if ratio is None else f"x{ratio:.{2 if ratio < 10 else 0}f}"
 
 
 def _footnotes(bundle: Bundle, comparison: dict[str, Any], shown: list[dict[str, Any]]) -> Iterator[str]:

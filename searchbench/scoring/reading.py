@@ -63,7 +63,7 @@ def _name(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRul
         "worse": worse,
         "gains-on-heavy-tasks": not comparison["failed_guards"] and _gains_only_when_heavy(comparison, rule),
         "better-and-cheaper": better and cheaper,
-        "better-at-a-price": better and tokens and tokens[0] > 1,
+        "better-at-a-price": better and tokens and tokens[0] * rule.cheaper_ratio > 1,
         "better": better,
         "same-but-cheaper": has_merit,
         "too-easy": min(exact) >= _CEILING and not cheaper,

@@ -69,7 +69,7 @@ def test_a_scorer_sets_the_burden_thresholds(ring):
     [
         (10, 30, 500, "better-and-cheaper"),
         (10, 30, 3000, "better-at-a-price"),
-        (10, 30, 1000, "better"),
+        (10, 30, 1050, "better"),
         (10, 30, None, "better"),
         (30, 10, 500, "cheaper-but-worse"),
         (30, 10, 1000, "worse"),
