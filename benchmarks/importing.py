@@ -30,5 +30,5 @@ def measure(archive: Path, tasks: str, copies: int) -> str:
 
 
 if __name__ == "__main__":
-    for count in (1, 4):
+    for count in (1, 8):
         print(measure(Path(sys.argv[1]), sys.argv[2], count))

@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from searchbench.core.paths import FileNames
 from searchbench.core.text import decode, split_lines
@@ -43,7 +43,7 @@ class Workspace:
         self.written: dict[str, str] = {}
         """The text that the run wrote, by absolute path: a script or a patch may be applied later."""
         self.created: set[str] = set()
-        self.content = lru_cache(maxsize=32)(self._read)
+        self.content = lru_cache(maxsize=32)(partial(_lines_of, snapshot))
 
     @cached_property
     def _files(self) -> dict[str, str]:
@@ -88,6 +88,6 @@ class Workspace:
         self.created.update([file] if file else ())
         return None
 
-    def _read(self, file: str) -> list[str]:
-        content = self.snapshot.read(file) if self.snapshot else None
-        return split_lines(decode(content or b"") or "")
+
+def _lines_of(snapshot: Snapshot | None, file: str) -> list[str]:
+    return split_lines(decode((snapshot and snapshot.read(file)) or b"") or "")

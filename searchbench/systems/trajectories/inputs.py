@@ -44,6 +44,9 @@ _ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tar\.\w+)$")
 _HIDDEN = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.git/)")
 _HEAD_BYTES = 4096
 
+_Member = tuple[str, IO[bytes] | None]
+"""A path in an archive, and its content if it is a regular file."""
+
 
 @dataclass(frozen=True)
 class Input:
@@ -93,6 +96,11 @@ class _Metered(io.RawIOBase):
         buffer[: len(content)] = content
         return len(content)
 
+    def close(self) -> None:
+        """Frees a decompressor's dictionary, tens of MiB, which would otherwise wait for the collector."""
+        self._stream.close()
+        super().close()
+
 
 def open_inputs(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Input]:
     """Each file once, a folder's in order of name. `-` is standard input."""
@@ -128,18 +136,22 @@ def _files_in(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
 
 def _in_file(name: str, file: IO[bytes], is_named: bool, warn: Callable[[str], None]) -> Iterator[Input]:
     allowance = _Allowance(os.fstat(file.fileno()).st_size)
-    stream = _decompressed(file, allowance)
-    head = stream.peek(_HEAD_BYTES)
-    is_archive = is_named or _ARCHIVE_SUFFIX.search(name)
-    if is_archive and head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        members = _zip_members(file, allowance)
-    elif is_archive and head[257:262] == b"ustar":
-        members = _tar_members(stream, allowance)
-    elif head.startswith(b"\x28\xb5\x2f\xfd") and is_archive:
-        raise _Refused("Zstandard is not supported. Unpack it first.")
-    else:
-        yield from _if_json(Input(name, stream, is_named), head)
-        return
+    with _decompressed(file, allowance) as stream:
+        head = stream.peek(_HEAD_BYTES)
+        is_archive = is_named or _ARCHIVE_SUFFIX.search(name)
+        if is_archive and head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            yield from _in_archive(name, _zip_members(file, allowance), allowance, warn)
+        elif is_archive and head[257:262] == b"ustar":
+            yield from _in_archive(name, _tar_members(stream, allowance), allowance, warn)
+        elif is_archive and head.startswith(b"\x28\xb5\x2f\xfd"):
+            raise _Refused("Zstandard is not supported. Unpack it first.")
+        else:
+            yield from _if_json(Input(name, stream, is_named), head)
+
+
+def _in_archive(
+    name: str, members: Iterator[_Member], allowance: _Allowance, warn: Callable[[str], None]
+) -> Iterator[Input]:
     for number, (member, content) in enumerate(members, 1):
         path = member.replace("\\", "/")
         if number > MAX_MEMBERS:
@@ -168,7 +180,7 @@ def _decompressed(stream: IO[bytes], allowance: _Allowance) -> "io.BufferedReade
     return buffered
 
 
-def _tar_members(stream: IO[bytes], allowance: _Allowance) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _tar_members(stream: IO[bytes], allowance: _Allowance) -> Iterator[_Member]:
     with tarfile.open(fileobj=stream, mode="r|", errors="replace") as archive:
         for member in archive:
             allowance.check(member.size)
@@ -179,7 +191,7 @@ def _tar_members(stream: IO[bytes], allowance: _Allowance) -> Iterator[tuple[str
                 )
 
 
-def _zip_members(file: IO[bytes], allowance: _Allowance) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _zip_members(file: IO[bytes], allowance: _Allowance) -> Iterator[_Member]:
     with zipfile.ZipFile(file) as archive:
         members = sorted(archive.infolist(), key=lambda member: member.filename)
         allowance.check(sum(member.file_size for member in members))
