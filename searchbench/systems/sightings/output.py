@@ -1,5 +1,6 @@
 """A tool's output, without what the agent's harness wrapped around it."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,8 +61,21 @@ class Output:
         return max(self.lines.index(CUT) - 1, 0) if self.is_cut else len(self.lines)
 
 
+def _from_json(text: str, failed: bool) -> tuple[str, bool]:
+    """mini-swe-agent 2 shows a result as an object, with a long output in two parts."""
+    try:
+        result = json.loads(text)
+        if "output" not in result:
+            result["output"] = f"{result['output_head']}\n[... omitted ...]\n{result['output_tail']}"
+        return str(result["output"]), failed or bool(result["returncode"])
+    except (ValueError, KeyError, RecursionError):
+        return text, failed
+
+
 def unwrap(text: str, failed: bool = False, command: str = "") -> Output:
     """`command` is dropped where a terminal echoed it."""
+    if text.startswith("{") and '"returncode"' in text[:40]:
+        text, failed = _from_json(text, failed)
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace(CUT, "")
     head = _HEAD.match(text)
     start = head.end() if head else 0
