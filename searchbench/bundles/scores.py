@@ -22,7 +22,8 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], dict[str, A
         if target.gold.left_out:
             left_out[name] = target.gold.left_out
         # An imported run with no task has no gold at all, and is still shown.
-        if not target.gold.grades and (task.gold_files or not traces):
+        is_taskless = bundle.manifest.kind == "import" and traces and not task.gold_files
+        if not target.gold.grades and not is_taskless:
             skipped[name] = "no gold left"
         elif not traces:
             skipped[name] = "not run"

@@ -30,10 +30,10 @@ def figure(metric: str, value: float | None, sign: str = "") -> str:
     if value is None:
         return UNKNOWN
     if is_rate(metric):
-        return f"{value * 100:{sign}.1f}" + ("" if sign else "%")
+        return f"{value * 100:{sign}z.1f}" + ("" if sign else "%")
     if "tokens" in metric:
-        return f"{value:{sign},.0f}"
-    return f"{value:{sign}.{_DECIMALS.get(metric, 2 if lower_is_better(metric) else 3)}f}"
+        return f"{value:{sign}z,.0f}"
+    return f"{value:{sign}z.{_DECIMALS.get(metric, 2 if lower_is_better(metric) else 3)}f}"
 
 
 def change(metric: str, difference: dict[str, Any] | None) -> str:

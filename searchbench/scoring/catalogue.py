@@ -66,6 +66,12 @@ _PLAIN = {
 METRICS = (*_PLAIN, *_ON_COMMITTED, *_TO_CUTOFF, *(f"{name}@5" for name in _AT_K))
 """One name of each kind. Any k may follow `@`, and `function_` may precede those, `mrr` and `map`."""
 
+FIXED_FOR_FAILED_RUNS = (
+    *("gold_hop", "proximity", "near", "composite", "v1_composite", "v1_exact"),
+    *("opened_gold", "showed_changed_line"),
+)
+"""A failed run has these even where they cannot be measured, for want of a graph, steps or billed tokens."""
+
 
 @cache
 def find_metric(name: str) -> Entry | None:

@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import Any
 
 from searchbench.core.task import Task
+from searchbench.scoring.catalogue import FIXED_FOR_FAILED_RUNS
 from searchbench.scoring.decision import compare
 from searchbench.scoring.reading import reading
 from searchbench.scoring.rows import DIGITS, Row
@@ -28,6 +29,7 @@ def summarise(
     by_system: dict[str, list[Row]] = {name: [] for name in systems}
     for row in rows:
         by_system[row["system"]].append(row)
+    by_system = {name: _without_lone_penalties(own) for name, own in by_system.items()}
     task_by_id = {task.instance_id: task for task in tasks}
     comparisons = compare(pairs, by_system, scorer)
     figures = {name: _system(own, task_by_id) for name, own in by_system.items()}
@@ -42,6 +44,19 @@ def summarise(
         }
     )
     return summary
+
+
+def _without_lone_penalties(rows: list[Row]) -> list[Row]:
+    """Where no completed run has a metric, the fixed score of the failed ones would pass for its mean."""
+    completed = [row["metrics"] for row in rows if row["status"] == "completed"]
+    if not 0 < len(completed) < len(rows):
+        return rows
+    unmeasured = {
+        name: None
+        for name in FIXED_FOR_FAILED_RUNS
+        if name in completed[0] and all(metrics[name] is None for metrics in completed)
+    }
+    return [{**row, "metrics": row["metrics"] | unmeasured} for row in rows]
 
 
 def rounded(value: Any) -> Any:

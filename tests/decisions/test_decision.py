@@ -122,3 +122,16 @@ def test_a_round_is_invalid_unless_both_systems_reach_the_same_code(ring):
     assert (
         ring.decide(ring.runs(0, 9, notes=narrow), ring.runs(9, notes=narrow), tasks)["verdict"] == "promote"
     )
+
+
+def test_failed_runs_alone_give_no_mean(ring):
+    """Traces with only an answer show nothing opened, and one timeout must not make that read 0%."""
+    old, new = ring.runs(4), [*ring.runs(3, tokens=None), ((), "timeout")]
+    systems = ring.summary(old, new)["systems"]
+    assert systems["old"]["metrics"]["opened_gold"] == 1
+    assert (systems["new"]["metrics"]["opened_gold"], systems["new"]["known"]["opened_gold"]) == (None, 0)
+    assert systems["new"]["metrics"]["exact"] == 0.75
+    assert (
+        ring.summary(old, [*ring.runs(3), ((), "timeout")])["systems"]["new"]["metrics"]["opened_gold"]
+        == 0.75
+    )

@@ -98,3 +98,27 @@ def test_awkward_names_are_safe_in_both_exports():
     cli("export", "out", "--format", "qrels", "--out", "qrels")
     cli("score", "run", "--tasks", "qrels", "--out", "again")
     assert open_bundle("again").runs == open_bundle("out").runs
+
+
+def test_a_task_corrected_to_no_gold_is_skipped(first):
+    write_jsonl("gold.jsonl", [{"instance_id": "vague", "gold_files": []}])
+    cli("score", "first", "--tasks", "gold.jsonl", "--out", "corrected")
+    summary = open_bundle("corrected").summary
+    assert summary["tasks"]["skipped"] == {"vague": "no gold left"}
+    assert summary["systems"]["bm25"]["runs"] == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "unknown"),
+    [
+        (("--no-graph",), ("gold_hop", "proximity", "composite")),
+        (("--scorer", "searchbench-v1"), ("v1_exact",)),
+    ],
+)
+def test_what_only_a_failed_run_has_is_null_in_the_summary(shop, flags, unknown):
+    write_jsonl(shop.tasks, [*shop.rows, {**shop.rows[0], "instance_id": "lost", "base_commit": "a" * 40}])
+    cli("round", "--incumbent", "random", "--challenger", "bm25", *shop.flags, "--out", "first")
+    cli("score", "first", *flags, "--out", "again")
+    summary = open_bundle("again").summary
+    assert [summary["systems"]["bm25"]["metrics"][name] for name in unknown] == [None] * len(unknown)
+    assert summary["decision"]["differences"]["composite"] is None
