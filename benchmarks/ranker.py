@@ -1,5 +1,14 @@
-"""Fits the shipped ranker weights, and cross-validates the ranker by repository."""
+"""Fits the shipped ranker weights, and cross-validates by repository.
 
+\b
+fit      writes searchbench/policy/ranker/weights.json
+models   compares ways of fitting
+signals  leaves out each family of signals in turn
+policy   runs the ladder from bm25 to default, and other settings of its parts
+onnx     runs an embedding model and its control on every second task
+"""
+
+import gc
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,17 +19,17 @@ from typing import Any
 import click
 import numpy as np
 
+from benchmarks.ranker_mining import mined_tasks
 from searchbench.core.graph import Floats
 from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.index.index import Index
 from searchbench.policy.engine import Search
-from searchbench.policy.ranker.model import Model
 from searchbench.policy.ranker.training import Example, train
 from searchbench.policy.ranker.weights import SHIPPED, Weights
 from searchbench.policy.spec import find_policy
-from searchbench.rounds.fitting import Lesson, fit_lessons, study
+from searchbench.rounds.fitting import Lesson, study
 from searchbench.scoring.catalogue import find_metric
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import load_scorer
@@ -29,37 +38,29 @@ from searchbench.snapshots.repositories import Repositories
 from searchbench.tasks.loading import load_tasks
 
 FOLDS = 5
-PULL = 4.0
-NOTHING = Weights(Model({}), Model({}), Model({}))
+MINED_WEIGHT = 0.3
+LINEAR = {"units": 0, "members": 1}
 FAMILIES = {
     "paths and tracebacks": ("named.path", "named.module", "frame."),
     "file and folder names": ("file-name.", "folder."),
-    "best definition": ("definition.", "definitions."),
-    "names of definitions": ("name.", "names.", "named.title", "named.prose", "named.code", "all-named."),
-    "qualified and inherited names": ("named.qualified", "named.member", "named.inherited", "base-class"),
+    "best definition": ("definition.",),
+    "names of definitions": ("name.", "named.title", "named.prose", "named.code"),
+    "qualified and inherited names": ("named.qualified", "named.member", "named.inherited"),
     "rare words": ("rare.",),
     "quotations": ("quoted.",),
-    "matching tests and docs": (
-        "used-by.tests",
-        "linked.from-tests",
-        "named-like-tests",
-        "changes-with.tests",
-        "changes-with.docs",
-    ),
-    "links from matching code": (
-        "used-by.best",
-        "used-by.named",
-        "linked.from-code",
-        "linked.to-code",
-        "beside",
-    ),
-    "commit messages": ("commits.", "commit-share."),
+    "matching tests": ("used-by.tests", "linked.from-tests", "changes-with.tests"),
+    "links from matching code": ("used-by.best", "linked.from-code", "linked.to-code", "beside"),
+    "commit messages": ("commits.",),
+    "cited commits": ("cited-commit",),
     "co-change": ("changes-with.",),
     "churn": ("churn",),
     "file traits": ("is.",),
 }
 MEANS = ("exact", "hit@5", "function_acc@10", "opened_gold", "showed_changed_line")
 MEDIANS = ("tokens", "tokens_to_first_exact_anchor")
+
+ExampleOf = Callable[[Lesson], Example]
+Policies = dict[str, dict[str, Any]]
 
 
 def folds_of(lessons: Sequence[Lesson]) -> dict[str, int]:
@@ -71,13 +72,34 @@ def folds_of(lessons: Sequence[Lesson]) -> dict[str, int]:
     return folds
 
 
-def print_ranking(label: str, lessons: Sequence[Lesson], example_of: Callable[[Lesson], Example]) -> None:
-    folds, ranks, surprises = folds_of(lessons), [], []
+def fit(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Weights:
+    return Weights(
+        train(examples(real, mined, lambda lesson: lesson.files)),
+        train(examples(real, mined, lambda lesson: lesson.files_without_history)),
+        train([example for lesson in real for example in lesson.windows]),
+    )
+
+
+def examples(real: Sequence[Lesson], mined: Sequence[Lesson], example_of: ExampleOf) -> list[Example]:
+    lighter = [replace(each, weight=each.weight * MINED_WEIGHT) for each in map(example_of, mined)]
+    return [*map(example_of, real), *lighter]
+
+
+def splits(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Iterator[tuple[list[Lesson], ...]]:
+    """For each fold: its real lessons, and the real and the mined lessons of the other repositories."""
+    folds = folds_of(real)
     for fold in range(FOLDS):
-        model = train(
-            [example_of(each) for each in lessons if folds[each.task.repo] != fold], Model({}), PULL
-        )
-        for example in (example_of(each) for each in lessons if folds[each.task.repo] == fold):
+        others = ([each for each in lessons if folds[each.task.repo] != fold] for lessons in (real, mined))
+        yield [lesson for lesson in real if folds[lesson.task.repo] == fold], *others
+
+
+def print_ranking(
+    label: str, real: Sequence[Lesson], mined: Sequence[Lesson], example_of: ExampleOf, **shape: int
+) -> None:
+    ranks, surprises = [], []
+    for held_out, other_real, other_mined in splits(real, mined):
+        model = train(examples(other_real, other_mined, example_of), **shape)
+        for example in map(example_of, held_out):
             chances = model.probabilities(example.table)
             found = np.flatnonzero(example.is_right[np.argsort(-chances, kind="stable")])
             ranks.append(found[0] + 1 if len(found) else np.inf)
@@ -86,7 +108,7 @@ def print_ranking(label: str, lessons: Sequence[Lesson], example_of: Callable[[L
     print(f"{label:40} exact {first:.1%}  hit@5 {five:.1%}  log loss {np.mean(surprises):.3f}", flush=True)
 
 
-def without(prefixes: tuple[str, ...]) -> Callable[[Lesson], Example]:
+def without(*prefixes: str) -> ExampleOf:
     def example_of(lesson: Lesson) -> Example:
         table = {name: values for name, values in lesson.files.table.items() if not name.startswith(prefixes)}
         return replace(lesson.files, table=table)
@@ -94,24 +116,47 @@ def without(prefixes: tuple[str, ...]) -> Callable[[Lesson], Example]:
     return example_of
 
 
-def rungs(weights: Path) -> dict[str, dict[str, Any]]:
+def ladder(weights: str) -> Policies:
     default = find_policy("default", Table({})).describe()
-    anchor = {"extends": "default", "anchor": {"use": "ranker", "weights": str(weights)}}
-    lookahead = {**default["lookahead"], "weights": str(weights)}
+    anchor = {"extends": "default", "anchor": {"use": "ranker", "weights": weights}}
+    lookahead = {**default["lookahead"], "weights": weights}
     five_steps = {"use": "fixed-steps", "steps": 5}
     return {
         "bm25": {"extends": "bm25"},
         "anchor": {**anchor, "lookahead": "none", "stopping": five_steps},
         "lookahead": {**anchor, "lookahead": lookahead, "stopping": five_steps},
         "stopping": {**anchor, "lookahead": lookahead},
+        "with no lookahead": {**anchor, "lookahead": "none"},
+        "with best-first": {**anchor, "lookahead": "best-first"},
+    } | {
+        f"weight {weight}, gain {gain}": {
+            **anchor,
+            "lookahead": {**lookahead, "weight": weight},
+            "stopping": [{"use": "expected-gain", "per_thousand_tokens": gain}, *default["stopping"][1:]],
+        }
+        for weight in (0.3, 0.5, 1)
+        for gain in (0.03, 0.05, 0.08)
     }
 
 
-def runs_of(task: Task, repositories: Repositories, weights: Path) -> Iterator[Run]:
+def second_opinions(weights: str) -> Policies:
+    default = ladder(weights)["stopping"]
+    return {"ranker": default} | {
+        f"{use}, strength {strength}": {
+            **default,
+            "anchor": {"use": use, "strength": strength, "weights": weights},
+        }
+        for use in ("onnx", "hashed-embedding")
+        for strength in (0.15, 0.3, 0.6)
+    }
+
+
+def runs_of(task: Task, repositories: Repositories, policies: Policies) -> Iterator[Run]:
+    gc.collect()
     with Index(open_sources(task.sources, repositories)) as index:
         spans = {file: index.definitions(file) for file in task.gold_files if file in index.facts}
         target = Target(task, load_scorer("default").rules, index.graph, spans)
-        for name, table in rungs(weights).items():
+        for name, table in policies.items():
             events = Search(find_policy(table, Table({})).build(), index).run(task.problem_statement)
             yield Run(target, Trace(task.instance_id, name, events=tuple(events)))
 
@@ -144,15 +189,17 @@ def calibration(confidence: Floats, right: Floats) -> str:
     return f"calibration error {error:.3f}  quarters {least.mean():.0%} to {most.mean():.0%}"
 
 
-def print_policies(lessons: Sequence[Lesson], repositories: Repositories) -> None:
-    folds, rows = folds_of(lessons), defaultdict(list)
+def print_policies(
+    folds: Sequence[tuple[list[Lesson], Weights]],
+    repositories: Repositories,
+    policies: Callable[[str], Policies],
+) -> None:
+    rows = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        for fold in range(FOLDS):
-            weights = Path(folder, f"{fold}.json")
-            others = [lesson for lesson in lessons if folds[lesson.task.repo] != fold]
-            weights.write_bytes(fit_lessons(others, NOTHING, PULL).to_json())
-            for task in (lesson.task for lesson in lessons if folds[lesson.task.repo] == fold):
-                for run in runs_of(task, repositories, weights):
+        for held_out, weights in folds:
+            (path := Path(folder, "weights.json")).write_bytes(weights.to_json())
+            for task in (lesson.task for lesson in held_out):
+                for run in runs_of(task, repositories, policies(str(path))):
                     row = {metric: measured(run, metric) for metric in (*MEANS, *MEDIANS, "confidence")}
                     language = "Python" if task.language == "python" else "other languages"
                     for group in ("all", *([f"{language}, one file"] if len(run.gold.files) == 1 else [])):
@@ -162,22 +209,35 @@ def print_policies(lessons: Sequence[Lesson], repositories: Repositories) -> Non
 
 
 @click.command(help=__doc__)
-@click.argument("jobs", nargs=-1, required=True, type=click.Choice(["fit", "signals", "policy"]))
-@click.option("--tasks", required=True)
+@click.argument(
+    "jobs", nargs=-1, required=True, type=click.Choice(["fit", "models", "signals", "policy", "onnx"])
+)
+@click.option("--tasks", "name", required=True)
 @click.option("--repos", type=Path)
 @click.option("--workers", default=1)
-def main(jobs: tuple[str, ...], tasks: str, repos: Path | None, workers: int) -> None:
-    repositories = Repositories.from_file(repos)
-    lessons = study(load_tasks(tasks), repositories, workers=workers)
+def main(jobs: tuple[str, ...], name: str, repos: Path | None, workers: int) -> None:
+    repositories, tasks = Repositories.from_file(repos), load_tasks(name)
+    real = study(tasks, repositories, workers=workers)
+    mined = study(list(mined_tasks(tasks, repositories)), repositories, workers=workers)
+    print(f"{len(real)} tasks and {len(mined)} mined", flush=True)
     if "fit" in jobs:
-        SHIPPED.write_bytes(fit_lessons(lessons, NOTHING, PULL).to_json())
-    if "signals" in jobs:
-        print_ranking(f"all signals, {len(lessons)} tasks", lessons, lambda lesson: lesson.files)
-        print_ranking("with no history", lessons, lambda lesson: lesson.files_without_history)
-        for family, prefixes in FAMILIES.items():
-            print_ranking(f"without {family}", lessons, without(prefixes))
-    if "policy" in jobs:
-        print_policies(lessons, repositories)
+        SHIPPED.write_bytes(fit(real, mined).to_json())
+    if "models" in jobs:
+        print_ranking("linear", real, [], without(), **LINEAR)
+        print_ranking("linear, with mined tasks", real, mined, without(), **LINEAR)
+        print_ranking("hidden layer", real, [], without())
+        print_ranking("hidden layer, with mined tasks", real, mined, without())
+        print_ranking("the same with no history", real, mined, lambda lesson: lesson.files_without_history)
+    for family, prefixes in FAMILIES.items() if "signals" in jobs else ():
+        print_ranking(f"linear, without {family}", real, [], without(*prefixes), **LINEAR)
+    if {"policy", "onnx"} & set(jobs):
+        folds = [(held_out, fit(*others)) for held_out, *others in splits(real, mined)]
+        if "policy" in jobs:
+            print_policies(folds, repositories, ladder)
+        if "onnx" in jobs:
+            print_policies(
+                [(held_out[::2], weights) for held_out, weights in folds], repositories, second_opinions
+            )
 
 
 if __name__ == "__main__":

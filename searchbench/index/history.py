@@ -49,7 +49,8 @@ class History:
         return len(self.subjects)
 
     def subject(self, commit: int) -> str:
-        return self.subjects[commit].decode(errors="replace")
+        text = self.subjects[commit].decode(errors="replace")
+        return text if len(text) < _LONGEST_SUBJECT else f"{text.rsplit(' ', 1)[0]} ..."
 
     @cached_property
     def widths(self) -> Floats:
@@ -66,13 +67,6 @@ class History:
 
     def by_commit(self, by_file: Floats) -> Floats:
         return np.bincount(self.commits, by_file[self.files], len(self)).astype(float)
-
-    def changes_of(self, commits: Ints) -> tuple[Ints, Ints]:
-        """A row for each file of each of these commits: its position in `commits`, and the file."""
-        first = np.searchsorted(self.commits, np.arange(len(self) + 1))
-        counts = np.diff(first)[commits]
-        rows = np.repeat(np.arange(len(commits)), counts)
-        return rows, self.files[(first[commits] - np.cumsum(counts) + counts)[rows] + np.arange(len(rows))]
 
     def changed_with(self, seeds: Floats) -> Floats:
         """Each seed's weight, shared among the other files that its commits changed."""

@@ -14,7 +14,7 @@ from searchbench.core.errors import InputError
 from searchbench.core.task import Lines, Task
 from searchbench.index.history import no_history
 from searchbench.index.index import Index
-from searchbench.policy.ranker.training import Example, train
+from searchbench.policy.ranker.training import Example, refine
 from searchbench.policy.ranker.weights import Weights, read_weights
 from searchbench.policy.signals.gather import gather, gather_with
 from searchbench.policy.signals.windows import Windows
@@ -25,7 +25,7 @@ from searchbench.snapshots.repositories import Repositories
 
 _GOLD_RULE = GoldRule(leave_out=("test", "doc", "changelog"))
 _MOST_FILES_READ = 4
-_PULL_TO_SHIPPED = 10.0
+_PULL = 20.0
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,13 @@ class Lesson:
 
 def fit_ranker(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> Weights:
     """The shipped weights, moved towards these tasks as far as their number justifies."""
-    return fit_lessons(study(tasks, repositories, workers=workers), read_weights(), _PULL_TO_SHIPPED)
-
-
-def fit_lessons(lessons: Sequence[Lesson], start: Weights, pull: float) -> Weights:
+    lessons, shipped = study(tasks, repositories, workers=workers), read_weights()
     if not any(lesson.files.is_right.any() for lesson in lessons):
         raise InputError("there is nothing to fit: no task has a gold source file that its issue leads to")
     return Weights(
-        train([lesson.files for lesson in lessons], start.files, pull),
-        train([lesson.files_without_history for lesson in lessons], start.files_without_history, pull),
-        train([example for lesson in lessons for example in lesson.windows], start.windows, pull),
+        refine([lesson.files for lesson in lessons], shipped.files, _PULL),
+        refine([lesson.files_without_history for lesson in lessons], shipped.files_without_history, _PULL),
+        refine([example for lesson in lessons for example in lesson.windows], shipped.windows, _PULL),
     )
 
 

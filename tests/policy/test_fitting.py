@@ -7,7 +7,7 @@ import pytest
 from searchbench import locate
 from searchbench.core.errors import InputError
 from searchbench.policy.ranker.model import Model
-from searchbench.policy.ranker.training import Example, train
+from searchbench.policy.ranker.training import Example, refine, train
 from searchbench.policy.ranker.weights import SHIPPED, read_weights
 from searchbench.policy.signals.gather import gather
 from searchbench.rounds.fitting import fit_ranker
@@ -17,21 +17,48 @@ from searchbench.tasks.loading import load_tasks
 from support import SHOP_FILES, Shop, index_of, write_files
 
 
-def test_training_recovers_the_model_that_drew_the_examples():
-    random, truth = np.random.default_rng(0), Model({"useful": (2.0, 1.0), "is.odd": (-1.0,)})
-    examples = []
-    for _ in range(1500):
+def drawn_from(truth, count):
+    random, examples = np.random.default_rng(0), []
+    for _ in range(count):
         table = {name: random.random(6) ** 2 for name in ("useful", "noise", "is.odd")}
         examples.append(Example(table, np.arange(6) == random.choice(6, p=truth.probabilities(table))))
-    fitted = train(examples, Model({}), pull=0.1)
-    gaps = [fitted.probabilities(each.table) - truth.probabilities(each.table) for each in examples[:100]]
-    assert np.abs(gaps).mean() < 0.015
-    assert fitted.weights["is.odd"][0] == pytest.approx(-1, abs=0.25)
+    return examples
 
 
-def test_evidence_never_counts_against_a_file():
+def gap(one, other, examples):
+    return np.abs(
+        [one.probabilities(each.table) - other.probabilities(each.table) for each in examples]
+    ).mean()
+
+
+def test_training_recovers_the_model_that_drew_the_examples():
+    truth = Model({"useful": (2.0,), "is.odd": (-1.0,)})
+    examples = drawn_from(truth, 1500)
+    fitted = train(examples, units=0, members=1, pull=0.1)
+    assert {name: row[0] for name, row in fitted.signals.items()} == pytest.approx(
+        {"useful": 2, "is.odd": -1, "noise": 0}, abs=0.25
+    )
+
+
+def test_the_hidden_layer_learns_what_a_sum_cannot():
+    prefers_the_middle = Model({"is.odd": (0, 6, 6)}, bias=(1, -1), output=(2, -2))
+    examples = drawn_from(prefers_the_middle, 1500)
+    linear, hidden = (train(examples, units=units, members=2, pull=0.1) for units in (0, 3))
+    assert (
+        gap(hidden, prefers_the_middle, examples[:100]) < gap(linear, prefers_the_middle, examples[:100]) / 2
+    )
+
+
+def test_refining_against_a_strong_pull_leaves_the_model_as_it_was():
+    model = Model({"useful": (1, 2), "is.odd": (0, -1)}, bias=(-2,), output=(3,))
+    examples = drawn_from(Model({"noise": (5,)}), 50)
+    assert gap(refine(examples, model, 1e6), model, examples) < 0.001
+    assert gap(refine(examples, model, 1), model, examples) > 0.05
+
+
+def test_a_direct_weight_never_counts_evidence_against_a_file():
     misleading = Example({"text": np.array([1.0, 0.0])}, np.array([False, True]))
-    assert train([misleading] * 50, Model({})).weights == {}
+    assert train([misleading] * 50, units=0, members=1).signals == {"text": (0,)}
 
 
 def test_fitting_moves_towards_the_users_tasks(tmp_path):
@@ -65,11 +92,13 @@ def test_tasks_with_no_gold_source_are_refused(tmp_path):
         fit_ranker(tasks, Repositories.from_file(shop.repos))
 
 
-def test_every_shipped_weight_belongs_to_a_signal():
+def test_the_shipped_weights_were_fitted_to_todays_signals():
     weights, gathered = read_weights(), gather("Cart", index_of(SHOP_FILES))
     assert weights.to_json() == SHIPPED.read_bytes()
-    assert {*weights.files.weights, *weights.files_without_history.weights} <= gathered.table.keys()
-    assert weights.windows.weights.keys() <= gathered.windows(gathered.shortlist[0]).table.keys()
+    assert (
+        weights.files.signals.keys() == weights.files_without_history.signals.keys() == gathered.table.keys()
+    )
+    assert weights.windows.signals.keys() == gathered.windows(gathered.shortlist[0]).table.keys()
 
 
 @pytest.mark.parametrize(
@@ -79,7 +108,7 @@ def test_every_shipped_weight_belongs_to_a_signal():
         ("[]", r"w\.json:1: not ranker weights"),
         ('{"format": 1}', r"w\.json:1: files must be an object"),
         (
-            '{"format": 1, "files": {\n"text.whole": [1, NaN]}}',
+            '{"format": 1, "files": {"bias": [0], "output": [1],\n"text.whole": [1, NaN]}}',
             r"w\.json:2: text\.whole in files must be a list of 2",
         ),
     ],

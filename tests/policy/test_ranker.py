@@ -57,7 +57,7 @@ def test_an_error_message_beats_the_same_words_in_another_order():
     }
     best = first("Crash\nValueError: negative parcel cannot weigh nothing", files)
     assert best.path == "app/omega.py"
-    assert "run holds the error message" in best.reason
+    assert "run holds words of the error message" in best.reason
 
 
 def test_the_innermost_frame_of_a_traceback_wins():
@@ -169,4 +169,4 @@ def test_locate_prints_a_chance_and_a_reason():
     ).output
     heading, reason = output.split("\n")[:2]
     assert heading.startswith(" 1* shop/money.py:1-3 round_cents") and heading.endswith("%")
-    assert "round_cents matches" in reason
+    assert "round_cents" in reason

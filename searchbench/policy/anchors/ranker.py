@@ -12,7 +12,8 @@ from searchbench.policy.ranker.weights import read_weights
 from searchbench.policy.signals.gather import Gathered, gather
 
 _REASONS = 3
-_INDIRECT = ("linked.", "used-by.", "changes-with.", "beside", "named-like-tests", "churn.")
+_CLARITY = {"frame": 6, "named": 3, "quoted": 3, "cited-commit": 3, "definition": 2, "name": 2, "commits": 2}
+"""By family of signals, how much more a reason tells a reader than its weight says."""
 _FILES_READ = 8
 _WORTH_READING = 0.01
 
@@ -41,18 +42,17 @@ class RankerAnchor:
 
 
 def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> str:
-    """The signals that lift the file most, one of each family, and first those that a reader can check."""
+    """The signals that lift the file most, one of each family."""
+    families = {signal: signal.partition(".")[0] for signal in contributions}
     lift = {
-        signal: values[row] / (3 if signal.startswith(_INDIRECT) else 1)
-        for signal, values in contributions.items()
+        signal: values[row] * _CLARITY.get(families[signal], 1) for signal, values in contributions.items()
     }
     reasons: dict[str, str] = {}
     for signal in sorted(lift, key=lambda signal: -lift[signal]):
-        family = signal.partition(".")[0]
-        if family not in reasons and gathered.table[signal][row] > 0:
+        if families[signal] not in reasons and lift[signal] > 0:
             reason = gathered.case.reason(signal, gathered.shortlist[row])
             if reason and reason not in reasons.values():
-                reasons[family] = reason
+                reasons[families[signal]] = reason
         if len(reasons) == _REASONS:
             break
     return "; ".join(reasons.values()) or "little else matches the issue"

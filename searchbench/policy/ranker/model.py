@@ -1,7 +1,8 @@
-"""A softmax over a weighted sum of signals. The same model ranks files, and the windows of one file."""
+"""A softmax over weighted signals, with one small hidden layer. It ranks files, and the windows of a file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -11,17 +12,26 @@ Table = Mapping[str, Floats]
 """By signal, a value for each of the items that compete."""
 
 TRAIT = "is."
-"""Signals with this prefix describe an item and ignore the issue. They may count for or against it."""
+"""Signals with this prefix describe an item and ignore the issue."""
 
-_RANK_SCALE = 3
+_LAST_RANK = 80
 
 
-def features(signal: str, values: Floats) -> Floats:
-    """Two rows: each value over the best, and its log rank. Both ignore the size of the repository."""
-    if signal.startswith(TRAIT):
-        return values[None]
-    rank = len(values) - np.searchsorted(np.sort(values), values)
-    return np.array([values / (values.max() or 1), np.log(len(values) / rank) / _RANK_SCALE])
+def features(table: Table, signals: Sequence[str]) -> Floats:
+    """A row for each item. A value counts by its rank and its share of the best, not by its size."""
+    matrix = np.zeros((len(next(iter(table.values()))), len(signals)))
+    for column, signal in enumerate(signals):
+        values = table.get(signal)
+        if values is None or not values.any():
+            continue
+        if signal.startswith(TRAIT):
+            matrix[:, column] = values - values.mean()
+        else:
+            # Rounded, so that sums which differ only in their order of addition tie.
+            shares = (values / values.max()).round(9)
+            rank = np.minimum(len(shares) - np.searchsorted(np.sort(shares), shares), _LAST_RANK)
+            matrix[:, column] = (shares / 2 + np.log(_LAST_RANK / rank) / 3) * (shares > 0)
+    return matrix
 
 
 def softmax(scores: Floats) -> Floats:
@@ -31,17 +41,27 @@ def softmax(scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Model:
-    """By signal, a weight for each of its features. A signal that is not listed counts for nothing."""
+    """A signal's first weight adds to the score; the others feed the hidden units, which have a `bias` and an
+    `output` weight each. A signal that is not listed counts for nothing.
+    """
 
-    weights: Mapping[str, tuple[float, ...]]
+    signals: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    bias: tuple[float, ...] = ()
+    output: tuple[float, ...] = ()
 
-    def contributions(self, table: Table) -> dict[str, Floats]:
-        return {
-            signal: np.array(self.weights[signal]) @ features(signal, values)
-            for signal, values in table.items()
-            if signal in self.weights
-        }
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.array(list(self.signals.values())).reshape(len(self.signals), 1 + len(self.bias))
+
+    def _scores(self, sums: Floats) -> Floats:
+        return np.asarray(sums[..., 0] + np.tanh(sums[..., 1:] + self.bias) @ np.array(self.output))
 
     def probabilities(self, table: Table) -> Floats:
-        nothing = np.zeros(len(next(iter(table.values()))))
-        return softmax(sum(self.contributions(table).values(), nothing))
+        return softmax(self._scores(features(table, list(self.signals)) @ self._weights))
+
+    def contributions(self, table: Table) -> dict[str, Floats]:
+        """By signal, what each item's score would lose without it."""
+        matrix = features(table, list(self.signals))
+        sums = matrix @ self._weights
+        without = sums - matrix.T[:, :, None] * self._weights[:, None, :]
+        return dict(zip(self.signals, self._scores(sums) - self._scores(without), strict=True))

@@ -25,6 +25,7 @@ class OnnxModel:
             raise InfrastructureError(f"{model} cannot be loaded with {tokenizer.name}: {error}") from error
         self._is_reranker = self._session.get_outputs()[0].shape[1:] == [1]
         self._truncation = tokenizers.Truncation(max_length=max_tokens)
+        self._run = lru_cache(maxsize=256)(self._output)
 
     def likeness(self, query: str, texts: Sequence[str]) -> Floats:
         if self._is_reranker:
@@ -35,7 +36,7 @@ class OnnxModel:
         vector = np.atleast_2d(self._run(text)).mean(axis=0)
         return np.asarray(vector / (np.linalg.norm(vector) or 1))
 
-    def _run(self, text: str | tuple[str, str]) -> Any:
+    def _output(self, text: str | tuple[str, str]) -> Any:
         encoded = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
         known = {
             "input_ids": encoded.ids,

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
+from searchbench.core.errors import import_extra
 from searchbench.core.graph import Floats
 from searchbench.policy.ranker.model import TRAIT, Model, Table, features
 
-_PULL = 4.0
 _ANY_RIGHT = 0.5
 """The share of the loss that is content with any one right item. The rest wants them all."""
+_STEPS = 60
 _DIGITS = 3
 
 
@@ -23,33 +23,92 @@ class Example:
     weight: float = 1.0
 
 
-def train(examples: Sequence[Example], start: Model, pull: float = _PULL) -> Model:
-    """Weights are pulled towards `start`. Evidence never counts against an item, so each is a reason."""
-    examples = [example for example in examples if example.is_right.any()]
-    if not examples:
-        return start
-    widths = {signal: len(features(signal, values)) for signal, values in examples[0].table.items()}
-    matrix = np.hstack([np.vstack([features(s, each.table[s]) for s in widths]) for each in examples]).T
-    sizes = [len(example.is_right) for example in examples]
-    starts, lists = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
-    right = np.concatenate([example.is_right for example in examples]).astype(float)
-    even = right / np.add.reduceat(right, starts)[lists]
-    counts = np.array([example.weight for example in examples])[lists]
-    origin = np.concatenate([start.weights.get(signal, [0.0] * width) for signal, width in widths.items()])
+def train(examples: Sequence[Example], units: int = 4, members: int = 4, pull: float = 3.0) -> Model:
+    """The mean of `members` networks of `units` hidden units, each from its own seed. `pull` is towards 0."""
+    lists = _Lists(examples)
+    zero = np.zeros((len(lists.signals) + 2, 1 + units))
+    fitted = []
+    for seed in range(members):
+        start = np.random.RandomState(seed).normal(0, 0.15, zero.shape)
+        start[:, 0] = start[-2] = 0
+        fitted.append(lists.descend(start, zero, pull))
+    direct = np.mean([member[:, :1] for member in fitted], axis=0)
+    joined = np.hstack([direct, *(member[:, 1:] for member in fitted)])
+    joined[-1] /= members
+    return lists.model_of(joined)
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        scores = matrix @ weights
-        odds = np.exp(scores - np.maximum.reduceat(scores, starts)[lists]) + 1e-300
-        chance = odds / np.add.reduceat(odds, starts)[lists]
-        any_right = np.add.reduceat(chance * right, starts)[lists]
-        surprise = -even * (_ANY_RIGHT * np.log(any_right) + (1 - _ANY_RIGHT) * np.log(chance))
-        target = _ANY_RIGHT * chance * right / any_right + (1 - _ANY_RIGHT) * even
-        moved = weights - origin
-        return counts @ surprise + pull * moved @ moved / 2, (
-            counts * (chance - target)
-        ) @ matrix + pull * moved
 
-    bounds = [(None if s.startswith(TRAIT) else 0, None) for s, width in widths.items() for _ in range(width)]
-    best = minimize(loss, origin, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-11}).x
-    rows = np.split(best.round(_DIGITS) + 0.0, np.cumsum(list(widths.values()))[:-1])
-    return Model({signal: tuple(row.tolist()) for signal, row in zip(widths, rows, strict=True) if row.any()})
+def refine(examples: Sequence[Example], model: Model, pull: float) -> Model:
+    """`model`, moved as far as the examples outweigh `pull`."""
+    if not any(example.is_right.any() for example in examples):
+        return model
+    lists = _Lists(examples)
+    start = lists.parameters_of(model)
+    return lists.model_of(lists.descend(start, start, pull))
+
+
+class _Lists:
+    """Examples as one matrix, centred so that descent is quick.
+
+    Parameters have a row for each signal, then the bias and the output; column 0 holds the direct weights.
+    """
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        examples = [example for example in examples if example.is_right.any()]
+        self.signals = sorted(examples[0].table)
+        self._matrix = np.vstack([features(each.table, self.signals).astype(np.float32) for each in examples])
+        self._centre = self._matrix.mean(axis=0, dtype=float)
+        self._matrix -= self._centre
+        sizes = [len(example.is_right) for example in examples]
+        self._starts, self._list = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
+        self._right = np.flatnonzero(np.concatenate([example.is_right for example in examples]))
+        self._counts = np.array([example.weight for example in examples])
+
+    def parameters_of(self, model: Model) -> Floats:
+        unknown = [0.0] * (1 + len(model.bias))
+        rows = [model.signals.get(signal, unknown) for signal in self.signals]
+        parameters = np.array([*rows, (0, *model.bias), (0, *model.output)], dtype=float)
+        parameters[-2] += self._centre @ parameters[:-2]
+        return parameters
+
+    def model_of(self, parameters: Floats) -> Model:
+        weights, bias, output = parameters[:-2], parameters[-2], parameters[-1]
+        rows = [*weights, (bias - self._centre @ weights)[1:], output[1:]]
+        *signals, biases, outputs = (tuple((row.round(_DIGITS) + 0.0).tolist()) for row in rows)
+        return Model(dict(zip(self.signals, signals, strict=True)), biases, outputs)
+
+    def descend(self, start: Floats, origin: Floats, pull: float) -> Floats:
+        stiffness = np.full(start.shape, float(pull))
+        stiffness[:, 0] *= 2
+        stiffness[-2] /= 10
+
+        def penalised(flat: Floats) -> tuple[float, Floats]:
+            moved = flat.reshape(start.shape) - origin
+            loss, slope = self._loss(flat.reshape(start.shape))
+            return loss + float((stiffness * moved**2).sum()) / 2, (slope + stiffness * moved).ravel()
+
+        # Directly, evidence never counts against an item.
+        lowest = np.full(start.shape, -np.inf)
+        lowest[:-2, 0] = [-np.inf if signal.startswith(TRAIT) else 0 for signal in self.signals]
+        bounds = [(low, None) for low in lowest.ravel()]
+        minimize = import_extra("scipy.optimize", "train").minimize
+        found = minimize(penalised, start.ravel(), jac=True, bounds=bounds, options={"maxiter": _STEPS})
+        return np.asarray(found.x).reshape(start.shape)
+
+    def _loss(self, parameters: Floats) -> tuple[float, Floats]:
+        narrow = parameters.astype(np.float32)
+        sums, output = narrow[:-2].T @ self._matrix.T, narrow[-1, 1:]
+        hidden = np.tanh(sums[1:] + narrow[-2, 1:, None])
+        loss, by_score = self._surprise((sums[0] + output @ hidden).astype(float))
+        by_sum = np.vstack([by_score, by_score * output[:, None] * (1 - hidden**2)])
+        slope = np.vstack([(by_sum @ self._matrix).T, by_sum.sum(axis=1), [0, *hidden @ by_score]])
+        return loss, slope
+
+    def _surprise(self, scores: Floats) -> tuple[float, NDArray[np.float32]]:
+        odds = np.exp(scores - np.maximum.reduceat(scores, self._starts)[self._list]) + 1e-300
+        chance = odds / np.add.reduceat(odds, self._starts)[self._list]
+        owner, own = self._list[self._right], chance[self._right]
+        any_right, even = np.bincount(owner, own)[owner], 1 / np.bincount(owner)[owner]
+        surprise = -even * (_ANY_RIGHT * np.log(any_right) + (1 - _ANY_RIGHT) * np.log(own))
+        chance[self._right] -= _ANY_RIGHT * own / any_right + (1 - _ANY_RIGHT) * even
+        return float(self._counts[owner] @ surprise), (self._counts[self._list] * chance).astype(np.float32)

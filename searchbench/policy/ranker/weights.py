@@ -8,7 +8,7 @@ from pathlib import Path
 
 from searchbench.core.errors import InputError
 from searchbench.core.text import read_text
-from searchbench.policy.ranker.model import TRAIT, Model
+from searchbench.policy.ranker.model import Model
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("weights.json")
@@ -23,8 +23,9 @@ class Weights:
     def to_json(self) -> bytes:
         sections = [f'  "format": {FORMAT}']
         for field in fields(self):
-            rows = sorted(getattr(self, field.name).weights.items())
-            lines = ",\n".join(f"    {json.dumps(signal)}: {json.dumps(weights)}" for signal, weights in rows)
+            model: Model = getattr(self, field.name)
+            rows = {"bias": model.bias, "output": model.output, **model.signals}
+            lines = ",\n".join(f"    {json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
             sections.append(f'  "{field.name}": {{\n{lines}\n  }}')
         return ("{\n" + ",\n".join(sections) + "\n}\n").encode()
 
@@ -37,8 +38,8 @@ def read_weights(path: Path | None = None) -> Weights:
 
 @lru_cache(maxsize=8)
 def _parsed(text: str, path: Path) -> Weights:
-    def error(word: str, cause: str) -> InputError:
-        line = text.count("\n", 0, max(text.find(f'"{word}"'), 0)) + 1
+    def error(word: str, cause: str, section: str = "format") -> InputError:
+        line = text.count("\n", 0, max(text.find(f'"{word}"', max(text.find(f'"{section}"'), 0)), 0)) + 1
         return InputError(f"{path}:{line}: {cause}")
 
     try:
@@ -50,12 +51,17 @@ def _parsed(text: str, path: Path) -> Weights:
     models = []
     for field in fields(Weights):
         section = document.get(field.name)
-        if not isinstance(section, dict):
-            raise error(field.name, f"{field.name} must be an object of signals and their weights")
-        for signal, weights in section.items():
-            count = 1 if signal.startswith(TRAIT) else 2
-            is_sized = isinstance(weights, list) and len(weights) == count
-            if not (is_sized and all(isinstance(each, float) and math.isfinite(each) for each in weights)):
-                raise error(signal, f"{signal} in {field.name} must be a list of {count} finite numbers")
-        models.append(Model({signal: tuple(weights) for signal, weights in section.items()}))
+        if not isinstance(section, dict) or not isinstance(bias := section.get("bias"), list):
+            raise error(
+                field.name, f"{field.name} must be an object of bias, output and a list for each signal"
+            )
+        for name, row in {"output": None, **section}.items():
+            count = len(bias) + (name not in ("bias", "output"))
+            is_sized = isinstance(row, list) and len(row) == count
+            if not (is_sized and all(isinstance(each, float) and math.isfinite(each) for each in row)):
+                raise error(
+                    name, f"{name} in {field.name} must be a list of {count} finite numbers", field.name
+                )
+        rows = {name: tuple(row) for name, row in section.items()}
+        models.append(Model(bias=rows.pop("bias"), output=rows.pop("output"), signals=rows))
     return Weights(*models)

@@ -1,4 +1,4 @@
-"""Signals one step away: from the code, tests and docs that match best, to what they use or change with."""
+"""Signals one step away: from the code and tests that match best, to what they use or change with."""
 
 from collections import defaultdict
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from searchbench.core.graph import Floats
 from searchbench.index.history import History
-from searchbench.index.terms import count_terms
 from searchbench.policy.anchors.ranking import best_positions
 from searchbench.policy.signals.case import Case, Reason, relative
 from searchbench.policy.signals.mentions import WORD, definitions_named
@@ -25,13 +24,11 @@ def add_link_signals(case: Case, history: History) -> None:
         ),
     )
     case.add_passages("definition.combined", direct, "{} matches the issue best")
-    named = sum(case.passages[f"named.{part}"] for part in ("title", "prose", "code", "qualified", "member"))
     weights, everywhere = case.weights["whole"], case.passage_matches
     passages = everywhere.total(weights * everywhere.rarity, everywhere.saturated(b=0.6))
     in_tests = passages * (classes == "test")[case.file_of]
     for name, seeds, reason in (
         ("best", direct, "the code that matches best uses {}"),
-        ("named", np.asarray(named), "code that the issue names uses {}"),
         ("tests", in_tests, "the tests that match best use {}"),
     ):
         case.add_passages(f"used-by.{name}", _used_by(case, seeds), reason)
@@ -40,7 +37,6 @@ def add_link_signals(case: Case, history: History) -> None:
         "code": relative(case.files["definition.combined"]) + relative(case.files["text.whole"]),
         "tests": relative(np.maximum.reduceat(in_tests, case.offsets[:-1]))
         + relative(files * (classes == "test")),
-        "docs": files * (classes == "doc"),
     }
     seeds = {name: _sharpened(values, _SEED_FILES) for name, values in seeds.items()}
     _add_neighbours(case, seeds["code"], seeds["tests"])
@@ -85,17 +81,6 @@ def _add_neighbours(case: Case, code: Floats, tests: Floats) -> None:
         case.add(f"linked.{name}", np.bincount(end, seeds[start] * strength, size).astype(float), reason)
     case.add("is.much-used", np.log1p(users))
     case.add("is.using-much", np.log1p(uses))
-    _add_namesakes(case, code, tests)
-
-
-def _add_namesakes(case: Case, code: Floats, tests: Floats) -> None:
-    wanted: dict[int, float] = defaultdict(float)
-    for file in np.flatnonzero(tests).tolist():
-        for term in count_terms(case.index.files[file].rpartition(".")[0].replace("test_", "")):
-            wanted[term] += tests[file]
-    stems, folders = case.catalogue.stems.match(wanted), case.catalogue.folders.match(wanted)
-    scores = stems.bm25() + folders.bm25() / 2
-    case.add("named-like-tests", scores, "it is named like the tests that match the issue")
     _, folder = np.unique([file.rpartition("/")[0] for file in case.index.files], return_inverse=True)
     beside = (np.bincount(folder, code)[folder] - code) / np.sqrt(np.bincount(folder)[folder])
     case.add("beside", np.maximum(beside, 0), "files beside it match the issue")

@@ -41,7 +41,6 @@ def add_mention_signals(case: Case) -> None:
         }
         scores = definitions_named(case, names)
         case.add_passages(f"named.{part}", scores, reason)
-        case.add(f"all-named.{part}", case.sum_by_file(scores), case.reasons[f"named.{part}"])
         mentioned += scores
     words = set(WORD.findall(issue.raw))
     _add_members(case, words, mentioned)
@@ -69,7 +68,6 @@ def _add_members(case: Case, words: set[str], mentioned: Floats) -> None:
     for _ in range(_GENERATIONS):
         heirs = 0.7 * np.bincount(target, heirs[source] / np.sqrt(bases[source]), len(heirs))
         ancestors += heirs
-    case.add("base-class", ancestors, "a class that the issue names inherits from it")
     scores = is_member * np.sqrt(mentioned * ancestors[case.file_of])
     case.add_passages("named.inherited", scores, "a class that the issue names inherits {}")
 

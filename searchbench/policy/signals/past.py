@@ -3,7 +3,6 @@
 import numpy as np
 
 from searchbench.core.graph import Floats
-from searchbench.index.bm25 import Matches
 from searchbench.index.history import History, citation_terms
 from searchbench.policy.signals.case import Case, Reason, relative
 
@@ -19,32 +18,16 @@ def add_history_signals(case: Case, history: History) -> None:
         votes = likeness**4 * share
         case.add(f"commits.{view}", history.by_file(votes), _citing(history, votes))
         usual = history.by_file(likeness**2 * share) / (history.churn + 5)
-        case.add(f"commit-share.{view}", usual, _citing(history, votes))
+        case.add(f"commits.share-{view}", usual, _citing(history, votes))
     recent = votes * np.exp(-age / _RECENT_COMMITS)
     case.add("commits.recent", history.by_file(recent), _citing(history, recent))
     cited = history.messages.match(dict.fromkeys(citation_terms(case.issue.raw).tolist(), 1.0))
     cites = cited.total(1 / np.maximum(cited.frequency, 1)) * share
     case.add("cited-commit", history.by_file(cites), _citing(history, cites, ", which the issue cites"))
-    _add_vocabulary(case, history, messages)
     case.add("churn", history.by_file(share))
     case.add("churn.recent", history.by_file(share * np.exp(-age / _RECENT_COMMITS)), "it has changed lately")
     fixes = history.is_fix / history.widths / (1 + age / (5 * _RECENT_COMMITS))
     case.add("churn.fixes", history.by_file(fixes), "it is often fixed")
-
-
-def _add_vocabulary(case: Case, history: History, messages: Matches) -> None:
-    """For each word of the issue, the share of the commits that used it which changed the file."""
-    rows, files = history.changes_of(messages.documents)
-    terms, share = messages.terms[rows], history.widths[messages.documents[rows]] ** -0.5
-    for view in ("title", "prose", "whole"):
-        weights = case.weights[view] * messages.rarity / (messages.frequency + 2)
-        scores = np.bincount(files, weights[terms] * share, history.file_count).astype(float)
-        case.add(f"commit-words.{view}", scores, "commits that used the issue's words changed it")
-        case.add(
-            f"commit-words.lift-{view}",
-            scores / np.sqrt(history.churn + 3),
-            case.reasons[f"commit-words.{view}"],
-        )
 
 
 def _citing(history: History, votes: Floats, remark: str = "") -> Reason:

@@ -6,11 +6,12 @@ import numpy as np
 
 from searchbench.policy.signals.case import Case
 
+# Inside a package, tools/ or contrib/ is usually part of the product.
 _ASIDE = re.compile(
-    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench\w*|scripts?|tools?|contrib|vendor(ed)?|extern(al)?"
-    r"|third[-_]?party|deps|dist|build|\.\w+)/|\.min\.|^setup\.py$"
+    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench(es|marks?)?|_?vendor(ed)?|third[-_]?party|\.\w+)/"
+    r"|^(scripts?|tools?|contrib|extern(al)?|deps|dist|build)/|\.min\.|^setup\.py$"
 )
-_FRONT = re.compile(r"(^|/)(__init__\.py|index\.\w+|mod\.rs)$|\.(pyi|d\.ts|h)$")
+_DECLARATIONS = re.compile(r"\.(pyi|d\.ts|h)$")
 
 
 def add_priors(case: Case) -> None:
@@ -21,7 +22,7 @@ def add_priors(case: Case) -> None:
     case.add("is.many-definitions", np.log(np.diff(case.offsets)))
     case.add("is.parsed", case.index.graph.is_source.astype(float))
     case.add("is.main-language", np.bincount(suffix, np.sqrt(length))[suffix] / (np.sqrt(length).sum() or 1))
-    for name, pattern in (("is.aside", _ASIDE), ("is.front", _FRONT)):
+    for name, pattern in (("is.aside", _ASIDE), ("is.declarations", _DECLARATIONS)):
         matches = np.zeros(len(files))
         matches[[number for number in case.catalogue.modules if pattern.search(files[number])]] = 1
         case.add(name, matches)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from searchbench.index.terms import phrase_hashes
-from searchbench.policy.signals.case import Case, relative
+from searchbench.policy.signals.case import Case
 
 _PARTS = {
     "title": "the title",
@@ -27,25 +27,11 @@ def add_text_signals(case: Case) -> None:
         scores = passages.total(weights * passages.rarity, in_passages)
         case.add_passages(f"definition.{view}", scores, f"{{}} matches {part}")
     for view in ("title", "whole"):
-        weights, reason = case.weights[view], f"several of its definitions match {_PARTS[view]}"
-        case.add(
-            f"definitions.{view}",
-            case.sum_by_file(relative(case.passages[f"definition.{view}"]) ** 4),
-            reason,
-        )
-        dense = files.total(weights * rarity, files.saturated(k1=12.0, b=0.6))
+        dense = files.total(case.weights[view] * rarity, files.saturated(k1=12.0, b=0.6))
         case.add(f"density.{view}", dense, f"it often uses the words of {_PARTS[view]}")
     for view in ("title", "marked", "whole"):
         share = (case.weights[view] > 0) / np.maximum(files.frequency, 1)
         case.add(f"rare.{view}", files.total(share), f"it has rare words of {_PARTS[view]}")
-    occurrences = np.bincount(files.terms, files.counts, len(rarity))
-    for view in ("title", "prose", "marked", "whole"):
-        scores = files.total(case.weights[view] * np.sqrt(rarity) / (occurrences + 2), files.counts)
-        case.add(f"home.{view}", scores, f"words of {_PARTS[view]} occur mostly here")
-    classes = passages.grouped(case.catalogue.parents, len(case.file_of))
-    for view in ("title", "whole"):
-        scores = classes.total(case.weights[view] * classes.rarity, classes.saturated(b=0.6))
-        case.add_passages(f"class.{view}", scores, f"{{}} matches {_PARTS[view]}")
     _add_names(case)
     _add_paths(case)
     _add_quotations(case)
@@ -56,8 +42,6 @@ def _add_names(case: Case) -> None:
     files = case.by_file(names)
     for view in ("title", "prose", "whole"):
         weights, part = case.weights[view], _PARTS[view]
-        scores = files.total(weights * files.rarity, files.saturated(b=0.5))
-        case.add(f"names.{view}", scores, f"the names that it defines match {part}")
         covered = names.total(np.sign(weights), names.counts) / np.maximum(names.lengths, 1)
         own = names.total(weights * files.rarity) * covered
         is_nested = case.catalogue.parents != np.arange(len(own))
@@ -78,7 +62,7 @@ def _add_paths(case: Case) -> None:
 def _add_quotations(case: Case) -> None:
     issue = case.issue
     for name, text, reason in (
-        ("error", issue.errors, "{} holds the error message"),
+        ("error", issue.errors, "{} holds words of the error message in order"),
         ("prose", f"{issue.title}\n{issue.prose}", "{} shares a phrase with the description"),
         ("code", issue.code, "{} holds text that the issue quotes"),
     ):
