@@ -44,8 +44,8 @@ def print_result(bundle: "Bundle", as_json: bool) -> None:
         click.echo(bundle.read("summary.json"), nl=False)
         warn(f"Bundle: {bundle.path}")
     else:
-        from searchbench.reports.scoreboard import scoreboard
         from searchbench.reports.terminal import show
+        from searchbench.reports.terminal.scoreboard import scoreboard
 
         show(scoreboard(bundle))
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports.findings import findings
-from searchbench.reports.tables import Table, tables
+from searchbench.reports.findings.overview import findings
+from searchbench.reports.tables.overview import overview_tables
+from searchbench.reports.tables.table import Table
 from searchbench.reports.wording import printable
 
 _MOST_ROWS = 16
@@ -34,7 +35,7 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
     yield f"### SearchBench: {escaped(found.verdict or bundle.manifest.kind)}"
     yield f"**{escaped(found.headline)}**"
     yield _bullets([f"{found.subject}.", *found.details])
-    for table in tables(bundle, brief=True):
+    for table in overview_tables(bundle, brief=True):
         yield _table(table)
         if len(table.rows) > _MOST_ROWS:
             yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."

@@ -1,7 +1,7 @@
 from searchbench.api.running import execute
 from searchbench.core.settings import Table
-from searchbench.reports.scoreboard import scoreboard
 from searchbench.reports.terminal import show
+from searchbench.reports.terminal.scoreboard import scoreboard
 from searchbench.rounds.plan import Settings, make_plan
 from searchbench.rounds.runner import Execution
 from searchbench.snapshots.repositories import Repositories

@@ -6,7 +6,7 @@ import pytest
 from searchbench.bundles.bundle import open_bundle
 from searchbench.core.settings import Table
 from searchbench.policy.spec import find_policy
-from searchbench.reports.ladder import findings
+from searchbench.reports.findings.ladder import ladder_findings
 from searchbench.rounds.ladder import plan_ladder
 from searchbench.rounds.plan import Settings
 
@@ -88,7 +88,7 @@ def test_it_says_what_helped_what_hurt_and_what_altered_no_trace(shop):
     many_tasks(shop, 8)
     write_files("plans", {"parts.py": PARTS, "ladder.toml": LADDER})
     shown = cli("ladder", "plans/ladder.toml", *shop.flags, "--out", "out").stdout
-    right, idle, wrong = findings(open_bundle("out"))
+    right, idle, wrong = ladder_findings(open_bundle("out"))
     # Eight wins give p = 2 / 2**8, and there are three comparisons.
     assert right.startswith("right helped: exact +100.0 [+100.0, +100.0], corrected p = 0.023.")
     assert idle.startswith("Warning: idle altered no trace")

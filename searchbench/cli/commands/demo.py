@@ -40,8 +40,8 @@ def command(**flags: Any) -> None:
 
 
 def _replay_a_miss(bundle: "Bundle") -> None:
-    from searchbench.reports.replay import replay
     from searchbench.reports.terminal import line, show
+    from searchbench.reports.terminal.replay import replay
     from searchbench.reports.wording import command as typed
     from searchbench.scoring.run import Run
 

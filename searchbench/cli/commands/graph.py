@@ -61,8 +61,8 @@ def stats(repo: Path, rev: str | None, as_json: bool) -> None:
     """Print coverage by language, and each skipped file with its reason."""
     from searchbench.index.coverage import coverage_of
     from searchbench.index.index import Index
-    from searchbench.reports.coverage import coverage_report
     from searchbench.reports.terminal import show
+    from searchbench.reports.terminal.coverage import coverage_report
     from searchbench.snapshots.opening import open_path
 
     with Index(open_path(repo, rev)) as index:

@@ -31,7 +31,7 @@ def command(file: Path | None, fresh: bool, **flags: Any) -> None:
     Flags override the settings in FILE, a ladder.toml. With only --tasks, the ladder is bm25, then the
     anchor, lookahead and stopping of default.
     """
-    from searchbench.reports.ladder import findings
+    from searchbench.reports.findings.ladder import ladder_findings
     from searchbench.reports.terminal import line, show
     from searchbench.rounds.ladder import earlier_bundles, plan_ladder
 
@@ -41,6 +41,6 @@ def command(file: Path | None, fresh: bool, **flags: Any) -> None:
     donors = dict.fromkeys([*flags["reuse"], *(() if fresh else earlier_bundles(plan))])
     bundle = launch(plan, {**flags, "reuse": list(donors)})
     if bundle and flags["as_json"]:
-        warn("\n".join(findings(bundle)))
+        warn("\n".join(ladder_findings(bundle)))
     elif bundle:
-        show([line(), line("Which change helped", "bold"), *map(line, findings(bundle))])
+        show([line(), line("Which change helped", "bold"), *map(line, ladder_findings(bundle))])

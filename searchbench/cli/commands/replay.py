@@ -17,9 +17,9 @@ def command(
     """Show a task's runs step by step, or list the misses and decoys."""
     from searchbench.bundles.bundle import open_bundle
     from searchbench.core.errors import InputError, unknown
-    from searchbench.reports.misses import misses
-    from searchbench.reports.replay import replay, step_detail
     from searchbench.reports.terminal import line, show
+    from searchbench.reports.terminal.misses import misses
+    from searchbench.reports.terminal.replay import replay, step_detail
     from searchbench.scoring.run import Run
 
     bundle = open_bundle(path)

@@ -63,11 +63,11 @@ def command(file: Path | None, save: Path | None, **flags: Any) -> None:
 
 
 def _show(tuned: "Tuned") -> None:
-    from searchbench.reports.scoreboard import scoreboard
-    from searchbench.reports.sweep import sweep_table
     from searchbench.reports.terminal import line, show
+    from searchbench.reports.terminal.scoreboard import scoreboard
+    from searchbench.reports.terminal.sweep import sweep_report
 
-    show(sweep_table(tuned.sweep, tuned.outcomes))
+    show(sweep_report(tuned.sweep, tuned.outcomes))
     if tuned.transfer:
         show([line(), line("On transfer, which the choice never saw:"), *scoreboard(tuned.transfer)])
     use = f"use it as --challenger {tuned.policy_file}" if tuned.transfer else "it equals the base"

@@ -25,7 +25,7 @@ def command(
     from searchbench.api.what_if import read_rules, what_if
     from searchbench.bundles.bundle import open_bundle
     from searchbench.reports.terminal import show
-    from searchbench.reports.what_if import what_if_report
+    from searchbench.reports.terminal.what_if import what_if_report
 
     result = what_if(open_bundle(path), read_rules(rules, policies), system)
     if as_json:

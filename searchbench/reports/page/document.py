@@ -12,12 +12,12 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.reports.assets import asset
 from searchbench.reports.charts.canvas import COLOURS
 from searchbench.reports.charts.gallery import MOST_CHARTED, charts
-from searchbench.reports.findings import findings
+from searchbench.reports.findings.overview import findings
 from searchbench.reports.page.packing import packed
 from searchbench.reports.page.replays import pack_replays
 from searchbench.reports.page.task_list import listed_tasks, misses
 from searchbench.reports.standings import ranked_systems, rows_by_system, shown_systems
-from searchbench.reports.tables import tables
+from searchbench.reports.tables.overview import overview_tables
 from searchbench.reports.wording import printable
 from searchbench.scoring.catalogue import lower_is_better
 
@@ -49,7 +49,7 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
         "kind": bundle.manifest.kind,
         "version": bundle.manifest.searchbench,
         "findings": asdict(found),
-        "tables": tables(bundle),
+        "tables": overview_tables(bundle),
         "metric": bundle.scorer.primary,
         "lowerIsBetter": lower_is_better(bundle.scorer.primary),
         "systems": [

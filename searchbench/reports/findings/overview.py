@@ -1,4 +1,4 @@
-"""What a bundle shows and what it does not, in words that the page and the Markdown summary share."""
+"""The sentences that open the page and the Markdown summary."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports import ladder
-from searchbench.reports.scoreboard import notes
+from searchbench.reports.findings.ladder import gains, ladder_findings
+from searchbench.reports.findings.notes import notes
+from searchbench.reports.findings.sweep import sweep_findings
 from searchbench.reports.standings import ranked_systems
 from searchbench.reports.wording import count, figure, is_rate, p_value
+from searchbench.rounds.tuning.selection import ranked_outcomes
 from searchbench.scoring.comparison import by_task
 from searchbench.scoring.statistics import mean_interval
 
@@ -45,7 +47,10 @@ def findings(bundle: Bundle) -> Findings:
     decision = summary["decision"] if len(summary["comparisons"]) == 1 else None
     undecided = _climbed if manifest.kind == "ladder" else _undecided
     headline, *details = _decided(bundle, decision) if decision else undecided(bundle)
-    details += ladder.findings(bundle)
+    if manifest.kind == "ladder":
+        details += ladder_findings(bundle)
+    elif manifest.kind == "sweep":
+        details += sweep_findings(bundle, ranked_outcomes(bundle))
     limits = [*_limits(bundle), *manifest.warnings[:_MOST_WARNINGS_FIRST]]
     remarks = [note for note in notes(bundle) if note not in limits]
     if len(remarks) > _MOST_NOTES:
@@ -69,17 +74,12 @@ def _gain(metric: str, change: dict[str, Any]) -> str:
 
 
 def _climbed(bundle: Bundle) -> Iterator[str]:
-    metric = bundle.scorer.primary
-    rungs = dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
-    gains = {
-        name: each["differences"][metric]
-        for name, each in rungs.items()
-        if each["better"] and each["verdict"] != "invalid"
-    }
-    if best := max(gains, key=lambda name: abs(gains[name]["mean"]), default=None):
-        yield f"Of {count(len(rungs), 'change')}, {best} helped most: {metric} {_gain(metric, gains[best])}."
+    metric, changes = bundle.scorer.primary, count(len(bundle.summary["comparisons"]), "change")
+    if helped := gains(bundle):
+        best, change = next(iter(helped.items()))
+        yield f"Of {changes}, {best} helped most: {metric} {_gain(metric, change)}."
     else:
-        yield f"Of {count(len(rungs), 'change')}, none is shown to improve {metric}."
+        yield f"Of {changes}, none is shown to improve {metric}."
 
 
 def _decided(bundle: Bundle, decision: dict[str, Any]) -> Iterator[str]:

@@ -1,29 +1,34 @@
-"""Which part of a ladder helped, or which setting of a sweep won, in words."""
+"""Which part of a ladder helped."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
-from searchbench.reports.sweep import sweep_findings
 from searchbench.scoring.comparison import difference
 
 _SIDE_METRICS = ("acc@5", "opened_gold", "showed_changed_line")
 
 
-def findings(bundle: Bundle) -> list[str]:
-    """Sentences for a ladder or a sweep, and none for another kind of bundle."""
-    if bundle.manifest.kind == "sweep":
-        return sweep_findings(bundle)
-    if bundle.manifest.kind != "ladder":
-        return []
-    steps = dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
-    sentences = [_finding(bundle, name, comparison) for name, comparison in steps.items()]
-    helped = {name: each for name, each in steps.items() if each["better"] and each["verdict"] != "invalid"}
-    if len(helped) > 1:
-        best = max(helped, key=lambda name: abs(helped[name]["differences"][bundle.scorer.primary]["mean"]))
-        sentences.append(f"The largest gain came from {best}.")
+def ladder_findings(bundle: Bundle) -> list[str]:
+    sentences = [_finding(bundle, name, comparison) for name, comparison in _by_change(bundle).items()]
+    if len(helped := gains(bundle)) > 1:
+        sentences.append(f"The largest gain came from {next(iter(helped))}.")
     return sentences
+
+
+def gains(bundle: Bundle) -> dict[str, dict[str, Any]]:
+    """The changes that helped, each with its difference on the primary metric, largest first."""
+    helped = [
+        (name, each["differences"][each["metric"]])
+        for name, each in _by_change(bundle).items()
+        if each["better"] and each["verdict"] != "invalid"
+    ]
+    return dict(sorted(helped, key=lambda pair: -abs(pair[1]["mean"])))
+
+
+def _by_change(bundle: Bundle) -> dict[str, dict[str, Any]]:
+    return dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
 
 
 def _finding(bundle: Bundle, name: str, comparison: dict[str, Any]) -> str:
@@ -36,9 +41,8 @@ def _finding(bundle: Bundle, name: str, comparison: dict[str, Any]) -> str:
     effect = (
         "helped" if comparison["better"] else "hurt" if comparison["worse"] else "made no clear difference"
     )
-    p = "p < 0.001" if comparison["p"] < 0.001 else f"p = {comparison['p']:.3f}"
     sentence = f"{name} {effect}: {metric} {wording.change(metric, comparison['differences'][metric])}"
-    sentence += f", corrected {p}."
+    sentence += f", corrected {wording.p_value(comparison['p'])}."
     if ratio and ratio["interval"] and not ratio["interval"][0] <= 1 <= ratio["interval"][1]:
         sentence += f" It {'saved' if ratio['ratio'] < 1 else 'cost'} tokens: {wording.token_change(ratio)}."
     if guards := comparison["failed_guards"]:

@@ -1,13 +1,14 @@
-"""Plain building blocks for the terminal. All text goes in as text, never as markup."""
+"""Reports for the terminal, and their building blocks. All text goes in as text, never as markup."""
 
 import sys
 from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
+from searchbench.reports.tables.table import Table
 from searchbench.reports.wording import printable
 
 _PIPE_WIDTH = 200
@@ -17,14 +18,18 @@ def line(text: str = "", style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> Table:
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> Grid:
     """`align` has an l or an r for each column."""
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header, side in zip(headers, align, strict=True):
-        drawn.add_column(line(header), justify="right" if side == "r" else "left", overflow="fold")
+        grid.add_column(line(header), justify="right" if side == "r" else "left", overflow="fold")
     for row in rows:
-        drawn.add_row(*map(line, row))
-    return drawn
+        grid.add_row(*map(line, row))
+    return grid
+
+
+def drawn(plain: Table) -> Grid:
+    return table(plain.headers, plain.rows, plain.align)
 
 
 def show(parts: Iterable[RenderableType]) -> None:

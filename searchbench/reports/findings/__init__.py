@@ -1,0 +1,1 @@
+"""What a bundle shows and what it does not, in sentences."""

@@ -1,0 +1,130 @@
+"""The headline scores: a column a system, or a row a system where there are many."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import Any
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.reports.standings import ranked_systems
+from searchbench.reports.tables.table import Table
+from searchbench.reports.timing import seconds_by_task
+from searchbench.reports.wording import UNKNOWN, difference, figure
+
+System = dict[str, Any]
+Measure = tuple[str, str | None, Callable[[System], str]]
+"""A label, the metric whose paired difference stands beside it, and its cell for a system."""
+
+MOST_NARROW_ROWS = 20
+
+_MOST_COLUMNS = 3
+_MOST_METRICS_ALL_SHOWN = 12
+_COLUMN_NAMES = {"gold_hop": "hop (chance)", "tokens": "mean tokens", "cost_usd": "mean USD"}
+
+
+def score_table(bundle: Bundle, *, narrow: bool = False) -> Table:
+    """`narrow` fits a terminal."""
+    systems = bundle.summary["systems"]
+    if len(systems) <= _MOST_COLUMNS:
+        return _by_measure(bundle)
+    if narrow:
+        return _best_systems(bundle)
+    kept = [(label, cell) for label, _, cell in _measures(bundle) if not label.startswith(" ")]
+    columns = {label: list(map(cell, systems.values())) for label, cell in kept}
+    return Table.of_columns("Scores", {"system": list(systems), **columns})
+
+
+def _by_measure(bundle: Bundle) -> Table:
+    systems, comparisons = bundle.summary["systems"], bundle.summary["comparisons"]
+    only = comparisons if len(comparisons) == 1 else []
+    rows = [
+        [label, *map(cell, systems.values()), *(difference(metric, each) for each in only)]
+        for label, metric, cell in _measures(bundle)
+    ]
+    if seconds := seconds_by_task(bundle):
+        medians = [
+            f"{median(seconds[name].values()):.2f}" if name in seconds else UNKNOWN for name in systems
+        ]
+        rows.append(["search seconds, median", *medians, *("" for _ in only)])
+    headers = ["measure", *systems, *("difference [95%]" for _ in only)]
+    return Table("Scores", headers, rows, "l" + "r" * (len(headers) - 1))
+
+
+def _best_systems(bundle: Bundle) -> Table:
+    """In their order; of very many, the best first."""
+    systems = bundle.summary["systems"]
+    names = ranked_systems(bundle)[:MOST_NARROW_ROWS] if len(systems) > MOST_NARROW_ROWS else list(systems)
+    corner = f"best {len(names)} of {len(systems)}" if len(names) < len(systems) else "system"
+    columns = {corner: names, "completed": [_completed(systems[name]) for name in names]}
+    for metric in (bundle.scorer.primary, "exact", "acc@5", "gold_hop", "tokens", "cost_usd"):
+        cell = _hop if metric == "gold_hop" else partial(_mean, metric)
+        columns[_COLUMN_NAMES.get(metric, metric)] = [cell(systems[name]) for name in names]
+    return Table.of_columns("Scores", columns)
+
+
+def _measures(bundle: Bundle) -> list[Measure]:
+    """The headline rows that this bundle has figures for."""
+    scorer, systems = bundle.scorer, bundle.summary["systems"].values()
+
+    def mean(metric: str) -> Measure:
+        return metric, metric, partial(_mean, metric)
+
+    def completed(label: str, kind: str, metric: str) -> Measure:
+        return label, None, lambda system: figure(metric, system["on_completed"][kind].get(metric))
+
+    def total(label: str, metric: str) -> Measure:
+        return label, metric, lambda system: figure(metric, system["totals"].get(metric))
+
+    measure = scorer.rules.token_measure
+    other = "billed" if measure == "evidence" else "evidence"
+    ranking = ("acc@5", "resolved") if len(scorer.metrics) > _MOST_METRICS_ALL_SHOWN else scorer.metrics
+    extra = [
+        m
+        for m in (scorer.primary, *ranking, *dict(scorer.custom))
+        if m not in ("exact", "gold_hop", "tokens")
+    ]
+    rows: list[Measure] = [
+        ("completed", None, _completed),
+        ("called the tool under test", None, _adoption),
+        ("exact hits", "exact", _exact_hits),
+        completed("  of completed runs", "metrics", "exact"),
+        *map(mean, dict.fromkeys(m for m in extra if m not in ("chance_hop", "proximity", "composite"))),
+        ("mean hop (chance)", "gold_hop", _hop),
+        *map(mean, ("proximity", "composite", *(m for m in scorer.metrics if m.startswith("v1_")))),
+        completed(f"{measure} tokens, median", "medians", "tokens"),
+        completed("  mean", "metrics", "tokens"),
+        total("  total", "tokens"),
+        ("  to gold, median (runs)", None, _to_gold),
+        total(f"{other} tokens, total", f"{other}_tokens"),
+        total("cost in USD", "cost_usd"),
+    ]
+    return [row for row in rows if any(row[2](system) != UNKNOWN for system in systems)]
+
+
+def _completed(system: System) -> str:
+    return f"{system['completed']} of {system['runs']}"
+
+
+def _mean(metric: str, system: System) -> str:
+    return figure(metric, system["metrics"].get(metric))
+
+
+def _adoption(system: System) -> str:
+    return "{called} of {runs}".format(**system["adoption"]) if system["adoption"] else UNKNOWN
+
+
+def _exact_hits(system: System) -> str:
+    rate, runs = system["metrics"].get("exact"), system["known"].get("exact")
+    return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs} ({figure('exact', rate)})"
+
+
+def _hop(system: System) -> str:
+    hop, chance = (system["metrics"].get(name) for name in ("gold_hop", "chance_hop"))
+    return UNKNOWN if hop is None else f"{figure('gold_hop', hop)} ({figure('chance_hop', chance)})"
+
+
+def _to_gold(system: System) -> str:
+    metric = "tokens_to_first_exact_anchor"
+    if (tokens := system["medians"].get(metric)) is None:
+        return UNKNOWN
+    return f"{figure(metric, tokens)} ({system['known'][metric] / system['runs']:.0%})"

@@ -1,0 +1,81 @@
+"""One run, step by step."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import orjson
+from rich.console import RenderableType
+
+from searchbench.core.errors import InputError
+from searchbench.core.trace import Sighting, Step
+from searchbench.reports.replay import action, nearest_sighting, story
+from searchbench.reports.terminal import line, table
+from searchbench.reports.wording import UNKNOWN
+from searchbench.scoring.run import Run
+
+_ACTION_WIDTH = 60
+
+
+def replay(run: Run) -> Iterator[RenderableType]:
+    trace = run.trace
+    yield line(
+        f"{trace.instance_id}  {trace.system}" + (f"  repeat {trace.repeat}" if trace.repeat else ""), "bold"
+    )
+    yield from (line(f"gold  {file}") for file in run.target.gold.grades)
+    is_billed = run.target.rules.token_measure == "billed"
+    rows, spent = [], 0
+    for step in trace.steps:
+        spent += ((step.usage and step.usage.tokens) or 0) if is_billed else step.evidence_tokens
+        seen = nearest_sighting(run, step)
+        place = (seen.path, _hop(run, seen.path), _remark(run, step, seen)) if seen else ("", "", "")
+        words = action(step)
+        words = words if len(words) <= _ACTION_WIDTH else words[: _ACTION_WIDTH - 3] + "..."
+        rows.append((str(step.step), f"{spent:,}", words, *place))
+    if first := run.first_file:
+        rows.append(("", f"{spent:,}" if rows else UNKNOWN, "answer", first, _hop(run, first), ""))
+    yield table(("step", "tokens", "action", "nearest file", "hop", ""), rows, "rrllrl")
+    if run.answer.reason:
+        yield line(f"Stopped: {run.answer.reason}.")
+    yield line(story(run), "bold")
+    yield from _way_to_gold(run)
+
+
+def _hop(run: Run, file: str) -> str:
+    if distances := run.target.distances:
+        return str(distances.hop(file))
+    return "0" if file in run.target.gold.grades else UNKNOWN
+
+
+def _remark(run: Run, step: Step, seen: Sighting) -> str:
+    if seen.path not in run.target.gold.grades or seen.level == "opened":
+        return "edited" if seen.edited else ""
+    return f"{seen.level}, {step.sightings.index(seen) + 1} of {len(step.sightings)}"
+
+
+def _way_to_gold(run: Run) -> Iterator[RenderableType]:
+    distances, first = run.target.distances, run.first_file
+    if distances is None or first is None or first in distances.gold:
+        return
+    if distances.state(first) != "reachable":
+        yield line(f"{first} is {distances.state(first)}.")
+        return
+    chance = "" if distances.chance_hop is None else f" (chance: {distances.chance_hop:.1f})"
+    yield line(f"From the answer to gold, hop {distances.hop(first)}{chance}:")
+    for one, other in pairwise(distances.graph.route(first, distances.gold) or ()):
+        edge = distances.graph.edges_between(one, other)[0]
+        yield line(f"  {edge.source}:{edge.line} {edge.kind} {edge.target}")
+
+
+def step_detail(run: Run, number: int) -> Iterator[RenderableType]:
+    """Exactly what the system was shown."""
+    steps = [step for step in run.trace.steps if step.step == number]
+    if not steps:
+        last = max((step.step for step in run.trace.steps), default=0)
+        raise InputError(f"{run.trace.system} has no step {number}: it took {last}")
+    for step in steps:
+        yield line(
+            f"{run.trace.system}, step {number}: {step.tool} {orjson.dumps(step.input).decode()}", "bold"
+        )
+        if step.reason:
+            yield line(f"why: {step.reason}", "dim")
+        yield line(step.output)
