@@ -1,40 +1,23 @@
 """Later reports of a finished bundle, which go outside it."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from searchbench.bundles.bundle import SUMS, Bundle, open_bundle
-from searchbench.bundles.integrity import sums_text
-from searchbench.core.errors import InputError, unknown
+from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.core.errors import InputError
 from searchbench.core.folders import write_atomically
-from searchbench.reports.charts.gallery import charts
+from searchbench.reports.charts.canvas import Chart
 from searchbench.reports.page.document import MARK, report_page
-from searchbench.reports.wording import command
 from searchbench.tasks.loading import select_tasks
 
 _HEAD_BYTES = 400
-
-
-def open_unchanged(path: Path) -> Bundle:
-    """A report repeats the stored scores, so it refuses those that are not the ones that were sealed."""
-    bundle = open_bundle(path)
-    sums = bundle.read(SUMS)
-    for name in ("manifest.json", "runs.jsonl", "summary.json"):
-        if sums_text({name: hashlib.sha256(bundle.read(name)).hexdigest()}) not in sums:
-            raise InputError(
-                f"{path / name}: changed since the bundle was finished. Run: {command('verify', path)}"
-            )
-    return bundle
 
 
 def write_page(
     bundle: Bundle, out: Path | None = None, systems: Sequence[str] = (), only: Path | None = None
 ) -> Path:
     """By default beside the bundle. `only` is a file of the ids to replay."""
-    for system in systems:
-        if system not in bundle.manifest.systems:
-            raise InputError(f"{bundle.path}: {unknown('system', system, bundle.manifest.systems)}")
+    chosen_systems(bundle, *systems)
     folder = bundle.path.resolve() if bundle.path.name in ("", "..") else bundle.path
     out = out or folder.with_name(f"{folder.name}-report.html")
     _refuse_to_damage(out, MARK)
@@ -43,13 +26,11 @@ def write_page(
     return out
 
 
-def write_charts(bundle: Bundle, folder: Path) -> list[Path]:
-    documents = {folder / f"{name}.svg": chart.document() for name, chart in charts(bundle).items()}
-    for path in documents:
+def write_charts(drawn: Mapping[Path, Chart]) -> None:
+    for path in drawn:
         _refuse_to_damage(path, b'<svg class="chart"')
-    for path, document in documents.items():
-        write_atomically(path, document.encode())
-    return list(documents)
+    for path, chart in drawn.items():
+        write_atomically(path, chart.document().encode())
 
 
 def _refuse_to_damage(path: Path, mark: bytes) -> None:

@@ -6,21 +6,20 @@ from pathlib import Path
 
 import orjson
 
-from searchbench.bundles.bundle import SUMS, Bundle, link_name, open_bundle
+from searchbench.bundles.bundle import SUMS, Bundle, link_name
 from searchbench.bundles.integrity import file_hashes, sums_text
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, raise_problems
+from searchbench.core.folders import Place
 from searchbench.core.task import Task
 from searchbench.reports.publish import publish
 from searchbench.rounds.continuation import parent_link
 from searchbench.scoring.scorer import load_scorer
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
-Place = str | Path
-
 
 def rescore_bundle(
-    bundle: Place,
+    source: Bundle,
     *,
     scorer: Place | None = None,
     tasks: Place | None = None,
@@ -30,7 +29,7 @@ def rescore_bundle(
     out: Place | None = None,
 ) -> Bundle:
     """`tasks` corrects the gold of the tasks that it lists. With no `scorer`, the bundle's own is kept."""
-    source = open_bundle(bundle)
+    bundle = source.path
     if source.read(SUMS) != sums_text(file_hashes(source.path)):
         raise InputError(f"{bundle} has changed since it was made. See: searchbench verify {bundle}")
     if out and Path(out).resolve().is_relative_to(source.path.resolve()):

@@ -6,6 +6,7 @@ from pathlib import Path
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.writer import BundleWriter, numbered_bundles
 from searchbench.core.errors import InputError
+from searchbench.core.folders import Place
 from searchbench.core.settings import Table
 from searchbench.mining.pinning import span_repositories
 from searchbench.reports.publish import publish
@@ -13,8 +14,6 @@ from searchbench.rounds.plan import Plan, Settings, plan_round, plan_run
 from searchbench.rounds.reuse import refuse_if_changed
 from searchbench.rounds.runner import Execution, run_plan
 from searchbench.snapshots.repositories import Repositories
-
-Place = str | Path
 
 
 def execute(plan: Plan, execution: Execution, out: Path | None = None, resume: bool = False) -> Bundle:

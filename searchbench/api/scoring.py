@@ -9,7 +9,7 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, raise_problems
-from searchbench.core.folders import portable_path
+from searchbench.core.folders import Place, portable_path
 from searchbench.core.paths import FileNames, likely_meant
 from searchbench.core.task import Task
 from searchbench.reports.publish import publish
@@ -20,8 +20,6 @@ from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.predictions.reading import Predicted, read_predictions
 from searchbench.systems.predictions.traces import trace_of
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
-
-Place = str | Path
 
 _HINTS_SHOWN = 10
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from searchbench.bundles.bundle import Bundle
-from searchbench.core.errors import InputError, unknown
+from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.core.errors import InputError
 from searchbench.core.plugins import Part, read_part
 from searchbench.core.settings import Table
 from searchbench.policy.spec import STOPPING_RULES, find_policy
@@ -146,9 +146,7 @@ class _System:
 
 def what_if(bundle: Bundle, rules: Rules, system: str | None = None) -> dict[str, Any]:
     """For each system and rule, the search tokens saved against the exact hits lost."""
-    if system and system not in bundle.manifest.systems:
-        raise InputError(f"{bundle.path}: {unknown('system', system, bundle.manifest.systems)}")
-    systems = {name: _System(rules) for name in bundle.manifest.systems if system in (None, name)}
+    systems = {name: _System(rules) for name in chosen_systems(bundle, system)}
     for name, task in bundle.tasks.items():
         target = bundle.target(task)
         for trace in bundle.traces(name) if target.gold.grades else ():

@@ -1,7 +1,9 @@
 """Reading a bundle. It needs no repository, model or network, and runs no code from the folder."""
 
+import hashlib
 import os
 import re
+import shlex
 import zlib
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -10,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.manifest import Manifest, refuse_newer_format
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import slug
 from searchbench.core.graph import Definition, FileGraph
@@ -37,6 +39,11 @@ def link_name(instance_id: str) -> str:
     return f"graphs/tasks/{slug(instance_id)}.json"
 
 
+def listed_hashes(sums: bytes) -> dict[str, str]:
+    lines = (line.partition("  ") for line in sums.decode(errors="replace").split("\n") if line)
+    return {name: digest for digest, _, name in lines}
+
+
 class Bundle:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -48,7 +55,10 @@ class Bundle:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return Manifest.from_json(self._json("manifest.json"), str(self.path / "manifest.json"))
+        where = str(self.path / "manifest.json")
+        # A newer format may be sealed in another way, so its version is read before any hash.
+        refuse_newer_format(self._read("manifest.json"), where)
+        return Manifest.from_json(self._json("manifest.json"), where)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -76,7 +86,11 @@ class Bundle:
 
     @property
     def timings(self) -> list[dict[str, Any]]:
-        return list(self._json_lines("timings.jsonl")) if self.has("timings.jsonl") else []
+        rows = list(self._json_lines("timings.jsonl")) if self.has("timings.jsonl") else []
+        for number, row in enumerate(rows, 1):
+            if not isinstance(row, dict) or "event" not in row:
+                raise InputError(f"{self.path / 'timings.jsonl'}:{number}: expected an object with an event")
+        return rows
 
     def task(self, instance_id: str) -> Task:
         if instance_id not in self.tasks:
@@ -110,6 +124,20 @@ class Bundle:
         return os.path.isfile(f"{self.path}/{name}")
 
     def read(self, name: str) -> bytes:
+        """A file of a finished bundle is refused if it has changed since."""
+        content = self._read(name)
+        if name in self._sealed and hashlib.sha256(content).hexdigest() != self._sealed[name]:
+            raise InputError(
+                f"{self.path / name}: changed since the bundle was finished. "
+                f"Run: searchbench verify {shlex.quote(str(self.path))}"
+            )
+        return content
+
+    @cached_property
+    def _sealed(self) -> dict[str, str]:
+        return listed_hashes(self._read(SUMS)) if self.is_complete else {}
+
+    def _read(self, name: str) -> bytes:
         try:
             with open(f"{self.path}/{name}", "rb") as stream:
                 return stream.read()
@@ -134,6 +162,15 @@ class Bundle:
                     yield orjson.loads(line)
             except orjson.JSONDecodeError as error:
                 raise InputError(f"{self.path / name}:{number}: not valid JSON: {error.msg}") from error
+
+
+def chosen_systems(bundle: Bundle, *names: str | None) -> list[str]:
+    """The systems that the user named, or with no name all of them."""
+    named = [name for name in names if name]
+    for name in named:
+        if name not in bundle.manifest.systems:
+            raise InputError(f"{bundle.path}: {unknown('system', name, bundle.manifest.systems)}")
+    return named or list(bundle.manifest.systems)
 
 
 def open_bundle(path: str | Path) -> Bundle:

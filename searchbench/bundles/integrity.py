@@ -2,19 +2,20 @@
 
 import hashlib
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
-from searchbench.bundles.bundle import SUMS, Bundle
+from searchbench.bundles.bundle import SUMS, Bundle, listed_hashes
 from searchbench.bundles.manifest import refuse_newer_format
 from searchbench.bundles.scores import score_traces, summary_of
+from searchbench.core.errors import InputError
 from searchbench.scoring.summary import rounded
 
 LOCK = ".lock"
 _NOT_HASHED = (SUMS, LOCK, ".DS_Store")
+_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,28 @@ def verify_bundle(path: str | Path) -> Verification:
     """Check every hash, then recompute every score from the traces."""
     bundle = Bundle(Path(path))
     sums, hashes = bundle.read(SUMS), file_hashes(bundle.path)
-    with suppress(orjson.JSONDecodeError, AttributeError):
-        refuse_newer_format(orjson.loads(bundle.read("manifest.json")).get("format"), str(bundle.path))
+    if bundle.has("manifest.json"):
+        refuse_newer_format((bundle.path / "manifest.json").read_bytes(), str(bundle.path))
     if sums != sums_text(hashes):
         return Verification(len(hashes), 0, _hash_problems(sums, hashes), [])
+    try:
+        return _recomputed(bundle, len(hashes))
+    except _WRONG_SHAPE as error:
+        return Verification(len(hashes), 0, [f"its scores cannot be recomputed: {error!r}"], [])
+
+
+@contextmanager
+def blaming_damage(path: Path) -> Iterator[None]:
+    """Checking every field on opening would be slow, so a bundle is verified once its reader has tripped."""
+    try:
+        yield
+    except _WRONG_SHAPE as error:
+        if problems := verify_bundle(path).problems:
+            raise InputError(f"{path} is damaged: {problems[0]}") from error
+        raise
+
+
+def _recomputed(bundle: Bundle, files: int) -> Verification:
     rows, account = score_traces(bundle, bundle.scorer)
     custom = [name for name, _ in bundle.scorer.custom]
     problems = [] if len(rows) == len(bundle.runs) else [f"runs.jsonl: {len(rows)} rows expected"]
@@ -66,12 +85,11 @@ def verify_bundle(path: str | Path) -> Verification:
         problems += [f"runs.jsonl:{number}: {problem}" for problem in _differences(stored, row)]
     summary = rounded(summary_of(bundle, bundle.scorer, rows, account))
     problems += [f"summary.json: {problem}" for problem in _differences(bundle.summary, summary)]
-    return Verification(len(hashes), len(rows), problems, custom)
+    return Verification(files, len(rows), problems, custom)
 
 
 def _hash_problems(sums: bytes, hashes: dict[str, str]) -> list[str]:
-    lines = (line.partition("  ") for line in sums.decode(errors="replace").split("\n") if line)
-    listed = {name: digest for digest, _, name in lines}
+    listed = listed_hashes(sums)
     return [
         f"{name}: {'missing' if name not in hashes else 'changed' if name in listed else f'not in {SUMS}'}"
         for name in sorted(listed.keys() | hashes.keys())
@@ -81,9 +99,12 @@ def _hash_problems(sums: bytes, hashes: dict[str, str]) -> list[str]:
 
 def _differences(stored: object, computed: object, key: str = "") -> list[str]:
     if isinstance(stored, dict) and isinstance(computed, dict):
-        return [
-            problem
-            for name in dict.fromkeys([*computed, *stored])
-            for problem in _differences(stored.get(name), computed.get(name), f"{key}.{name}".lstrip("."))
-        ]
+        problems = []
+        for name in dict.fromkeys([*computed, *stored]):
+            inner = f"{key}.{name}".lstrip(".")
+            if name in stored:
+                problems += _differences(stored[name], computed.get(name), inner)
+            else:
+                problems.append(f"{inner} is missing")
+        return problems
     return [] if stored == computed else [f"{key} is {stored!r:.60}, but the traces give {computed!r:.60}"]

@@ -49,14 +49,17 @@ class Manifest:
         version = document.get("format") if isinstance(document, dict) else None
         if not isinstance(version, int):
             raise InputError(f"{where}: not a SearchBench manifest")
-        refuse_newer_format(version, where)
         try:
             return cls(**{**document, "comparisons": [(a, b) for a, b in document["comparisons"]]})
         except (TypeError, KeyError, ValueError) as error:
             raise InputError(f"{where}: the manifest is damaged: {error}") from error
 
 
-def refuse_newer_format(version: object, where: str) -> None:
+def refuse_newer_format(manifest: bytes, where: str) -> None:
+    try:
+        version = orjson.loads(manifest).get("format")
+    except (orjson.JSONDecodeError, AttributeError):
+        return
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{where}: the bundle has format {version}, and this SearchBench reads up to {FORMAT_VERSION}. "

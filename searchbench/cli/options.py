@@ -10,6 +10,7 @@ import click
 from searchbench.cli.output import progress_bar, warn
 
 if TYPE_CHECKING:
+    from searchbench.bundles.bundle import Bundle
     from searchbench.rounds.plan import Settings
     from searchbench.rounds.runner import Execution
 
@@ -88,10 +89,18 @@ def settings(file: Path | None, flags: Flags) -> "Settings":
     return Settings(read_table(file) if file else Table({}), flags)
 
 
+def given_bundle(path: Path) -> "Bundle":
+    """Until the command ends, a fault that comes from the bundle's content is reported as bad input."""
+    from searchbench.bundles.bundle import open_bundle
+    from searchbench.bundles.integrity import blaming_damage
+
+    click.get_current_context().with_resource(blaming_damage(path))
+    return open_bundle(path)
+
+
 @contextmanager
 def execution(flags: Flags) -> Iterator["Execution"]:
     """How to run, by the flags, with a progress bar for as long as the block lasts."""
-    from searchbench.bundles.bundle import open_bundle
     from searchbench.rounds.ledger import SpendLimit
     from searchbench.rounds.runner import Execution
     from searchbench.snapshots.repositories import Repositories
@@ -101,7 +110,7 @@ def execution(flags: Flags) -> Iterator["Execution"]:
             repositories=Repositories.from_file(flags.get("repos")),
             workers=flags.get("workers"),
             scheduler=flags.get("scheduler"),
-            reuse=[open_bundle(path) for path in flags.get("reuse", ())],
+            reuse=[given_bundle(path) for path in flags.get("reuse", ())],
             limit=SpendLimit(flags.get("max_tokens"), flags.get("max_cost_usd")),
             progress=progress,
             warn=warn,

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
+Place = str | Path
+"""A file or folder as a caller gives it, or the name of a shipped one."""
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("SEARCHBENCH_CACHE") or platformdirs.user_cache_dir("searchbench")).absolute()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import orjson
 
-from searchbench.bundles.bundle import Bundle
-from searchbench.core.errors import InputError, unknown
+from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.core.errors import InputError
 from searchbench.core.inert import spreadsheet_cell
 from searchbench.core.trec import column
 from searchbench.scoring.rows import Row
@@ -16,9 +16,8 @@ _COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "
 
 
 def chosen_runs(bundle: Bundle, system: str | None, repeat: int | None) -> list[Row]:
-    if system and system not in bundle.manifest.systems:
-        raise InputError(f"{bundle.path}: {unknown('system', system, bundle.manifest.systems)}")
-    rows = [r for r in bundle.runs if system in (None, r["system"]) and repeat in (None, r["repeat"])]
+    systems = chosen_systems(bundle, system)
+    rows = [r for r in bundle.runs if r["system"] in systems and repeat in (None, r["repeat"])]
     if not rows:
         raise InputError(f"{bundle.path}: has no such run")
     return rows

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from searchbench.bundles.bundle import SUMS, Bundle, open_bundle
+from searchbench.bundles.bundle import SUMS, Bundle
 from searchbench.core.errors import InputError, unknown
 from searchbench.reports.wording import figure
 from searchbench.scoring.catalogue import lower_is_better
 
 
-def find_bundles(places: Sequence[Path]) -> list[Bundle]:
+def find_bundles(places: Sequence[Path]) -> list[Path]:
     """In the order given. A folder of bundles gives its finished ones, by name, with numbers in order."""
     paths: list[Path] = []
     for place in places:
         inside = sorted((sums.parent for sums in place.glob(f"*/{SUMS}")), key=_natural_order)
         paths += inside or [place]
-    return [open_bundle(path) for path in paths]
+    return paths
 
 
 def _natural_order(path: Path) -> list[str]:

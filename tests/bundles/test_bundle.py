@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from searchbench import open_bundle, verify_bundle
-from searchbench.bundles.integrity import file_hashes, sums_text
+from searchbench.bundles.integrity import blaming_damage, file_hashes, sums_text
 
 from support import cli, write_jsonl
 
@@ -59,6 +59,40 @@ def test_an_edited_score_fails_even_with_fresh_hashes(bundle, name, old, new):
     (bundle / name).write_text((bundle / name).read_text().replace(old, new, 1))
     reseal(bundle)
     assert "but the traces give" in cli("verify", bundle, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("summary.json", "history"),
+        ("runs.jsonl", "export"),
+        ("traces/bm25/weight.0.jsonl", "what-if"),
+        ("graphs/tasks/weight.json", "report"),
+    ],
+)
+def test_a_file_that_lost_its_last_line_is_refused_when_read(bundle, name, command):
+    (bundle / name).write_text("".join((bundle / name).read_text().splitlines(keepends=True)[:-1]))
+    assert f"{name}: changed since the bundle was finished" in cli(command, bundle, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["report", "replay", "history"])
+def test_a_summary_that_lacks_a_key_is_bad_input(bundle, command):
+    summary = json.loads((bundle / "summary.json").read_text())
+    del summary["systems"]
+    (bundle / "summary.json").write_text(json.dumps(summary))
+    reseal(bundle)
+    assert "summary.json: systems is missing" in cli(command, bundle, status=2).stderr
+
+
+def test_a_fault_in_reading_a_sound_bundle_is_not_blamed_on_it(bundle):
+    with pytest.raises(KeyError), blaming_damage(bundle):
+        open_bundle(bundle).summary["no such key"]
+
+
+def test_a_chart_replaces_no_file_of_the_users(bundle):
+    Path("notes.svg").write_text("mine")
+    assert "is not a SearchBench report" in cli("history", bundle, "--svg", "notes.svg", status=2).stderr
+    assert Path("notes.svg").read_text() == "mine"
 
 
 def test_a_newer_format_is_refused_clearly(bundle):

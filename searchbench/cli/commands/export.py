@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER
+from searchbench.cli.options import FILE, FOLDER, given_bundle
 
 
 @click.command("export")
@@ -20,12 +20,11 @@ from searchbench.cli.options import FILE, FOLDER
 @click.option("--out", type=FILE, help="A new file.  [default: standard output]")
 def command(path: Path, kind: str, system: str | None, repeat: int | None, out: Path | None) -> None:
     """Write a bundle's runs as CSV or for trec_eval."""
-    from searchbench.bundles.bundle import open_bundle
     from searchbench.core.errors import InputError
     from searchbench.core.folders import write_atomically
     from searchbench.reports.export import chosen_runs, runs_csv, trec_qrels, trec_run
 
-    bundle = open_bundle(path)
+    bundle = given_bundle(path)
     rows = chosen_runs(bundle, system, repeat)
     text = trec_qrels(bundle) if kind == "qrels" else runs_csv(rows) if kind == "csv" else trec_run(rows)
     if out is None:

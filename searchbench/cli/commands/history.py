@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER, json_option
+from searchbench.cli.options import FILE, FOLDER, given_bundle, json_option
 from searchbench.cli.output import GATE_NOT_MET, print_json, warn
 
 
@@ -34,13 +34,14 @@ def command(
 
     Each FOLDER is a bundle or a folder of bundles; the default is artifacts/.
     """
+    from searchbench.api.reporting import write_charts
     from searchbench.reports.charts.lines import metric_chart
     from searchbench.reports.history import find_bundles, losses, means, series
     from searchbench.reports.terminal import show, table
     from searchbench.reports.wording import figure
 
     metrics = metrics or ("exact",)
-    bundles = find_bundles(places or [Path("artifacts")])
+    bundles = list(map(given_bundle, find_bundles(places or [Path("artifacts")])))
     labels = [bundle.path.resolve().name for bundle in bundles]
     values = {metric: series(bundles, metric) for metric in metrics}
     if as_json:
@@ -54,7 +55,7 @@ def command(
         show([table(["bundle", "tasks", "system", *metrics], rows, "lll" + "r" * len(metrics))])
     if svg:
         chart = metric_chart(f"{metrics[0]} by bundle", metrics[0], labels, values[metrics[0]])
-        svg.write_text(chart.document(), encoding="utf-8")
+        write_charts({svg: chart})
     if require:
         if len(bundles) < 2:
             raise click.UsageError("--require needs two bundles")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER, json_option
+from searchbench.cli.options import FILE, FOLDER, given_bundle, json_option
 from searchbench.cli.output import print_json, warn
 
 
@@ -19,17 +19,15 @@ def command(
 
     It runs the bundle's tools, servers and plug-ins, so use it on bundles that you trust.
     """
-    from searchbench.bundles.bundle import open_bundle
-    from searchbench.core.errors import InputError, unknown
+    from searchbench.bundles.bundle import chosen_systems
+    from searchbench.core.errors import InputError
     from searchbench.reports.wording import count, printable
     from searchbench.rounds.reexecution import rebuild, reexecute
     from searchbench.snapshots.repositories import Repositories
 
-    bundle = open_bundle(path)
-    if system and system not in bundle.manifest.systems:
-        raise InputError(f"{path}: {unknown('system', system, bundle.manifest.systems)}")
+    bundle = given_bundle(path)
     systems, skipped = {}, {}
-    for name in [system] if system else bundle.manifest.systems:
+    for name in chosen_systems(bundle, system):
         try:
             systems[name] = rebuild(bundle, name)
         except InputError as error:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FOLDER, POSITIVE
+from searchbench.cli.options import FOLDER, POSITIVE, given_bundle
 
 
 @click.command("replay")
@@ -15,25 +15,22 @@ def command(
     path: Path, instance_id: str | None, system: str | None, repeat: int | None, step: int | None
 ) -> None:
     """Show a task's runs step by step, or list the misses and decoys."""
-    from searchbench.bundles.bundle import open_bundle
-    from searchbench.core.errors import InputError, unknown
+    from searchbench.bundles.bundle import chosen_systems
+    from searchbench.core.errors import InputError
     from searchbench.reports.terminal import line, show
     from searchbench.reports.terminal.misses import misses
     from searchbench.reports.terminal.replay import replay, step_detail
     from searchbench.scoring.run import Run
 
-    bundle = open_bundle(path)
-    if system and system not in bundle.manifest.systems:
-        raise InputError(f"{path}: {unknown('system', system, bundle.manifest.systems)}")
+    bundle = given_bundle(path)
+    systems = chosen_systems(bundle, system)
     if instance_id is None:
         if step:
             raise click.UsageError("--step needs an INSTANCE_ID")
-        show(misses(bundle, [system] if system else list(bundle.manifest.systems)))
+        show(misses(bundle, systems))
         return
     target = bundle.target(bundle.task(instance_id))
-    traces = [
-        t for t in bundle.traces(instance_id) if system in (None, t.system) and repeat in (None, t.repeat)
-    ]
+    traces = [t for t in bundle.traces(instance_id) if t.system in systems and repeat in (None, t.repeat)]
     if not traces:
         skipped = bundle.summary["tasks"]["skipped"].get(instance_id)
         raise InputError(

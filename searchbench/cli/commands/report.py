@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER
+from searchbench.cli.options import FILE, FOLDER, given_bundle
 
 
 @click.command("report")
@@ -24,15 +24,17 @@ def command(
 
     With only --markdown or --svg, no HTML is written.
     """
-    from searchbench.api.reporting import open_unchanged, write_charts, write_page
+    from searchbench.api.reporting import write_charts, write_page
+    from searchbench.reports.charts.gallery import charts
     from searchbench.reports.markdown import markdown_summary
     from searchbench.reports.wording import printable
 
-    bundle = open_unchanged(path)
+    bundle = given_bundle(path)
     wants_page = out or systems or only or not (markdown or svg)
     written = [write_page(bundle, out, systems, only)] if wants_page else []
-    written += write_charts(bundle, svg) if svg else []
-    for file in written:
+    drawn = {svg / f"{name}.svg": chart for name, chart in charts(bundle).items()} if svg else {}
+    write_charts(drawn)
+    for file in (*written, *drawn):
         click.echo(printable(str(file)), err=markdown)
     if markdown:
         click.echo(markdown_summary(bundle), nl=False)

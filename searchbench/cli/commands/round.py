@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from searchbench.cli.launch import launch
-from searchbench.cli.options import FILE, FOLDER, run_options, settings, task_options
+from searchbench.cli.options import FILE, FOLDER, given_bundle, run_options, settings, task_options
 
 
 @click.command("round")
@@ -25,9 +25,8 @@ def command(file: Path | None, parent: Path | None, **flags: Any) -> None:
 
     Flags override the settings in FILE, a round.toml.
     """
-    from searchbench.bundles.bundle import open_bundle
     from searchbench.rounds.continuation import plan_continuation
     from searchbench.rounds.plan import plan_round
 
     given = settings(file, flags)
-    launch(plan_continuation(open_bundle(parent), given) if parent else plan_round(given), flags)
+    launch(plan_continuation(given_bundle(parent), given) if parent else plan_round(given), flags)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from searchbench.cli.options import execution, task_options
+from searchbench.cli.options import execution, given_bundle, task_options
 from searchbench.cli.output import print_result, warn
 
 
@@ -30,7 +30,7 @@ def command(paths: tuple[Path, ...], no_graph: bool, skip_invalid: bool, **flags
             f"a bundle is re-scored alone. To compare it, give {bundles[0] / 'runs.jsonl'}"
         )
     if bundles:
-        bundle = rescore_bundle(bundles[0], tasks=flags["tasks"], **shared)
+        bundle = rescore_bundle(given_bundle(bundles[0]), tasks=flags["tasks"], **shared)
     elif not flags["tasks"]:
         raise click.UsageError("give --tasks, the tasks that hold the gold files")
     else:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FOLDER, json_option
+from searchbench.cli.options import FOLDER, given_bundle, json_option
 from searchbench.cli.output import print_json
 
 
@@ -23,11 +23,10 @@ def command(
 ) -> None:
     """Try stopping rules on recorded runs: tokens saved against hits lost."""
     from searchbench.api.what_if import read_rules, what_if
-    from searchbench.bundles.bundle import open_bundle
     from searchbench.reports.terminal import show
     from searchbench.reports.terminal.what_if import what_if_report
 
-    result = what_if(open_bundle(path), read_rules(rules, policies), system)
+    result = what_if(given_bundle(path), read_rules(rules, policies), system)
     if as_json:
         print_json(result)
     else:

@@ -24,6 +24,11 @@ def notes(bundle: Bundle) -> Iterator[str]:
     )
     for (system, status, error), number in failures.most_common(5):
         yield f"{system}: {number} {status}{f': {error}' if error else ''}"
+    has_tokens = any(each["metrics"].get("tokens") is not None for each in bundle.summary["systems"].values())
+    if failures and has_tokens:
+        yield "Mean and median tokens are of completed runs; totals cover every run."
+    elif not has_tokens and bundle.scorer.rules.token_measure == "billed":
+        yield "This scorer counts billed tokens. No run has them, so there is no composite."
     yield from _broken_attempts(bundle)
     if (indexing := index_seconds(bundle)) >= 1:
         yield f"Indexing took {indexing:,.0f} s in all, apart from search time."

@@ -19,6 +19,7 @@ MOST_NARROW_ROWS = 20
 
 _MOST_COLUMNS = 3
 _MOST_METRICS_ALL_SHOWN = 12
+_SPEND = ("tokens", "cost_usd")
 _COLUMN_NAMES = {"gold_hop": "hop (chance)", "tokens": "mean tokens", "cost_usd": "mean USD"}
 
 
@@ -57,7 +58,7 @@ def _best_systems(bundle: Bundle) -> Table:
     corner = f"best {len(names)} of {len(systems)}" if len(names) < len(systems) else "system"
     columns = {corner: names, "completed": [_completed(systems[name]) for name in names]}
     for metric in (bundle.scorer.primary, "exact", "acc@5", "gold_hop", "tokens", "cost_usd"):
-        cell = _hop if metric == "gold_hop" else partial(_mean, metric)
+        cell = _hop if metric == "gold_hop" else partial(_of_completed if metric in _SPEND else _mean, metric)
         columns[_COLUMN_NAMES.get(metric, metric)] = [cell(systems[name]) for name in names]
     return Table.of_columns("Scores", columns)
 
@@ -70,7 +71,7 @@ def _measures(bundle: Bundle) -> list[Measure]:
         return metric, metric, partial(_mean, metric)
 
     def completed(label: str, kind: str, metric: str) -> Measure:
-        return label, None, lambda system: figure(metric, system["on_completed"][kind].get(metric))
+        return label, None, partial(_of_completed, metric, kind=kind)
 
     def total(label: str, metric: str) -> Measure:
         return label, metric, lambda system: figure(metric, system["totals"].get(metric))
@@ -107,6 +108,10 @@ def _completed(system: System) -> str:
 
 def _mean(metric: str, system: System) -> str:
     return figure(metric, system["metrics"].get(metric))
+
+
+def _of_completed(metric: str, system: System, kind: str = "metrics") -> str:
+    return figure(metric, system["on_completed"][kind].get(metric))
 
 
 def _adoption(system: System) -> str:

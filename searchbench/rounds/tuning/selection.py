@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.rounds.changes import brief
 from searchbench.rounds.tuning.sweep import BASE
 from searchbench.scoring.catalogue import lower_is_better
-from searchbench.scoring.comparison import by_task
+from searchbench.scoring.comparison import by_task, spent
 from searchbench.scoring.rows import DIGITS, Row
 
 
@@ -67,7 +68,7 @@ def _outcome(name: str, rows: Sequence[Row], base_rows: Sequence[Row], bundle: B
         > bundle.scorer.rules.promotion.completion_drop
     ):
         rejected = "too many failed runs"
-    tokens = _mean(list(by_task(rows, lambda row: row["metrics"].get("tokens")).values()))
+    tokens = _mean(list(by_task(rows, partial(spent, "tokens")).values()))
     values = details["settings"][name]
     return Outcome(name, values, train, validation, gap, tokens, None if name == BASE else rejected)
 
