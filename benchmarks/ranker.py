@@ -26,6 +26,7 @@ from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.index.index import Index
 from searchbench.policy.engine import Search
+from searchbench.policy.ranker.model import Model
 from searchbench.policy.ranker.training import Example, train
 from searchbench.policy.ranker.weights import SHIPPED, Weights
 from searchbench.policy.spec import find_policy
@@ -39,6 +40,7 @@ from searchbench.tasks.loading import load_tasks
 
 FOLDS = 5
 MINED_WEIGHT = 0.3
+SHARPNESS = 1.1
 LINEAR = {"units": 0, "members": 1}
 FAMILIES = {
     "paths and tracebacks": ("named.path", "named.module", "frame."),
@@ -74,10 +76,20 @@ def folds_of(lessons: Sequence[Lesson]) -> dict[str, int]:
 
 def fit(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Weights:
     return Weights(
-        train(examples(real, mined, lambda lesson: lesson.files)),
-        train(examples(real, mined, lambda lesson: lesson.files_without_history)),
+        sharpened(train(examples(real, mined, lambda lesson: lesson.files))),
+        sharpened(train(examples(real, mined, lambda lesson: lesson.files_without_history))),
         train([example for lesson in real for example in lesson.windows]),
     )
+
+
+def sharpened(model: Model) -> Model:
+    """Wide fixes teach the model to spread its bets, which leaves it a little too modest about its first."""
+
+    def scaled(weight: float) -> float:
+        return round(weight * SHARPNESS, 3)
+
+    signals = {name: (scaled(direct), *hidden) for name, (direct, *hidden) in model.signals.items()}
+    return Model(signals, model.bias, tuple(map(scaled, model.output)))
 
 
 def examples(real: Sequence[Lesson], mined: Sequence[Lesson], example_of: ExampleOf) -> list[Example]:
@@ -134,8 +146,7 @@ def ladder(weights: str) -> Policies:
             "lookahead": {**lookahead, "weight": weight},
             "stopping": [{"use": "expected-gain", "per_thousand_tokens": gain}, *default["stopping"][1:]],
         }
-        for weight in (0.3, 0.5, 1)
-        for gain in (0.03, 0.05, 0.08)
+        for weight, gain in ((0.25, 0.1), (0.25, 0.025), (1, 0.05))
     }
 
 

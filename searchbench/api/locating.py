@@ -46,7 +46,7 @@ def locate(issue: str, repo: str | Path = ".", *, rev: str | None = None, policy
         *_, answer = search.run(issue)
     assert isinstance(answer, Answer)
     best = {node.path: node for node in reversed(search.ranked())}
-    places = {place.path: place for place in reversed(answer.locations)}
+    places = {file: search.place_of(node) for file, node in best.items()}
     files = [
         LocatedFile(
             path=file,
@@ -54,8 +54,8 @@ def locate(issue: str, repo: str | Path = ".", *, rev: str | None = None, policy
             probability=best[file].probability,
             reason=best[file].reason,
             opened=file in answer.committed_files,
-            definition=places[file].definition if file in places else None,
-            lines=places[file].lines if file in places else None,
+            definition=places[file].definition,
+            lines=places[file].lines,
         )
         for file in answer.files
     ]

@@ -101,28 +101,38 @@ class Search:
         """Opened nodes by score, then the frontier by score."""
         return [c for nodes in (self.opened, self.frontier) for c in sorted(nodes, key=lambda c: -c.score)]
 
+    def place_of(self, node: Candidate) -> Location:
+        """What was shown of an open node, else what it names."""
+        for opened, snippet in zip(self.opened, self.pack, strict=True):
+            if opened.path == node.path and opened.node == node.node:
+                return Location(node.path, snippet.definition, snippet.lines)
+        return Location(node.path, node.definition, node.lines)
+
     def answer(self, reason: str) -> Answer:
         """Commits to the opened files, so a policy pays for every file that it claims."""
         ranked = self.ranked()
-        shown = {node.node: snippet for node, snippet in zip(self.opened, self.pack, strict=True)}
-        places: dict[tuple[str, str | None], Location] = {}
-        chances: dict[tuple[str, str | None], float] = defaultdict(float)
-        for node in ranked:
-            snippet = shown.get(node.node)
-            place = Location(node.path, node.definition, node.lines)
-            place = Location(node.path, snippet.definition, snippet.lines) if snippet else place
-            if place.definition or place.lines:
-                places.setdefault((place.path, place.definition), place)
-                chances[place.path, place.definition] += node.place_probability or 0
-        likeliest = sorted(places, key=lambda key: -chances[key])
         committed = len({node.path for node in self.opened})
         return Answer(
             files=tuple(dict.fromkeys(node.path for node in ranked))[: max(_RANKED_FILES, committed)],
             committed=committed,
-            locations=tuple(places[key] for key in likeliest[:_RANKED_DEFINITIONS]),
+            locations=self._locations(ranked),
             confidence=_rounded(ranked[0].probability) if ranked else None,
             reason=reason,
         )
+
+    def _locations(self, ranked: Sequence[Candidate]) -> tuple[Location, ...]:
+        """Functions with a known chance come first, by the sum over their places. Others keep their order."""
+        places: dict[tuple[str, str | None], Location] = {}
+        chances: dict[tuple[str, str | None], float] = defaultdict(float)
+        for node in ranked:
+            place = self.place_of(node)
+            if place.definition or place.lines:
+                places.setdefault((place.path, place.definition), place)
+            definition = self.index.facts[place.path].named.get(place.definition or "")
+            if definition and definition.kind == "function":
+                chances[place.path, place.definition] += node.place_probability or 0
+        likeliest = sorted(places, key=lambda key: -chances[key])
+        return tuple(places[key] for key in likeliest[:_RANKED_DEFINITIONS])
 
     def _set_frontier(self, nodes: Sequence[Candidate], rescore: bool = True) -> None:
         unique: dict[str, Candidate] = {}

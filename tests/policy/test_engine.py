@@ -130,8 +130,13 @@ def test_definitions_are_ranked_by_the_sum_of_their_places():
     def place(score, name, first, chance):
         return Candidate("a.py", score, "", name, (first, first + 19), place_probability=chance)
 
+    functions = "def f():\n" + "    pass\n" * 19 + "def g():\n" + "    pass\n" * 39
     *_, answer = searching(
-        place(3, "f", 1, 0.3), place(2, "g", 21, 0.2), place(1, "g", 41, 0.2), steps=1
+        place(3, "f", 1, 0.3),
+        place(2, "g", 21, 0.2),
+        place(1, "g", 41, 0.2),
+        files={"a.py": functions},
+        steps=1,
     ).run("")
     assert [location.definition for location in answer.locations] == ["g", "f"]
 

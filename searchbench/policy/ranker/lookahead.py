@@ -13,7 +13,7 @@ from searchbench.policy.signals.gather import gather
 class LikelyPlaces:
     """A further place scores `weight` times its chance, while a new file scores the chance of all of it."""
 
-    def __init__(self, weight: float = 1.0, places: int = 12, weights: Path | None = None) -> None:
+    def __init__(self, weight: float = 0.25, places: int = 30, weights: Path | None = None) -> None:
         self._weight = weight
         self._places = places
         self._model = read_weights(weights).windows
