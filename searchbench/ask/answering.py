@@ -3,38 +3,35 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from searchbench.ask.mentions import with_mentions_resolved
 from searchbench.ask.permalinks import with_permalinks
+from searchbench.ask.setup import Answerer
 from searchbench.ask.store import Conversation, Turn, load_conversation
-from searchbench.core.errors import InputError, RunFailure
+from searchbench.core.errors import InputError, RunFailure, SearchBenchError
 from searchbench.core.inert import fenced
-from searchbench.core.settings import Table
-from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Event, Step, Trace
 from searchbench.index.index import Index
 from searchbench.policy.engine import Search
-from searchbench.policy.spec import find_policy
-from searchbench.systems import ask_system
-from searchbench.systems.access import layout
-from searchbench.systems.citations import citations_in
-from searchbench.systems.models import loop
-from searchbench.systems.models.messages import Message
-from searchbench.systems.toolsets import Workbench, open_tool_sets
+from searchbench.policy.spec import PolicySpec
+from searchbench.systems.ask_system import AskSystem
+from searchbench.systems.lookups.citations import citations_in
+from searchbench.systems.models.messages import Message, message_tokens
 from searchbench.systems.toolsets.evaluator import Evaluator
 
 Answering = Generator[Event, None, tuple[str, list[Message]]]
 
-CONTEXT_TOKENS = 30_000
+INTERRUPTED = "interrupted"
 NO_MODEL = "No model is configured, so this is no answer: it is the code that the search policy found."
 
 
-def answer(question: str, conversation: Conversation, setup: Table, on_step: Callable[[Step], None]) -> Turn:
-    """A turn that fails is saved too, with its trace and its error."""
+def answer(
+    question: str, conversation: Conversation, answerer: Answerer, on_step: Callable[[Step], None]
+) -> Turn:
+    """A turn that fails or is interrupted is saved too, with its trace and its error."""
     if not question.strip():
         raise InputError("the question is empty")
     question = question.encode(errors="replace").decode()
@@ -43,18 +40,25 @@ def answer(question: str, conversation: Conversation, setup: Table, on_step: Cal
             if conversation.turns:
                 conversation.turns = load_conversation(conversation.id).turns
             with Index(conversation.scope.open()) as index:
-                conversation.add(turn := _turn(question, conversation, setup, index, on_step))
+                conversation.add(turn := _turn(question, conversation, answerer, index, on_step))
     except Timeout:
         raise InputError(f"{conversation.id} is being continued by another process") from None
     return turn
 
 
 def _turn(
-    question: str, conversation: Conversation, setup: Table, index: Index, on_step: Callable[[Step], None]
+    question: str,
+    conversation: Conversation,
+    answerer: Answerer,
+    index: Index,
+    on_step: Callable[[Step], None],
 ) -> Turn:
-    model = setup.table("model")
     prompt, had = with_mentions_resolved(question, index), set(conversation.files_folder.glob("*"))
-    answering = (_from_model if model.values else _from_policy)(prompt, conversation, setup, index)
+    answering = (
+        _from_model(prompt, conversation, answerer.system, answerer.context_tokens, index)
+        if answerer.system
+        else _from_policy(prompt, conversation, answerer.policy, index)
+    )
     events: list[Event] = []
     text, messages, status, error = "", [], "completed", ""
     try:
@@ -66,6 +70,10 @@ def _turn(
         text, messages = end.value
     except RunFailure as failure:
         status, error = failure.status, str(failure)
+    except (SearchBenchError, KeyboardInterrupt) as failure:
+        status, error = "infrastructure", str(failure) or INTERRUPTED
+    finally:
+        answering.close()
     trace = Trace(conversation.id, "ask", len(conversation.turns), tuple(events), status, error)
     traces = [*(turn.trace for turn in conversation.turns), trace]
     sightings = [seen for each in traces for step in each.steps for seen in step.sightings]
@@ -73,7 +81,7 @@ def _turn(
         question=question,
         answer=text,
         asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=model.get("name", str, None),
+        model=answerer.system.model.name if answerer.system else None,
         trace=trace,
         citations=with_permalinks(citations_in(text, index, sightings), index.snapshot),
         files=sorted(file.name for file in set(conversation.files_folder.glob("*")) - had),
@@ -81,44 +89,32 @@ def _turn(
     )
 
 
-def _from_model(prompt: str, conversation: Conversation, setup: Table, index: Index) -> Answering:
-    tools = [name for name in ask_system.TOOLS if name != "evaluator" or find_spec("pydantic_monty")]
-    own = {"ask": True, "tools": tools, "policy": setup.values.get("policy", "default")}
-    system = ask_system.read(setup.child(own), setup)
-    system.model.check()
-    sets = [
-        replace(s, folder=conversation.files_folder) if isinstance(s, Evaluator) else s for s in system.tools
-    ]
-    earlier = earlier_messages(conversation.turns, setup.positive("context_tokens", int, CONTEXT_TOKENS))
-    with open_tool_sets(sets, Workbench(index, prompt)) as opened:
-        preamble = "\n\n".join([system.preamble, *layout(index)])
-        talk = loop.Conversation(system.model, opened, preamble, system.limits, earlier)
-        text = yield from talk.ask(prompt)
-    return text, talk.messages[len(earlier) :]
+def _from_model(
+    prompt: str, conversation: Conversation, system: AskSystem, context_tokens: int, index: Index
+) -> Answering:
+    folder = conversation.files_folder
+    tools = tuple(replace(s, folder=folder) if isinstance(s, Evaluator) else s for s in system.tools)
+    earlier = _earlier_messages(conversation.turns, context_tokens)
+    loop = yield from replace(system, tools=tools).converse(prompt, index, earlier)
+    return loop.messages[-1].text, loop.messages[len(earlier) :]
 
 
-def earlier_messages(turns: Sequence[Turn], room: int) -> list[Message]:
+def _earlier_messages(turns: Sequence[Turn], room: int) -> list[Message]:
     """The latest turns that fit. Every question and answer is kept before any tool output is."""
     kept: list[list[Message]] = []
     whole = [turn.messages for turn in reversed(turns) if turn.messages]
     for messages in whole:
-        if (room := room - _size(short := [messages[0], messages[-1]])) < 0:
+        if (room := room - message_tokens(short := [messages[0], messages[-1]])) < 0:
             break
         kept.append(short)
     for number, messages in enumerate(whole[: len(kept)]):
-        if (room := room - _size(messages[1:-1])) >= 0:
+        if (room := room - message_tokens(messages[1:-1])) >= 0:
             kept[number] = messages
     return [message for messages in reversed(kept) for message in messages]
 
 
-def _size(messages: Sequence[Message]) -> int:
-    return sum(
-        count_tokens(text) for m in messages for text in (m.text, *(call.arguments for call in m.calls))
-    )
-
-
-def _from_policy(prompt: str, conversation: Conversation, setup: Table, index: Index) -> Answering:
-    search = Search(find_policy(setup.values.get("policy", "default"), setup).build(), index)
+def _from_policy(prompt: str, conversation: Conversation, policy: PolicySpec, index: Index) -> Answering:
+    search = Search(policy.build(), index)
     # A follow-up such as "and who calls it?" says too little alone.
     yield from search.run("\n".join([prompt, *(turn.question for turn in conversation.turns[-1:])]))
     blocks = [

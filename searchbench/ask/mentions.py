@@ -7,8 +7,9 @@ from rapidfuzz import fuzz
 
 from searchbench.ask.store import CONVERSATION_ID, load_conversation
 from searchbench.core.errors import InputError
+from searchbench.core.listing import capped
 from searchbench.index.index import Index
-from searchbench.systems.reading import repos_of
+from searchbench.systems.lookups.places import repos_of
 
 _CODE_OR_MENTION = re.compile(r"```.*?```|`[^`\n]*`|(?<![\w@])@([\w./:-]*\w)", re.DOTALL)
 _CANDIDATES_SHOWN = 12
@@ -54,7 +55,6 @@ def _tail(name: str, word: str) -> str:
 def _meant(word: str, names: Sequence[str]) -> str | None:
     found = next(filter(None, ([name for name in names if test(word, name)] for test in _TESTS)), [])
     if len(found) > 1:
-        more = [f"... and {len(found) - _CANDIDATES_SHOWN} more"] if len(found) > _CANDIDATES_SHOWN else []
         head = f"@{word} is ambiguous. Put it in backticks if it is code, or name one of:"
-        raise InputError("\n  ".join([head, *found[:_CANDIDATES_SHOWN], *more]))
+        raise InputError("\n  ".join([head, *capped(found, _CANDIDATES_SHOWN)]))
     return found[0] if found else None

@@ -1,18 +1,18 @@
 """Links to cited lines, where a repository's remote is known."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
 from searchbench.core.errors import InfrastructureError
+from searchbench.snapshots.combined import members
 from searchbench.snapshots.git import run_git
 from searchbench.snapshots.log import Log
-from searchbench.snapshots.log_search import log_of, members
-from searchbench.snapshots.snapshot import Snapshot
-from searchbench.systems.citations import Citation
+from searchbench.snapshots.remote import origin_of
+from searchbench.snapshots.scoped import log_of
+from searchbench.snapshots.snapshot import Entry, Snapshot
+from searchbench.systems.lookups.citations import Citation
 
-_REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]*@)?([\w.-]+)(?::\d+(?=/))?[:/]([\w./-]+?)(?:\.git)?/?")
 _FORMS = {
     "github": "blob/{commit}/{path}#L{first}-L{last}",
     "gitlab": "-/blob/{commit}/{path}#L{first}-{last}",
@@ -30,19 +30,19 @@ def _permalink(citation: Citation, snapshot: Snapshot) -> str | None:
         return None
     repos = members(snapshot)
     log = log_of(repos[entry.repo if len(repos) > 1 else ""])
-    remote = log and _REMOTE.fullmatch(_git(log, "config", "--get", "remote.origin.url"))
-    form = remote and next((form for host, form in _FORMS.items() if host in remote[1]), None)
-    # A file with uncommitted edits has other lines at the commit.
-    if not (log and remote and form) or _git(log, "rev-parse", f"{log.head}:{entry.path}") != entry.blob:
+    remote = log and origin_of(log.folder)
+    form = remote and next((form for host, form in _FORMS.items() if host in remote.host), None)
+    if not (log and remote and form and _is_committed(entry, log)):
         return None
-    place = form.format(
-        commit=log.head, path=quote(entry.path), first=citation.lines[0], last=citation.lines[1]
-    )
-    return f"https://{remote[1]}/{remote[2]}/{place}"
+    first, last = citation.lines
+    place = form.format(commit=log.head, path=quote(log.subfolder + entry.path), first=first, last=last)
+    return f"https://{remote.host}/{remote.path}/{place}"
 
 
-def _git(log: Log, *arguments: str) -> str:
+def _is_committed(entry: Entry, log: Log) -> bool:
+    """A file with uncommitted edits has other lines at the commit."""
     try:
-        return run_git(log.folder, *arguments).decode(errors="replace").strip()
+        blob = run_git(log.folder, "rev-parse", f"{log.head}:{log.subfolder}{entry.path}")
     except InfrastructureError:
-        return ""
+        return False
+    return blob.decode().strip() == entry.blob

@@ -1,5 +1,6 @@
 """What a question may see: repositories, revisions and path patterns."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,7 @@ class Member:
     exclude: tuple[str, ...] = ()
 
     def open(self) -> Snapshot:
-        whole = open_path(Path(self.path), self.rev)
-        whole.repo = self.name  # type: ignore[attr-defined]
+        whole = open_path(Path(self.path), self.rev, self.name)
         return ScopedSnapshot(whole, self.include, self.exclude) if self.include or self.exclude else whole
 
 
@@ -64,6 +64,8 @@ def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | N
 
 
 def _member(name: str, repos: Table, scope: Table) -> Member:
+    if not re.fullmatch(r"[^\s:]+", name):
+        raise repos.error(name, f"the name {name!r} must have no space or colon")
     value = repos.values[name]
     table = repos.child({"path": value}) if isinstance(value, str) else repos.table(name)
     table.allow("path", "rev", "include", "exclude")

@@ -1,12 +1,29 @@
 """ask.toml: the model, the policy and the named scopes."""
 
 import os
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from searchbench.core.settings import Table, read_table
+from searchbench.policy.spec import PolicySpec, find_policy
+from searchbench.systems import ask_system
+from searchbench.systems.ask_system import AskSystem
+from searchbench.systems.models.spec import read_limits
+
+_CONTEXT_TOKENS = 30_000
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """With no `system`, the policy's evidence pack stands in for an answer."""
+
+    policy: PolicySpec
+    system: AskSystem | None
+    context_tokens: int
 
 
 def read_setup(file: Path | None, model_flags: dict[str, Any] | None = None) -> Table:
@@ -19,3 +36,16 @@ def read_setup(file: Path | None, model_flags: dict[str, Any] | None = None) -> 
     table.allow("model", "limits", "policy", "context_tokens", "default_scope", "scopes")
     given = {key: value for key, value in (model_flags or {}).items() if value is not None}
     return table.child(table.values | {"model": table.table("model").values | given})
+
+
+def read_answerer(setup: Table) -> Answerer:
+    """Raises what is wrong with the set-up before anything is indexed or paid for."""
+    policy, system = setup.values.get("policy", "default"), None
+    read_limits(setup, setup)
+    if setup.table("model").values:
+        tools = [name for name in ask_system.TOOLS if name != "evaluator" or find_spec("pydantic_monty")]
+        system = ask_system.read(setup.child({"ask": True, "tools": tools, "policy": policy}), setup)
+        system.check()
+    return Answerer(
+        find_policy(policy, setup), system, setup.positive("context_tokens", int, _CONTEXT_TOKENS)
+    )

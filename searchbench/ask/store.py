@@ -16,7 +16,7 @@ from searchbench.core.folders import write_atomically
 from searchbench.core.text import read_bytes
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import decode_trace, encode_trace
-from searchbench.systems.citations import Citation
+from searchbench.systems.lookups.citations import Citation
 from searchbench.systems.models.messages import Message
 
 FORMAT_VERSION = 1
@@ -91,6 +91,8 @@ def load_conversation(name: str) -> Conversation:
         document = orjson.loads(read_bytes(file))
         if document["format"] > FORMAT_VERSION:
             raise InputError(f"{file}: it has format {document['format']}. Upgrade SearchBench.")
+        if not document["turns"]:
+            raise ValueError("it has no turn")
         turns = [
             _turn(fields, file.with_name(f"turn-{n}.jsonl")) for n, fields in enumerate(document["turns"], 1)
         ]

@@ -8,6 +8,7 @@ from string import Template
 
 from markdown_it import MarkdownIt
 
+from searchbench.ask.prose import inert_markdown
 from searchbench.ask.store import Conversation, Turn
 from searchbench.core.inert import fenced
 from searchbench.core.text import read_text
@@ -16,11 +17,10 @@ from searchbench.reports.assets import asset
 from searchbench.reports.markdown import escaped
 from searchbench.reports.replay import action
 from searchbench.reports.wording import count, printable
-from searchbench.systems.citations import CITATION, CODE_FENCE
+from searchbench.systems.lookups.citations import CITATION
 
-_SVG_TYPE = "data:image/svg+xml;base64,"
+_DRAWING = "![](data:image/svg+xml;base64,"
 _FILES_PER_STEP = 8
-_CODE_OR_MARKUP = re.compile(r"(`+)[^\n]*?\1|\\.|(<|!(?=\[))")
 
 
 def turn_markdown(turn: Turn) -> str:
@@ -44,16 +44,7 @@ def _answer(turn: Turn) -> str:
         shown = f"[{code}]({citation.url})" if citation.url and not is_linked else code
         return shown if citation.status == "read" else f"{shown} **({citation.status})**"
 
-    def prose(text: str) -> str:
-        # HTML and images stay text: an image in a model's answer could send what it read to a server.
-        return CITATION.sub(marked, _CODE_OR_MARKUP.sub(lambda m: f"\\{m[2]}" if m[2] else m[0], text))
-
-    parts, position = [], 0
-    for fence in CODE_FENCE.finditer(turn.answer):
-        closing = "" if fence.end() < len(turn.answer) or fence[0].endswith(fence[1]) else f"\n{fence[1]}"
-        parts += [prose(turn.answer[position : fence.start()]), fence[0] + closing]
-        position = fence.end()
-    return "".join([*parts, prose(turn.answer[position:])])
+    return inert_markdown(printable(turn.answer), lambda prose: CITATION.sub(marked, prose))
 
 
 def _source(step: Step) -> str:
@@ -78,17 +69,20 @@ def _blocks(conversation: Conversation, with_files: bool) -> Iterator[str]:
         for name in turn.files if with_files else ():
             content = read_text(conversation.files_folder / name.rpartition("/")[2])
             yield f"### {escaped(name)}"
-            drawing = f"![]({_SVG_TYPE}{base64.b64encode(content.encode()).decode()})"
+            drawing = f"{_DRAWING}{base64.b64encode(content.encode()).decode()})"
             yield drawing if name.endswith(".svg") else fenced(printable(content), name.rpartition(".")[2])
 
 
 def conversation_html(conversation: Conversation) -> str:
     """One file that runs no script and fetches nothing. A Mermaid diagram is shown as its source."""
     renderer = MarkdownIt("commonmark", {"html": False}).enable("table")
-    is_usual = renderer.validateLink
-    renderer.validateLink = lambda url: url.startswith(_SVG_TYPE) or is_usual(url)  # type: ignore[method-assign]
+    # The renderer refuses every SVG address, so that a model cannot link to one. A script's are checked.
+    body = "".join(
+        f'<p><img src="{block[4:-1]}" alt=""></p>' if block.startswith(_DRAWING) else renderer.render(block)
+        for block in _blocks(conversation, with_files=True)
+    )
     return Template(asset("conversation.html")).substitute(
         title=html.escape(printable(conversation.turns[0].question[:80])),
         styles=f"<style>{asset('palette.css')}{asset('conversation.css')}</style>",
-        body=renderer.render(conversation_markdown(conversation, with_files=True)),
+        body=body,
     )

@@ -7,7 +7,6 @@ from searchbench.cli.output import print_json
 from searchbench.core.errors import InfrastructureError
 from searchbench.reports.terminal import line, show
 from searchbench.reports.wording import count
-from searchbench.rounds.fairness import check_ready
 from searchbench.rounds.plan import Plan
 from searchbench.rounds.projection import REPLY_TOKENS, TOOL_OUTPUT_TOKENS, TURNS, Projection, project
 from searchbench.scoring.gold import select_gold
@@ -44,7 +43,7 @@ def _rehearsed(plan: Plan, issues: list[str]) -> tuple[dict[str, Projection | No
             projected[name] = None
             try:
                 projected[name] = project(spec, issues, plan.repeats)
-                check_ready({name: spec})
+                spec.check()
             except InfrastructureError as error:
                 problems.append(f"{name} is not ready: {error}")
     return projected, problems

@@ -30,8 +30,14 @@ def launch(plan: "Plan", flags: Flags) -> "Bundle | None":
 
 
 def _exit_on_failure(bundle: "Bundle", required: tuple[str, ...]) -> None:
-    if any(row["status"] == "infrastructure" for row in bundle.runs):
-        warn(f"To retry only the infrastructure failures, repeat the command with --reuse {bundle.path}")
+    if failed := sum(row["status"] == "infrastructure" for row in bundle.runs):
+        extent = (
+            "Nothing was measured: every run"
+            if failed == len(bundle.runs)
+            else f"The scores are too low: {failed} of {len(bundle.runs)} runs"
+        )
+        warn(f"{extent} failed for want of infrastructure, such as a repository, a key or a server.")
+        warn(f"To retry only those, repeat the command with --reuse {bundle.path}, into a new bundle.")
     decision = bundle.summary["decision"]
     if required and decision["verdict"] not in required:
         warn(f"The verdict is {decision['verdict']}, and --require asked for {' or '.join(required)}.")

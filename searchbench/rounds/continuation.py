@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from searchbench.bundles.bundle import SUMS, Bundle
@@ -59,7 +60,8 @@ def _winner(parent: Bundle, name: str, settings: Settings) -> SystemSpec:
         return read_system(Table(recorded), Table({}))
     except InputError as error:
         raise InputError(
-            f"{parent.path}: cannot rebuild {name}: {error}. Name it with --incumbent."
+            f"{parent.path}: cannot rebuild {name}: {error}. If its files have moved, or the round ran in "
+            "another folder, name it with --incumbent."
         ) from error
 
 
@@ -71,11 +73,20 @@ def _is_plain_policy(recorded: dict[str, Any]) -> bool:
 
 
 def _without_paths(value: object) -> object:
-    """A plug-in is the same wherever its file lies, if its hash is."""
+    """A part's files are the same wherever they lie, if its hash is."""
     if isinstance(value, dict):
-        moved = {"use": str(value["use"]).rpartition(":")[2]} if "sha256" in value and "use" in value else {}
+        moved = _by_name_alone(value) if "sha256" in value and "use" in value else {}
         return {key: _without_paths(item) for key, item in (value | moved).items()}
     return [_without_paths(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _by_name_alone(part: dict[str, Any]) -> dict[str, str]:
+    """The hash is of a plug-in's source, or of the files that a built-in part is given."""
+    source, _, name = str(part["use"]).rpartition(":")
+    if source:
+        return {"use": name}
+    texts = {key: PurePosixPath(value) for key, value in part.items() if isinstance(value, str)}
+    return {key: path.name for key, path in texts.items() if path.suffix}
 
 
 def _scorer(parent: Bundle) -> Scorer:

@@ -111,8 +111,7 @@ def _run(
         started = time.perf_counter()
         try:
             request = ("run", spec, job.task.brief(repeat))
-            # A system that keeps its own time says how much more it needs to set up and to verify.
-            allowed = job.timeout + getattr(spec, "extra_seconds", 0)
+            allowed = job.timeout + spec.extra_seconds
             status, error, timing = worker.ask(*request, timeout=allowed, on_event=record)
             break
         except WorkerTimeout:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from searchbench.bundles.writer import BundleWriter
-from searchbench.core.errors import SearchBenchError
+from searchbench.core.errors import InputError, SearchBenchError
 from searchbench.core.trace import Trace, Usage
 from searchbench.rounds.job import RunKey
 from searchbench.scoring.gold import Spans
@@ -24,6 +24,10 @@ class SpendLimit:
     tokens: int | None = None
     cost_usd: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.cost_usd is not None and not self.cost_usd >= 0:
+            raise InputError(f"--max-cost-usd must be 0 or more, found {self.cost_usd}")
+
 
 class Ledger:
     """Spend is logged as it happens, so that of a broken attempt outlives any crash."""
@@ -34,6 +38,7 @@ class Ledger:
         self._warn = warn
         self._lock = threading.Lock()
         self._warned: set[str] = set()
+        self._unavailable: set[str] = set()
         self._attempts: Counter[RunKey] = Counter()
         self._tokens, self._cost = 0, 0.0
         self.closed = False
@@ -47,8 +52,9 @@ class Ledger:
     def limit_reached(self) -> str | None:
         tokens, cost = self._limit.tokens, self._limit.cost_usd
         if (tokens is not None and self._tokens >= tokens) or (cost is not None and self._cost >= cost):
+            spent = f"{self._tokens:,} tokens" + (f" and ${self._cost:.2f}" if self._cost else "")
             return (
-                f"stopped at the spending limit, after {self._tokens:,} tokens and ${self._cost:.2f}. "
+                f"stopped at the spending limit, after {spent}. "
                 f"Finished runs are kept in {self._writer.path}: raise the limit and add --resume."
             )
         return None
@@ -75,6 +81,12 @@ class Ledger:
         seconds = {name: round(value, 4) for name, value in timing.items()}
         self._log("run", (trace.instance_id, trace.system, trace.repeat), **seconds)
         self._writer.add_trace(trace)
+        # Said at once, so that a round with a wrong key or no working limit can be stopped.
+        if trace.status == "infrastructure" and trace.instance_id not in self._unavailable:
+            self._warn_once(f"failing {trace.system}", f"{trace.system} could not run: {trace.error}")
+        if trace.totals.incomplete and self._limit != SpendLimit():
+            uncounted = f"{trace.system} has calls with no reported usage. The spending limit misses those."
+            self._warn_once(uncounted, uncounted)
 
     def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None:
         self._check_open()
@@ -85,9 +97,13 @@ class Ledger:
 
     def unavailable(self, instance_id: str, reason: str) -> None:
         self._check_open()
-        if reason not in self._warned:
-            self._warned.add(reason)
-            self._warn(f"{instance_id}: {reason}")
+        self._unavailable.add(instance_id)
+        self._warn_once(reason, f"{instance_id}: {reason}")
+
+    def _warn_once(self, topic: str, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            self._warn(message)
 
     def _check_open(self) -> None:
         if self.closed:

@@ -9,11 +9,11 @@ from searchbench.core.errors import InputError
 from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.index.linker import builder_version
-from searchbench.rounds.fairness import check_priced, check_ready, fairness_warnings
+from searchbench.rounds.fairness import fairness_warnings
 from searchbench.scoring.scorer import Scorer, load_scorer
+from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.registry import SHARED_KEYS, find_system
-from searchbench.systems.system import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
-from searchbench.systems.system import SystemSpec
+from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
 MODEL_REPEATS = 3
@@ -114,9 +114,10 @@ def make_plan(
 ) -> Plan:
     task_set, chosen = tasks or settings.tasks()
     if settings.flags.get("max_cost_usd") is not None:
-        check_priced(systems)
+        _check_priced(systems)
     if not settings.flags.get("dry_run"):
-        check_ready(systems)
+        for spec in systems.values():
+            spec.check()
     default_repeats = MODEL_REPEATS if any(spec.uses_model for spec in systems.values()) else 1
     return Plan(
         kind=kind,
@@ -129,6 +130,16 @@ def make_plan(
         timeout=settings.timeout(),
         warnings=fairness_warnings(systems),
     )
+
+
+def _check_priced(systems: dict[str, SystemSpec]) -> None:
+    """A limit on cost would never be reached by a model with no prices."""
+    for name, spec in systems.items():
+        if isinstance(spec, ModelSystem) and spec.model.prices is None:
+            raise InputError(
+                f"--max-cost-usd needs the prices of {name}'s model, in dollars for a million tokens. "
+                "Add prices = { input = ..., output = ... } to model."
+            )
 
 
 def plan_run(settings: Settings) -> Plan:

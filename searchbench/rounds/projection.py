@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from searchbench.core.tokens import count_tokens
-from searchbench.systems.models.spec import ModelSpec, RunLimits
+from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.rehearsal import rehearse
 from searchbench.systems.system import SystemSpec
 from searchbench.systems.tools import schema_tokens
@@ -28,12 +28,12 @@ class Projection:
 
 def project(spec: SystemSpec, issues: Sequence[str], repeats: int) -> Projection | None:
     """None for a system whose model, if it has one, is not ours to call."""
-    model, limits = getattr(spec, "model", None), getattr(spec, "limits", None)
-    if not isinstance(model, ModelSpec) or not isinstance(limits, RunLimits):
+    if not isinstance(spec, ModelSystem):
         return None
-    tools, guidance = rehearse(getattr(spec, "tools", ()))
+    model, limits = spec.model, spec.limits
+    tools, guidance = rehearse(spec.tools)
     schemas = schema_tokens(tools)
-    fixed = schemas + count_tokens(getattr(spec, "preamble", "") + guidance)
+    fixed = schemas + count_tokens(spec.preamble + guidance)
     turns = min(TURNS, limits.turns, limits.tool_calls + 1) if tools else 1
     runs = [_run(fixed + count_tokens(issue), turns, limits.tokens) for issue in issues] * repeats
     tokens_in, tokens_out = sum(run[0] for run in runs), sum(run[1] for run in runs)

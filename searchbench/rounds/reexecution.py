@@ -11,13 +11,13 @@ from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.core.trace import Step, Trace, Usage
 from searchbench.rounds.job import Job, RunKey, do_job
-from searchbench.rounds.plan import DEFAULT_TIMEOUT
 from searchbench.rounds.process import WorkerProcess
 from searchbench.scoring.gold import Spans
 from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.models.recording import recorded_replies
 from searchbench.systems.registry import read_system
-from searchbench.systems.system import SystemSpec
+from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
 
 # A run that ended in one of these ways was cut short from outside, so only its steps can be compared.
 _CUT_SHORT = ("timeout", "model-error", "budget")
@@ -42,7 +42,7 @@ def rebuild(bundle: Bundle, name: str) -> SystemSpec:
         spec = read_system(Table(bundle.manifest.systems[name]), Table({}))
     except InputError as error:
         raise InputError(f"{name} cannot be rebuilt: {error}") from error
-    if spec.uses_model and not hasattr(spec, "model"):
+    if spec.uses_model and not isinstance(spec, ModelSystem):
         raise InputError(f"{name} calls its own model, so its replies were not recorded")
     return spec
 
@@ -65,11 +65,10 @@ def reexecute(
         worker.kill()
 
 
-def _with_replies(spec: Any, trace: Trace) -> SystemSpec:
-    if spec.uses_model:
-        spec = replace(spec, model=replace(spec.model, recorded=recorded_replies(trace)))
-    replaying: SystemSpec = spec
-    return replaying
+def _with_replies(spec: SystemSpec, trace: Trace) -> SystemSpec:
+    if isinstance(spec, ModelSystem):
+        return replace(spec, model=replace(spec.model, recorded=recorded_replies(trace)))
+    return spec
 
 
 def first_divergence(recorded: Trace, again: Trace) -> Divergence | None:

@@ -7,15 +7,17 @@ from searchbench.bundles.bundle import Bundle, trace_name
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError
+from searchbench.core.listing import capped
 from searchbench.core.task import Task
 from searchbench.core.trace_format import json_line
 
 _SHAPES_A_RUN = ("timeout", "graph_builder", "counter", "searchbench")
+_CHANGES_SHOWN = 5
 
 
 def refuse_if_changed(started: Bundle, manifest: Manifest, tasks: Sequence[Task]) -> None:
     if changes := list(_changes(started, manifest, tasks)):
-        listed = ", ".join(changes[:5]) + (f" and {len(changes) - 5} more" if len(changes) > 5 else "")
+        listed = ", ".join(capped(changes, _CHANGES_SHOWN))
         raise InputError(f"{started.path} cannot be resumed, as these have changed: {listed}")
 
 

@@ -11,12 +11,13 @@ from searchbench.core.task import Task
 from searchbench.rounds.cluster import run_on_cluster
 from searchbench.rounds.job import Job
 from searchbench.rounds.ledger import Ledger, SpendLimit
-from searchbench.rounds.plan import DEFAULT_TIMEOUT, Plan
+from searchbench.rounds.plan import Plan
 from searchbench.rounds.pool import run_locally
 from searchbench.rounds.reuse import copy_finished_runs, refuse_if_changed
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.system import DEFAULT_TIMEOUT
 
 
 def _ignore(*_: object) -> None:

@@ -48,3 +48,8 @@ class CombinedSnapshot:
     def close(self) -> None:
         for member in self.members.values():
             member.close()
+
+
+def members(snapshot: Snapshot) -> dict[str, Snapshot]:
+    """Each repository by its name, which is empty where there is only one."""
+    return snapshot.members if isinstance(snapshot, CombinedSnapshot) else {"": snapshot}

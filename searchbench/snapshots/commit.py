@@ -15,15 +15,15 @@ _KINDS: dict[str, Literal["symlink", "submodule"]] = {"120000": "symlink", "1600
 
 
 class CommitSnapshot(Log):
-    def __init__(self, repo: str, folder: Path, commit: str) -> None:
-        super().__init__(folder, commit)
+    def __init__(self, repo: str, folder: Path, commit: str, subfolder: str = "") -> None:
+        super().__init__(folder, commit, subfolder)
         self.repo = repo
         self._reader: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     @cached_property
     def files(self) -> dict[str, Entry]:
-        listing = decode_path(run_git(self.folder, "ls-tree", "-r", "-z", "--full-tree", str(self.head)))
+        listing = decode_path(run_git(self.folder, "ls-tree", "-r", "-z", str(self.head)))
         entries = {}
         for record in listing.split("\0")[:-1]:
             details, _, path = record.partition("\t")

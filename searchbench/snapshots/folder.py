@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from searchbench.snapshots.git import decode_path, resolve_commit, run_git
+from searchbench.snapshots.git import decode_path, resolve_commit, run_git, subfolder_of
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Entry
 
@@ -14,11 +14,11 @@ _NEVER_SOURCE = {".git", ".hg", ".svn", ".venv", ".tox", "__pycache__", "node_mo
 
 
 class FolderSnapshot(Log):
-    """In a work tree, git's ignore rules apply, and at its top the history is that of HEAD."""
+    """In a work tree, git's ignore rules apply, and the history is that of HEAD."""
 
     def __init__(self, repo: str, folder: Path, *, work_tree: bool = False) -> None:
-        has_history = work_tree and (folder / ".git").exists()
-        super().__init__(folder.resolve(), resolve_commit(folder, "HEAD") if has_history else None)
+        head, subfolder = (resolve_commit(folder, "HEAD"), subfolder_of(folder)) if work_tree else (None, "")
+        super().__init__(folder.resolve(), head, subfolder)
         self.repo = repo
         self._work_tree = work_tree
 
@@ -46,6 +46,17 @@ class FolderSnapshot(Log):
         content = _read(os.path.join(self.folder, self._places[file])) if entry.kind == "file" else None
         # Facts are cached by blob id, so content that changed since the listing must not pass for it.
         return content if content is not None and _blob_id(content) == entry.blob else None
+
+    def stamp(self) -> object:
+        """Changes whenever the snapshot would, and reads no file."""
+        stamps: list[object] = [self.head]
+        for path in self._places.values():
+            try:
+                status = os.lstat(os.path.join(self.folder, path))
+            except OSError:
+                continue
+            stamps.append((path, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+        return stamps
 
     def close(self) -> None:
         pass

@@ -48,6 +48,11 @@ def repository_kind(folder: Path) -> str | None:
     return "work tree" if inside == b"true" else "bare"
 
 
+def subfolder_of(folder: Path) -> str:
+    """Where a folder lies in its work tree, as `src/`; empty at the top."""
+    return decode_path(run_git(folder, "rev-parse", "--show-prefix")).removesuffix("\n")
+
+
 def resolve_commit(folder: Path, revision: str) -> str | None:
     if "\0" in revision:
         return None

@@ -1,5 +1,6 @@
 """A repository's history up to one commit, and never past it."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,17 +8,31 @@ from searchbench.snapshots.git import decode_path, run_git
 from searchbench.snapshots.snapshot import Commit
 
 
+def view_mark(view: str) -> str:
+    """History is cached by commit id, so a commit that is seen in part needs an id of its own."""
+    return "@" + hashlib.sha256(view.encode()).hexdigest()[:8]
+
+
+def seen_in_part(commit: Commit, files: tuple[str, ...], mark: str) -> Commit:
+    """A commit that changed nothing in view keeps its message to itself."""
+    return Commit(commit.id + mark, commit.time, commit.message if files else "", files)
+
+
 class Log:
-    def __init__(self, folder: Path, head: str | None) -> None:
+    """`subfolder` is where `folder` lies in the repository, as `src/`. Nothing outside it is seen."""
+
+    def __init__(self, folder: Path, head: str | None, subfolder: str = "") -> None:
         self.folder = folder
         self.head = head
+        self.subfolder = subfolder
+        self._mark = view_mark(subfolder) if subfolder else ""
         self._listed: set[str] = set()
 
     def ancestors(self, limit: int) -> list[str]:
         if self.head is None:
             return []
         listing = run_git(self.folder, "rev-list", "--no-merges", f"--max-count={limit}", self.head, "--")
-        ids = listing.decode().split()
+        ids = [commit + self._mark for commit in listing.decode().split()]
         self._listed.update(ids)
         return ids
 
@@ -29,10 +44,11 @@ class Log:
         output = run_git(
             self.folder,
             *("log", "--no-walk=unsorted", "--stdin", "-z", "--name-only", "--no-renames", "--root"),
-            *("--no-relative", "--encoding=UTF-8", "--format=%x00%x00%H %ct %B"),
-            stdin="\n".join(ids).encode(),
+            *("--relative", "--encoding=UTF-8", "--format=%x00%x00%H %ct %B"),
+            stdin="\n".join(name.removesuffix(self._mark) for name in ids).encode(),
         )
-        return [_commit(record.lstrip(b"\0")) for record in output.split(b"\0\0") if record.strip(b"\0")]
+        found = [_commit(record.lstrip(b"\0")) for record in output.split(b"\0\0") if record.strip(b"\0")]
+        return [seen_in_part(commit, commit.files, self._mark) for commit in found] if self._mark else found
 
 
 def _commit(record: bytes) -> Commit:

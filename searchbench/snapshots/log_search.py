@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from searchbench.snapshots.combined import CombinedSnapshot
+from searchbench.snapshots.combined import members
 from searchbench.snapshots.git import decode_path, git_command, git_environment
 from searchbench.snapshots.log import Log
-from searchbench.snapshots.scoped import ScopedSnapshot
+from searchbench.snapshots.scoped import ScopedSnapshot, log_of
 from searchbench.snapshots.snapshot import Snapshot
 
 MOST_COMMITS = 300
@@ -22,16 +22,6 @@ class Change(NamedTuple):
     time: int
     subject: str
     files: dict[str, list[str]]
-
-
-def members(snapshot: Snapshot) -> dict[str, Snapshot]:
-    """Each repository by its name, which is empty where there is only one."""
-    return snapshot.members if isinstance(snapshot, CombinedSnapshot) else {"": snapshot}
-
-
-def log_of(member: Snapshot) -> Log | None:
-    whole = member.whole if isinstance(member, ScopedSnapshot) else member
-    return whole if isinstance(whole, Log) and whole.head else None
 
 
 def search_log(snapshot: Snapshot, text: str, in_diffs: bool, deadline: float) -> tuple[list[Change], bool]:
@@ -63,7 +53,7 @@ def _records(log: Log, text: str, in_diffs: bool, deadline: float) -> tuple[list
         "--no-merges",
         "--no-renames",
         "--no-color",
-        "--no-relative",
+        "--relative",
         "--root",
         "--format=%x00%H %ct %s",
     )
@@ -73,6 +63,7 @@ def _records(log: Log, text: str, in_diffs: bool, deadline: float) -> tuple[list
         f"--max-count={MOST_COMMITS}",
         str(log.head),
         "--",
+        *(["."] if log.subfolder else []),
     )
     try:
         done = subprocess.run(

@@ -9,7 +9,7 @@ from searchbench.core.task import Source
 from searchbench.snapshots.combined import CombinedSnapshot
 from searchbench.snapshots.commit import CommitSnapshot
 from searchbench.snapshots.folder import FolderSnapshot
-from searchbench.snapshots.git import repository_kind, resolve_commit
+from searchbench.snapshots.git import repository_kind, resolve_commit, subfolder_of
 from searchbench.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -38,11 +38,14 @@ def _open_source(source: Source, repositories: "Repositories") -> Snapshot:
     return CommitSnapshot(source.repo, *repositories.find(source.repo, source.base_commit, source.clone))
 
 
-def open_path(path: Path, revision: str | None = None) -> Snapshot:
-    """A revision of a repository; with none, its working tree, HEAD if it is bare, or a plain folder."""
+def open_path(path: Path, revision: str | None = None, name: str | None = None) -> Snapshot:
+    """A revision of a repository; with none, its working tree, HEAD if it is bare, or a plain folder.
+
+    A folder inside a work tree stands for itself alone. The name is by default the folder's.
+    """
     if not path.is_dir():
         raise InputError(f"{path}: no such folder")
-    kind, name = repository_kind(path), path.resolve().name
+    kind, name = repository_kind(path), name or path.resolve().name
     if revision is None and kind != "bare":
         return FolderSnapshot(name, path, work_tree=kind is not None)
     if kind is None:
@@ -50,4 +53,4 @@ def open_path(path: Path, revision: str | None = None) -> Snapshot:
     commit = resolve_commit(path, revision or "HEAD")
     if commit is None:
         raise InputError(f"{path} has no commit {revision or 'HEAD'}. Check the name, or fetch it.")
-    return CommitSnapshot(name, path, commit)
+    return CommitSnapshot(name, path, commit, subfolder_of(path))

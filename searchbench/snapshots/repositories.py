@@ -11,7 +11,7 @@ from filelock import FileLock
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder, slug
 from searchbench.core.settings import read_table
-from searchbench.snapshots.git import repository_kind, resolve_commit, run_git
+from searchbench.snapshots.git import repository_kind, resolve_commit, run_git, subfolder_of
 
 _URL = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
 _GITHUB_NAME = re.compile(r"\w[\w-]*/(?!\.\.?$)[\w.-]+")
@@ -46,9 +46,7 @@ class Repositories:
         if _URL.match(place):
             return _from_url(repo, place, revision)
         # git would climb from a plain folder to whichever repository holds it.
-        if not (
-            repository_kind(Path(place)) and any(Path(place, name).exists() for name in (".git", "objects"))
-        ):
+        if not repository_kind(Path(place)) or subfolder_of(Path(place)):
             raise InfrastructureError(f"{repo}: {place} is not a git repository. Correct it in --repos.")
         if commit := resolve_commit(Path(place), revision):
             return Path(place), commit

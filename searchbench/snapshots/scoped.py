@@ -1,11 +1,12 @@
 """Part of a snapshot, chosen by path patterns. Whatever is built on it cannot see the rest."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from searchbench.snapshots.log import Log, seen_in_part, view_mark
 from searchbench.snapshots.snapshot import Commit, Entry, Snapshot
 
 
@@ -14,12 +15,17 @@ def path_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     return GitIgnoreSpec.from_lines(patterns).match_file
 
 
+def path_expressions(pattern: str) -> list[str]:
+    """The regular expressions behind a pattern: none for a comment or a negation."""
+    compiled: Sequence[Any] = GitIgnoreSpec.from_lines([pattern]).patterns
+    return [each.regex.pattern for each in compiled if each.include]
+
+
 class ScopedSnapshot:
     def __init__(self, whole: Snapshot, include: Sequence[str], exclude: Sequence[str]) -> None:
         self.whole = whole
         self._included, self._excluded = path_matcher(include or ["*"]), path_matcher(exclude)
-        # History is cached by commit id, so a commit seen through this scope needs an id of its own.
-        self._mark = "@" + hashlib.sha256(repr((include, exclude)).encode()).hexdigest()[:8]
+        self._mark = view_mark(repr((include, exclude)))
 
     def covers(self, file: str) -> bool:
         return self._included(file) and not self._excluded(file)
@@ -35,11 +41,13 @@ class ScopedSnapshot:
         return [commit + self._mark for commit in self.whole.ancestors(limit)]
 
     def commits(self, ids: Sequence[str]) -> list[Commit]:
-        scoped = []
-        for commit in self.whole.commits([name.removesuffix(self._mark) for name in ids]):
-            files = tuple(filter(self.covers, commit.files))
-            scoped.append(Commit(commit.id + self._mark, commit.time, commit.message if files else "", files))
-        return scoped
+        whole = self.whole.commits([name.removesuffix(self._mark) for name in ids])
+        return [seen_in_part(each, tuple(filter(self.covers, each.files)), self._mark) for each in whole]
 
     def close(self) -> None:
         self.whole.close()
+
+
+def log_of(member: Snapshot) -> Log | None:
+    whole = member.whole if isinstance(member, ScopedSnapshot) else member
+    return whole if isinstance(whole, Log) and whole.head else None

@@ -8,8 +8,8 @@ from searchbench.core.settings import Table
 from searchbench.core.trace import Note
 from searchbench.index.index import Index
 from searchbench.snapshots.combined import workspace_folder
+from searchbench.systems.lookups.places import repos_of
 from searchbench.systems.programs.workspace import SOURCES
-from searchbench.systems.reading import repos_of
 
 ACCESS_KEYS = ("source", "reach")
 

@@ -6,14 +6,11 @@ from typing import Any
 
 from searchbench.core.settings import Table
 from searchbench.core.task import Brief
-from searchbench.core.trace import Answer, Event, Location, Note, Sighting, Step
+from searchbench.core.trace import Answer, Event, Location, Note
 from searchbench.index.index import Index
 from searchbench.systems import model_system
-from searchbench.systems.access import layout
-from searchbench.systems.citations import citations_in
+from searchbench.systems.lookups.citations import citations_in
 from searchbench.systems.model_system import ModelSystem
-from searchbench.systems.models.loop import Conversation
-from searchbench.systems.toolsets import Workbench, open_tool_sets
 
 TOOLS = ("locate", "search", "structured", "evaluator")
 PREAMBLE = (
@@ -30,16 +27,8 @@ class AskSystem(ModelSystem):
         return {"ask": True, **super().describe()}
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
-        yield from self.access.notes(index)
-        bench, sightings = Workbench(index, brief.problem_statement, self.access.source), list[Sighting]()
-        with open_tool_sets(self.tools, bench) as tools:
-            preamble = "\n\n".join([self.preamble, *layout(index), *bench.guidance])
-            talk = Conversation(self.model, tools, preamble, self.limits)
-            for event in talk.ask(brief.problem_statement):
-                sightings += event.sightings if isinstance(event, Step) else ()
-                yield event
-        reply = talk.messages[-1].text
-        cited = citations_in(reply, index, sightings)
+        loop = yield from self.converse(brief.problem_statement, index)
+        cited = citations_in(loop.messages[-1].text, index, loop.sightings)
         yield Note("citations", {"unread": [each.text for each in cited if each.status != "read"]})
         places = tuple(Location(each.path, lines=each.lines) for each in cited)
         yield Answer(tuple(place.path for place in places), locations=places)

@@ -15,6 +15,7 @@ from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Note
 from searchbench.index.index import Index
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
+from searchbench.systems.lookups.places import WORKSPACE, file_names
 from searchbench.systems.model_system import LOCATE
 from searchbench.systems.programs.commands import digest_of_files, read_command, read_variables
 from searchbench.systems.programs.lifetime import scratch_root
@@ -23,9 +24,8 @@ from searchbench.systems.programs.running import Finished, run_program
 from searchbench.systems.programs.sandbox import blinkered, sandbox_problem
 from searchbench.systems.programs.words import filled, recordable
 from searchbench.systems.programs.workspace import OwnWorkspace, changed_files, origins, own_workspace
-from searchbench.systems.reading import WORKSPACE, file_names
 from searchbench.systems.secrets import is_secret_name, without_secrets
-from searchbench.systems.system import DEFAULT_TIMEOUT
+from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
 from searchbench.systems.trajectories.events import read_events
 
 _PREAMBLES = {"locate": LOCATE, "fix": "Fix this issue in the repository in the current folder."}
@@ -35,7 +35,7 @@ _SET_UP_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
-class CommandSystem:
+class CommandSystem(SystemSpec):
     """`private` paths, such as the task file, are hidden from the program where it has a sandbox."""
 
     command: tuple[str, ...]
@@ -56,8 +56,8 @@ class CommandSystem:
         return _SET_UP_SECONDS + (self.seconds if self.verifier else 0)
 
     @property
-    def is_sandboxed(self) -> bool:
-        return self.sandbox and not sandbox_problem()
+    def lacks_sandbox(self) -> bool:
+        return not self.sandbox or bool(sandbox_problem())
 
     def build(self) -> "CommandSystem":
         return self
@@ -113,7 +113,7 @@ class CommandSystem:
         return inherited | {name: filled(value, places, variables=True) for name, value in self.env.items()}
 
     def _sandbox(self, index: Index, own: OwnWorkspace) -> list[str]:
-        if not self.is_sandboxed:
+        if self.lacks_sandbox:
             return []
         private = [
             *self.private,

@@ -1,6 +1,6 @@
 """A model with tools."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,12 @@ from searchbench.core.task import Brief
 from searchbench.core.trace import Event, Note
 from searchbench.index.index import Index
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
-from searchbench.systems.models.loop import Conversation
+from searchbench.systems.lookups.places import file_names
+from searchbench.systems.models.loop import ModelLoop, Objection, any_text
+from searchbench.systems.models.messages import Message
 from searchbench.systems.models.spec import ModelSpec, RunLimits, read_limits, read_model
-from searchbench.systems.reading import file_names
-from searchbench.systems.toolsets import ToolSet, Workbench, open_tool_sets, read_tool_sets
+from searchbench.systems.system import SystemSpec
+from searchbench.systems.toolsets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
 
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
 LOCATE = (
@@ -24,7 +26,7 @@ LOCATE = (
 
 
 @dataclass(frozen=True)
-class ModelSystem:
+class ModelSystem(SystemSpec):
     model: ModelSpec
     limits: RunLimits
     tools: tuple[ToolSet, ...]
@@ -45,16 +47,33 @@ class ModelSystem:
             **self.access.describe(),
         }
 
+    def check(self) -> None:
+        self.model.check()
+        for each in self.tools:
+            if isinstance(each, NeedsCheck):
+                each.check()
+
+    @property
+    def lacks_sandbox(self) -> bool:
+        return any(each.describe().get("sandbox") is False for each in self.tools)
+
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
+        loop = yield from self.converse(brief.problem_statement, index, objection=_objection)
+        yield answer_naming(files_in_reply(loop.messages[-1].text) or (), file_names(index))
+
+    def converse(
+        self, question: str, index: Index, earlier: Sequence[Message] = (), objection: Objection = any_text
+    ) -> Generator[Event, None, ModelLoop]:
+        """Yields the trace, and returns the finished loop, whose last message is the answer."""
         yield from self.access.notes(index)
-        bench = Workbench(index, brief.problem_statement, self.access.source)
+        bench = Workbench(index, question, self.access.source)
         with open_tool_sets(self.tools, bench) as tools:
             if under_test := [tool.name for tool in tools if tool.name != "bash"]:
                 yield Note("tools", {"under_test": under_test})
             preamble = "\n\n".join([self.preamble, *layout(index), *bench.guidance])
-            conversation = Conversation(self.model, tools, preamble, self.limits)
-            reply = yield from conversation.ask(brief.problem_statement, _objection)
-        yield answer_naming(files_in_reply(reply) or (), file_names(index))
+            loop = ModelLoop(self.model, tools, preamble, self.limits, earlier)
+            yield from loop.ask(question, objection)
+        return loop
 
 
 def _objection(reply: str) -> str | None:

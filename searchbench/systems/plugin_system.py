@@ -5,14 +5,12 @@ from typing import Any
 
 from searchbench.core.plugins import Part, read_part
 from searchbench.core.settings import Table
-from searchbench.systems.system import System
+from searchbench.systems.system import System, SystemSpec
 
 
 @dataclass(frozen=True)
-class PluginSystem:
+class PluginSystem(SystemSpec):
     part: Part
-    uses_model = False
-    crash_status = "policy-error"
 
     def build(self) -> System:
         system: System = self.part.build()

@@ -10,13 +10,12 @@ from searchbench.core.trace import Event, Totals
 from searchbench.index.index import Index
 from searchbench.policy.engine import Search
 from searchbench.policy.spec import PolicySpec, find_policy, read_policy
+from searchbench.systems.system import SystemSpec
 
 
 @dataclass(frozen=True)
-class PolicySystem:
+class PolicySystem(SystemSpec):
     policy: PolicySpec
-    uses_model = False
-    crash_status = "policy-error"
 
     def build(self) -> "PolicySystem":
         return self

@@ -1,7 +1,8 @@
 """What the runner asks of anything that searches."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event
@@ -15,18 +16,31 @@ class System(Protocol):
         """Steps as they happen, then an Answer. Raise RunFailure to end with another status."""
 
 
-class SystemSpec(Protocol):
+class SystemSpec(ABC):
     """A system's resolved settings. It is pickled to a worker, which builds a fresh system for each run."""
 
-    @property
-    def uses_model(self) -> bool:
-        """Such a system varies between runs, so it is repeated by default."""
+    uses_model: ClassVar[bool] = False
+    """Such a system varies between runs, so it is repeated by default."""
 
-    @property
-    def crash_status(self) -> str:
-        """The status of a run that raises something other than RunFailure, or kills its process."""
+    crash_status: ClassVar[str] = "policy-error"
+    """The status of a run that raises something other than RunFailure, or kills its process."""
 
+    @abstractmethod
     def build(self) -> System: ...
 
+    @abstractmethod
     def describe(self) -> dict[str, Any]:
         """A table that `read_system` reads back, with no secret and no absolute path."""
+
+    def check(self) -> None:  # noqa: B027
+        """Raise, before a round starts, what each of its runs would."""
+
+    @property
+    def extra_seconds(self) -> float:
+        """What a run may take beyond the timeout."""
+        return 0
+
+    @property
+    def lacks_sandbox(self) -> bool:
+        """Whether an agent runs commands that could read the fix."""
+        return False

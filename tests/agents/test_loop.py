@@ -10,7 +10,7 @@ from searchbench.core.errors import InfrastructureError, InputError, RunFailure
 from searchbench.core.settings import Table, read_table
 from searchbench.core.trace import Trace, Usage
 from searchbench.core.trace_format import encode_trace
-from searchbench.systems.models.loop import Conversation
+from searchbench.systems.models.loop import ModelLoop
 from searchbench.systems.models.messages import Message
 from searchbench.systems.models.spec import RunLimits, read_limits, read_model
 from searchbench.systems.tools import ToolResult, tool
@@ -31,7 +31,7 @@ def converse(api, *script, limits=None, earlier=(), **model):
     events = []
     with ScriptedServer(*script) as server:
         spec = read_model(Table({"model": server.model(api, **model)}), Table({}))
-        talk = Conversation(spec, [tool(echo)], "Be brief.", RunLimits(**limits or {}), earlier)
+        talk = ModelLoop(spec, [tool(echo)], "Be brief.", RunLimits(**limits or {}), earlier)
         turns = talk.ask("Where?")
         try:
             while True:

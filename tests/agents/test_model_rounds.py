@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from agent_support import needs_sandbox, only_trace, run_system, text_of, write_toml
-from scripted_server import Say, ScriptedServer, answer, call
+from scripted_server import Fail, Say, ScriptedServer, answer, call
 
 from searchbench.bundles.bundle import open_bundle
 
@@ -150,3 +150,19 @@ def test_a_cost_limit_needs_prices(shop):
     assert (
         "needs the prices" in plan(shop, "--max-cost-usd", 1, status=2, systems=systems, model=LOCAL).output
     )
+
+
+def test_a_wrong_key_is_said_at_once_and_again_at_the_end(shop):
+    with ScriptedServer(lambda request: Fail(401, "wrong key")) as server:
+        file = write_toml("run.toml", system="search", model=server.model(), repeats=2, limit=1)
+        said = cli("run", file, *shop.flags).stderr
+    assert said.count("search could not run: the model's server answered 401") == 1
+    assert "Nothing was measured: every run failed" in said
+
+
+def test_a_spending_limit_says_when_it_cannot_count(shop):
+    with ScriptedServer(lambda request: Say('{"files": ["shop/tax.py"]}', usage=None)) as server:
+        model = server.model(prices={"input": 1, "output": 1})
+        file = write_toml("run.toml", system="search", model=model, repeats=2, limit=1)
+        assert cli("run", file, *shop.flags, "--max-tokens", 1).stderr.count("no reported usage") == 1
+        assert "0 or more" in cli("run", file, *shop.flags, "--max-cost-usd", "nan", status=2).stderr

@@ -1,10 +1,15 @@
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import pytest
 import tomli_w
 from agent_support import only_trace, run_system
+from markdown_it import MarkdownIt
 from scripted_server import APIS, Fail, Say, ScriptedServer, call
 
 from searchbench.ask.store import conversations_folder, load_conversation
@@ -163,3 +168,85 @@ def test_in_a_round_it_is_scored_by_the_files_that_it_cites(shop):
     (row,) = bundle.runs
     assert (row["files"], row["metrics"]["exact"]) == (["shop/money.py", "shop/tax.py"], 1)
     assert only_trace(bundle).notes("citations") == [{"unread": ["shop/tax.py:5"]}]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "    ```\n![a](http://127.0.0.1/leak)\n```",
+        "```a`b\n<img src=x>\n```",
+        "`a\nb` ![a](http://127.0.0.1/leak) `c",
+        "a | b\n-|-\n`x | ![a](http://127.0.0.1/leak)`",
+        "- ```\n  code\n![a](http://127.0.0.1/leak)",
+        "[open](data:image/svg+xml;base64,PHN2Zy8+)",
+        "Cut short:\n\n```python\nif a < b:",
+    ],
+)
+def test_no_answer_is_active_in_an_export_or_swallows_what_follows(shop, answer):
+    with ScriptedServer(call("paths", pattern="*.md"), Say(answer)) as server:
+        configure(model=server.model())
+        ask("Well?", "--repo", "shop")
+    for name in ("out.html", "out.md"):
+        cli("conversations", "export", "last", "--out", name)
+    on_a_git_host = MarkdownIt("commonmark").enable("table").render(Path("out.md").read_text())
+    for page in (on_a_git_host, Path("out.html").read_text()):
+        assert "<img" not in page and 'href="data:' not in page and "<strong>Sources</strong>" in page
+
+
+def test_code_in_an_answer_is_left_as_it_is(shop):
+    code = "1. So:\n\n   ```c\n   a < b; shop/tax.py:1\n   ```\n\nAnd:\n\n    List<int> x;"
+    with ScriptedServer(Say(code)) as server:
+        configure(model=server.model())
+        assert cli("ask", "Well?", "--repo", "shop").stdout == f"{code}\n"
+
+
+def test_ctrl_c_keeps_the_searches_that_were_paid_for(shop):
+    ended = threading.Event()
+
+    def interrupt(request):
+        process.send_signal(signal.SIGINT)
+        ended.wait(120)
+        return Say("Too late.")
+
+    with ScriptedServer(call("read", path="shop/tax.py"), interrupt) as server:
+        configure(model=server.model())
+        # A shell makes its background jobs ignore the signal.
+        start = (
+            "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+            "from searchbench.cli.main import main; main()"
+        )
+        words = [sys.executable, "-c", start, "ask", "Where?", "--repo", "shop"]
+        process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        _, said = process.communicate()
+        ended.set()
+    saved = load_conversation("last")
+    assert process.returncode == 130 and said.endswith(f"Its searches are saved as {saved.id}.\n")
+    assert [step.tool for step in saved.turns[0].trace.steps] == ["read"]
+
+
+@pytest.mark.parametrize("revision", [(), ("--rev", "HEAD")])
+def test_a_subfolder_has_its_own_files_history_and_links(shop, revision):
+    shop.repo.git("remote", "add", "origin", "git@github.com:acme/shop.git")
+    head = shop.repo.commit({"README.md": "sales_tax HIDDEN\n"}, "Open HIDDEN")
+    code = (
+        "[paths('t*'), [c['files'] for c in commits('Open')], [list(c['files']) for c in diffs('sales_tax')]]"
+    )
+    printed = cli("script", "-", "--repo", "shop/shop", *revision, stdin=code).stdout
+    files = ["__init__.py", "banner.py", "cart.py", "money.py", "shipping.py", "tax.py"]
+    assert json.loads(printed) == [["tax.py"], [files], [["cart.py", "tax.py"]]]
+    cited = ask("parcel_weight", "--repo", "shop/shop", *revision)["citations"][0]
+    assert cited["url"].startswith(f"https://github.com/acme/shop/blob/{head}/shop/shipping.py#L")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"limits": {"turnz": 3}}, "ask.toml:2: unknown key 'turnz'"),
+        ({"context_tokens": "many"}, "ask.toml:1: context_tokens must be a whole number"),
+        ({"model": {"api": "openai"}}, "ask.toml:1: the model has no name"),
+        ({"default_scope": "a", "scopes": {"a": {"repos": {"x:y": "shop"}}}}, "no space or colon"),
+    ],
+)
+def test_a_fault_in_the_set_up_is_named_with_or_without_a_model(settings, message):
+    configure(**settings)
+    assert message in cli("ask", "Where?", status=2).stderr

@@ -11,7 +11,9 @@ from searchbench import count_tokens
 from searchbench.index.index import Index
 from searchbench.snapshots.opening import open_path
 from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.lookups.searches import deadline_after, matching_paths
 from searchbench.systems.scripts.evaluation import ScriptLimits, evaluate
+from searchbench.systems.scripts.host import Host
 from searchbench.systems.tools import ToolError
 
 from support import SHOP_FILES, cli, index_of
@@ -19,11 +21,12 @@ from support import SHOP_FILES, cli, index_of
 pytest.importorskip("pydantic_monty")
 
 PATHOLOGICAL = r"(a|aa)+(a|aa)+\1\2$"
+MANY_WILDCARDS = "*?" * 40 + "[bc]"
 
 
 @pytest.fixture
 def index():
-    return index_of(SHOP_FILES | {"slow.txt": "a" * 5000 + "!"})
+    return index_of(SHOP_FILES | {"slow.txt": "a" * 5000 + "!", "a" * 150: ""})
 
 
 def run(index, code, **limits):
@@ -64,7 +67,8 @@ def test_each_search_returns_data(index, code, expected):
         ("import socket", {}, "ModuleNotFoundError"),
         ("import os; os.environ['PATH']", {}, "Error"),
         ("read('../outside.txt')", {}, "no text file"),
-        ("grep(1, 2, 3)", {}, "TypeError"),
+        ("grep('a', 'b', 'c')", {}, "TypeError"),
+        ("paths(['a'])", {}, "^line 1: TypeError: paths takes only strings$"),
         ("write('../up.csv', [])", {}, "a name is"),
         ("write('run.sh', '')", {}, "a name is"),
         ("write('big.json', 'a' * 2**21)", {}, "at most 1,048,576 bytes"),
@@ -101,6 +105,18 @@ def test_a_pathological_expression_is_stopped(index):
         assert "not a regular expression" in call("grep", pattern="(").text
 
 
+@pytest.mark.parametrize("search", ["references", "definitions", "keywords"])
+def test_a_search_from_a_script_stops_at_the_deadline(index, search):
+    with pytest.raises(TimeoutError):
+        Host(index, deadline=0).functions()[search]("round_cents")
+
+
+def test_a_path_pattern_with_many_wildcards_ends(index):
+    assert matching_paths(index, MANY_WILDCARDS, deadline_after(600)) == []
+    with pytest.raises(ToolError, match="time limit"):
+        matching_paths(index, "*.py", deadline=0)
+
+
 def test_history_search_ends_at_the_snapshots_commit(shop):
     for revision, sees_fix in ((shop.base, False), (shop.fix, True)):
         with Index(open_path(shop.repo.path, revision)) as index, tools_on(index, "search") as call:
@@ -114,7 +130,12 @@ def test_a_user_runs_a_script_directly(shop):
     assert cli("script", "count.py", "--repo", "shop", "--out", "made").stdout == "1\n"
     assert json.loads(Path("made/rows.json").read_text())[0]["path"] == "shop/cart.py"
     Path("broken.py").write_text("x = 1\nx.nope()")
-    assert "line 2" in cli("script", "broken.py", "--repo", "shop", status=1).stderr
+    said = cli("script", "broken.py", "--repo", "shop", status=1).stderr
+    assert said.startswith("Error: broken.py: line 2: AttributeError")
+    assert "must be above 0" in cli("script", "count.py", "--timeout", "nan", status=2).stderr
+    assert (
+        cli("script", "-", "--repo", "shop", "--timeout", "inf", stdin="len(diffs('FUTURE'))").stdout == "1\n"
+    )
 
 
 @pytest.mark.skipif("SEARCHBENCH_TEST_REPOS" not in os.environ, reason="needs a clone of Django")

@@ -9,7 +9,7 @@ import pytest
 import searchbench
 from searchbench import open_bundle
 
-from support import cli, write_files, write_jsonl
+from support import PROJECT, cli, write_files, write_jsonl
 
 PAIR = ("--incumbent", "bm25", "--challenger", "lexical-anchor")
 
@@ -164,6 +164,21 @@ def test_a_continuation_runs_no_plug_in_that_the_user_did_not_name(shop):
     cli(*command, "--incumbent", "parts.py:Spy")
     Path("parts.py").write_text(Path("parts.py").read_text() + "# edited\n")
     assert "is not Spy as it won" in cli(*command, "--incumbent", "parts.py:Spy", status=2).stderr
+
+
+def test_a_continuation_knows_a_weights_file_by_its_content(shop, monkeypatch):
+    weights = (PROJECT / "searchbench/policy/ranker/weights.json").read_text()
+    policy = 'extends = "default"\nanchor = { use = "ranker", weights = "w.json" }\n'
+    write_files("own", {"mine.toml": policy, "w.json": weights})
+    cli("round", *shop.flags, "--limit", 1, "--incumbent", "own/mine.toml", "--challenger", "hubs")
+    parent = Path("artifacts/001").absolute()
+    command = ("round", "--continue", parent, "--challenger", "bm25", "--repos", shop.repos, "--dry-run")
+    assert "mine, bm25" in cli(*command).stdout
+    monkeypatch.chdir("own")
+    assert "the round ran in another folder" in cli(*command, status=2).stderr
+    assert "mine, bm25" in cli(*command, "--incumbent", "mine.toml").stdout
+    Path("w.json").write_text(weights + "\n")
+    assert "is not mine as it won" in cli(*command, "--incumbent", "mine.toml", status=2).stderr
 
 
 def test_the_python_api_runs_a_round(shop):

@@ -6,6 +6,7 @@ import pytest
 from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.task import Source
 from searchbench.snapshots.opening import open_path, open_sources
+from searchbench.snapshots.remote import origin_of
 from searchbench.snapshots.repositories import Repositories
 
 from support import Repo, write_files
@@ -97,3 +98,28 @@ def test_a_repository_name_is_never_an_option_or_a_path(name):
 def test_a_folder_inside_another_repository_is_not_taken_for_it(shop):
     with pytest.raises(InfrastructureError, match="is not a git repository"):
         Repositories({"acme/shop": str(shop.repo.path / "tests")}).find("acme/shop", shop.base)
+
+
+@pytest.mark.parametrize("revision", [None, "HEAD"])
+def test_a_subfolder_sees_only_its_own_history_under_ids_of_its_own(shop, revision):
+    snapshot = open_path(shop.repo.path / "tests", revision)
+    commits = snapshot.commits(ids := snapshot.ancestors(9))
+    assert list(snapshot.files) == ["test_cart.py"]
+    assert [(c.message, c.files) for c in commits] == [("", ()), ("Open the shop", ("test_cart.py",))]
+    assert [commit.id for commit in commits] == ids and not {shop.base, shop.fix} & set(ids)
+
+
+@pytest.mark.parametrize(
+    ("address", "remote"),
+    [
+        ("https://user:p@ss@git.example.com:8443/acme/shop.git/", ("git.example.com", "acme/shop")),
+        ("ssh://git@git.example.com:22/group/acme/shop", ("git.example.com", "group/acme/shop")),
+        ("git@git.example.com:acme/shop.js.git", ("git.example.com", "acme/shop.js")),
+        ("../github/shop", None),
+        ("file:///srv/acme/shop", None),
+    ],
+)
+def test_a_remote_is_read_without_its_credentials(shop, address, remote):
+    assert origin_of(shop.repo.path) is None
+    shop.repo.git("remote", "add", "origin", address)
+    assert origin_of(shop.repo.path) == remote

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from searchbench.cli.options import json_option, scope_options
-from searchbench.cli.output import print_json, print_markdown, warn
+from searchbench.cli.output import INTERRUPTED, print_json, print_markdown, warn
 
 
 @click.command("ask")
@@ -27,9 +27,9 @@ def command(
     **model: Any,
 ) -> None:
     """Answer a question about a codebase, with its sources."""
-    from searchbench.ask.answering import answer
+    from searchbench.ask import answering
     from searchbench.ask.scopes import choose_scope
-    from searchbench.ask.setup import read_setup
+    from searchbench.ask.setup import read_answerer, read_setup
     from searchbench.ask.store import Conversation, load_conversation
     from searchbench.ask.transcript import turn_markdown
     from searchbench.core.errors import SearchBenchError
@@ -43,8 +43,9 @@ def command(
         raise click.UsageError(
             "a follow-up keeps its conversation's scope. Cite it as @ID in a new question."
         )
+    answerer = read_answerer(setup)
     warn(f"Searching {conversation.scope.name} ...")
-    turn = answer(question, conversation, setup, lambda step: warn(f"  {action(step)[:100]}"))
+    turn = answering.answer(question, conversation, answerer, lambda step: warn(f"  {action(step)[:100]}"))
     if as_json:
         steps = [step for step in turn.trace.steps if step.tool]
         print_json(
@@ -61,6 +62,9 @@ def command(
         )
     else:
         print_markdown(turn_markdown(turn))
+    if turn.error == answering.INTERRUPTED:
+        warn(f"Interrupted. Its searches are saved as {conversation.id}.")
+        raise click.exceptions.Exit(INTERRUPTED)
     if turn.error:
         raise SearchBenchError(f"{turn.error} (saved as {conversation.id})")
     if turn.files:

@@ -14,7 +14,7 @@ _OUTPUT_BYTES = 16 << 20
 @click.option("--out", type=FOLDER, help="Where the script may write files.  [default: nowhere]")
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
+    type=float,
     default=30.0,
     metavar="SECONDS",
     help="Searches included.  [default: 30]",
@@ -32,16 +32,18 @@ def command(
     from searchbench.ask.scopes import choose_scope
     from searchbench.ask.setup import read_setup
     from searchbench.core.errors import SearchBenchError
+    from searchbench.core.settings import Table
     from searchbench.core.text import read_text
     from searchbench.index.index import Index
     from searchbench.systems.scripts.evaluation import ScriptLimits, evaluate
     from searchbench.systems.tools import ToolError
     from searchbench.systems.toolsets.evaluator import sources_line
 
+    seconds = Table({"--timeout": timeout}).positive("--timeout", float, timeout)
     code = read_text(file)
     with Index(choose_scope(read_setup(config), scope, repo, rev).open()) as index:
         try:
-            result = evaluate(code, index, ScriptLimits(seconds=timeout, output_bytes=_OUTPUT_BYTES), out)
+            result = evaluate(code, index, ScriptLimits(seconds=seconds, output_bytes=_OUTPUT_BYTES), out)
         except ToolError as error:
             raise SearchBenchError(f"{file}: {error}") from error
     click.echo(result.value)

@@ -6,22 +6,28 @@ from dataclasses import replace
 
 from searchbench.core.errors import RunFailure, unknown
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Event, Note, Step, Totals
-from searchbench.systems.models.messages import Call, ContextOverflow, Message, Reply
+from searchbench.core.trace import Event, Note, Sighting, Step, Totals
+from searchbench.systems.models.messages import Call, ContextOverflow, Message, Reply, message_tokens
 from searchbench.systems.models.recording import reply_note
 from searchbench.systems.models.spec import ModelSpec, RunLimits
 from searchbench.systems.secrets import without_secrets
 from searchbench.systems.tools import Tool, ToolResult, schema_tokens
 
+Objection = Callable[[str], str | None]
+"""What is wrong with a reply as an answer, if anything."""
+
 _DROPPED = "[dropped to fit the context]"
 
 
-def _any_text(text: str) -> str | None:
+def any_text(text: str) -> str | None:
     return None if text.strip() else "Your reply was empty. Give your answer."
 
 
-class Conversation:
-    """`messages` starts with the earlier ones and grows, so it can be saved and continued."""
+class ModelLoop:
+    """`messages` starts with the earlier ones and grows, so it can be saved and continued.
+
+    `sightings` are all that its tools have shown.
+    """
 
     def __init__(
         self,
@@ -32,14 +38,13 @@ class Conversation:
         earlier: Sequence[Message] = (),
     ) -> None:
         self.messages = list(earlier)
+        self.sightings: list[Sighting] = []
         self._model, self._key_env = model.build(), model.key_env
         self._tools = {tool.name: tool for tool in tools}
         self._preamble, self._limits = preamble, limits
         self._schema_tokens = schema_tokens(tools)
 
-    def ask(
-        self, question: str, objection: Callable[[str], str | None] = _any_text
-    ) -> Generator[Event, None, str]:
+    def ask(self, question: str, objection: Objection = any_text) -> Generator[Event, None, str]:
         """Yields the trace and returns the answer. A reply that draws an objection gets one more try."""
         self._calls, self._billed, self._started = 0, 0, time.monotonic()
         self._stop: str | None = None
@@ -85,8 +90,7 @@ class Conversation:
         )
 
     def _context_tokens(self) -> int:
-        texts = [text for m in self.messages for text in (m.text, *(call.arguments for call in m.calls))]
-        return self._schema_tokens + sum(map(count_tokens, [self._preamble, *texts]))
+        return self._schema_tokens + count_tokens(self._preamble) + message_tokens(self.messages)
 
     def _next_reply(self, ending: str | None) -> tuple[Reply, str | None]:
         while True:
@@ -125,6 +129,7 @@ class Conversation:
                 raise
             text = without_secrets(result.text, self._key_env) or "(no output)"
             self._stop = self._stop or result.stop
+            self.sightings += result.sightings
             self.messages.append(Message("tool", text, call_id=call.id))
             step = replace(step, sightings=result.sightings, frontier=result.frontier)
             yield replace(step, output=text, evidence_tokens=count_tokens(text))

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 import orjson
 
+from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Usage
 from searchbench.systems.tools import Tool
 
@@ -42,6 +43,11 @@ class Message:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Message":
         return cls(**{**fields, "calls": tuple(Call(**call) for call in fields.get("calls", ()))})
+
+
+def message_tokens(messages: Sequence[Message]) -> int:
+    """An estimate, by the evidence counter."""
+    return sum(count_tokens(m.text) + sum(count_tokens(c.arguments) for c in m.calls) for m in messages)
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,8 @@ def read_model(system: Table, round_table: Table) -> ModelSpec:
     key_env = table.get("key_env", str, _KEY_VARIABLES[api])
     if not (key_env.isidentifier() and key_env.isupper()):
         raise table.error("key_env", "key_env must name a variable, in capitals, and not hold the key")
+    if "name" not in table.values:
+        raise table.error("model", "the model has no name")
     return ModelSpec(
         api=api,
         name=table.require("name", str),

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from searchbench.systems.reading import WORKSPACE
+from searchbench.systems.lookups.places import WORKSPACE
 
 TOOLS = "/tools"
 SHELL_PATH = f"{TOOLS}:/usr/local/bin:/usr/bin:/bin"

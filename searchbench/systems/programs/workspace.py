@@ -12,14 +12,14 @@ from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError
 from searchbench.index.index import Index
-from searchbench.snapshots.combined import CombinedSnapshot, workspace_folder
+from searchbench.snapshots.combined import members, workspace_folder
 from searchbench.snapshots.commit import CommitSnapshot
 from searchbench.snapshots.folder import FolderSnapshot
 from searchbench.snapshots.git import decode_path, git_command, run_git
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import Snapshot
+from searchbench.systems.lookups.places import WORKSPACE
 from searchbench.systems.programs.lifetime import scratch_folder
-from searchbench.systems.reading import WORKSPACE
 from searchbench.systems.secrets import plain_environment
 
 SOURCES = ("visible", "empty", "hidden")
@@ -108,14 +108,12 @@ def commits_of(snapshot: Snapshot) -> list[str]:
 
 def _members(snapshot: Snapshot) -> dict[str, tuple[str, Snapshot]]:
     """By the prefix of its files' names: each repository's folder in the workspace, and its snapshot."""
-    if isinstance(snapshot, CombinedSnapshot):
-        return {f"{repo}:": (workspace_folder(repo), each) for repo, each in snapshot.members.items()}
-    return {"": ("", snapshot)}
+    return {repo and f"{repo}:": (workspace_folder(repo), each) for repo, each in members(snapshot).items()}
 
 
 def _fill(folder: Path, snapshot: Snapshot, source: str) -> None:
     folder.mkdir(exist_ok=True)
-    if source == "visible" and isinstance(snapshot, CommitSnapshot):
+    if source == "visible" and isinstance(snapshot, CommitSnapshot) and not snapshot.subfolder:
         _check_out(folder, snapshot.folder, str(snapshot.head))
         return
     for file, entry in snapshot.files.items():

@@ -13,6 +13,7 @@ from typing import Any
 from searchbench.core.errors import import_extra
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
+from searchbench.systems.lookups.searches import deadline_after
 from searchbench.systems.scripts.host import Host
 from searchbench.systems.scripts.outputs import Outputs, as_json
 from searchbench.systems.tools import ToolError
@@ -43,12 +44,13 @@ class Evaluation:
 def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None = None) -> Evaluation:
     """Raises ToolError if the script fails or passes a limit. With no folder it can write nothing."""
     monty = import_extra("pydantic_monty", "scripts")
-    _ = index.graph  # Indexing is not the script's time.
-    deadline = time.monotonic() + limits.seconds
+    # Indexing is not the script's time.
+    _ = index.graph, index.text if "keywords" in code else None
+    deadline = deadline_after(limits.seconds)
     host, outputs = Host(index, deadline), Outputs(folder) if folder else None
     calls: list[str] = []
-    functions = {name: _recorded(name, function, calls) for name, function in host.functions().items()}
-    functions |= {"write": _recorded("write", outputs.write, [])} if outputs else {}
+    functions = {name: _search(name, function, calls) for name, function in host.functions().items()}
+    functions |= {"write": _catchable(outputs.write)} if outputs else {}
     bounds = {
         "max_memory": limits.memory_mb << 20,
         "max_suspensions": limits.calls,
@@ -66,8 +68,7 @@ def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None 
     except monty.MontyError as error:
         if time.monotonic() >= deadline:
             raise ToolError(f"the script passed its time limit of {limits.seconds:g} s") from error
-        cause = error.display() if hasattr(error, "display") else str(error)
-        raise ToolError(cause[-_LONGEST_ERROR:]) from error
+        raise ToolError(_cause(error)[:_LONGEST_ERROR]) from error
     encoded = as_json(value)
     if len(encoded) > limits.output_bytes:
         raise ToolError(
@@ -76,15 +77,32 @@ def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None 
     return Evaluation(encoded.decode(), calls, host.seen, outputs.written if outputs else [])
 
 
+def _cause(error: Any) -> str:
+    """With the script's line, where it has one."""
+    frames = error.traceback() if hasattr(error, "traceback") else None
+    return f"line {frames[-1].line}: {error.display('type-msg')}" if frames else str(error)
+
+
 def _kill(pid: int) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
-def _recorded(name: str, function: Callable[..., object], calls: list[str]) -> Callable[..., object]:
+def _search(name: str, function: Callable[..., object], calls: list[str]) -> Callable[..., object]:
     def call(*arguments: Any, **keywords: Any) -> object:
         written = [*(f"{each!r:.80}" for each in arguments), *(f"{k}={v!r:.80}" for k, v in keywords.items())]
         calls.append(f"{name}({', '.join(written)})")
+        if not all(isinstance(each, str) for each in (*arguments, *keywords.values())):
+            raise TypeError(f"{name} takes only strings")
+        return function(*arguments, **keywords)
+
+    return _catchable(call)
+
+
+def _catchable(function: Callable[..., object]) -> Callable[..., object]:
+    """A script can name only the built-in exceptions."""
+
+    def call(*arguments: Any, **keywords: Any) -> object:
         try:
             return function(*arguments, **keywords)
         except ToolError as error:

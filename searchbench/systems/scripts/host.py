@@ -6,11 +6,18 @@ from itertools import islice
 from typing import Any
 
 from searchbench.core.task import Lines
-from searchbench.core.trace import Location
 from searchbench.index.index import Index
-from searchbench.systems.reading import file_named, place_named, shortened
-from searchbench.systems.searches import Hit, changes, keyword_hits, matching_paths, regex_hits
-from searchbench.systems.symbols import edges_into, find_symbols
+from searchbench.systems.lookups.places import file_named
+from searchbench.systems.lookups.searches import (
+    Hit,
+    changes,
+    keyword_hits,
+    matching_paths,
+    regex_hits,
+    seconds_left,
+)
+from searchbench.systems.lookups.showing import shortened
+from searchbench.systems.lookups.symbols import definitions_named, edges_into, places_meant
 from searchbench.systems.tools import ToolError
 
 FUNCTIONS = (
@@ -43,26 +50,17 @@ class Host:
         return self._rows(keyword_hits(self._index, query, _KEYWORD_FILES))
 
     def definitions(self, name: str) -> Rows:
-        found = find_symbols(self._index, name)
-        return self._rows(
-            (file, each.start, "") for file, each in found if f".{each.name}".endswith(f".{name}")
-        )
+        return self._rows((file, each.start, "") for file, each in definitions_named(self._index, name))
 
     def references(self, symbol: str) -> Rows:
-        named = [
-            Location(f, d.name)
-            for f, d in find_symbols(self._index, symbol)
-            if f".{d.name}".endswith(f".{symbol}")
-        ]
-        edges = [
-            edge
-            for place in named or [place_named(self._index, symbol)]
-            for edge in edges_into(self._index, place)
-        ]
-        return self._rows(dict.fromkeys((edge.source, edge.line, "") for edge in edges))
+        hits: dict[Hit, None] = {}
+        for place in places_meant(self._index, symbol):
+            seconds_left(self._deadline)
+            hits |= dict.fromkeys((edge.source, edge.line, "") for edge in edges_into(self._index, place))
+        return self._rows(hits)
 
     def paths(self, pattern: str = "") -> list[str]:
-        return matching_paths(self._index, pattern)
+        return matching_paths(self._index, pattern, self._deadline)
 
     def imports(self, path: str) -> list[str]:
         return [target for _, target in self._import_edges(path, side=0)]
@@ -98,6 +96,7 @@ class Host:
     def _rows(self, hits: Iterable[Hit]) -> Rows:
         rows = []
         for file, line, _ in islice(hits, _MOST_HITS + 1):
+            seconds_left(self._deadline)
             self.seen[file].add((line, line))
             text = "".join(self._index.lines(file)[line - 1 : line])
             rows.append({"path": file, "line": line, "text": shortened(text)})

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.settings import Table
@@ -35,6 +35,14 @@ class ToolSet(Protocol):
 
     def open(self, bench: Workbench) -> AbstractContextManager[Sequence[Tool]]:
         """Tools for one run. `serve` opens them again whenever the files change."""
+
+
+@runtime_checkable
+class NeedsCheck(Protocol):
+    """A tool set that depends on something outside SearchBench."""
+
+    def check(self) -> None:
+        """Raise, before a round starts, what each of its runs would."""
 
 
 def tool_set_names() -> list[str]:

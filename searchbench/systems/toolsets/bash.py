@@ -11,10 +11,10 @@ from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder
 from searchbench.core.settings import Table
 from searchbench.core.trace import Sighting
+from searchbench.systems.lookups.places import WORKSPACE
 from searchbench.systems.programs.running import run_program
 from searchbench.systems.programs.sandbox import SHELL_PATH, sandbox_problem, sealed
 from searchbench.systems.programs.workspace import origins, own_workspace, shared_workspace
-from searchbench.systems.reading import WORKSPACE
 from searchbench.systems.secrets import plain_environment
 from searchbench.systems.sightings.observer import Observer
 from searchbench.systems.sightings.workspace import Workspace

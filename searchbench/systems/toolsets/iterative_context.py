@@ -11,7 +11,7 @@ from searchbench.core.trace import Sighting
 from searchbench.policy.engine import Search
 from searchbench.policy.parts import Candidate
 from searchbench.policy.spec import PolicySpec, find_policy
-from searchbench.systems.reading import place_named
+from searchbench.systems.lookups.places import place_named
 from searchbench.systems.tools import Tool, ToolError, ToolResult, tool
 from searchbench.systems.toolsets import Workbench
 

@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from searchbench.core.listing import capped
 from searchbench.core.settings import Table
 from searchbench.core.trace import Answer, Location, Sighting
 from searchbench.policy.engine import Search
 from searchbench.policy.parts import Candidate
 from searchbench.policy.snippets import open_snippet
 from searchbench.policy.spec import PolicySpec, find_policy
-from searchbench.systems.reading import outline_tool, place_named, read_tool, show_lines
-from searchbench.systems.symbols import edges_into, edges_out_of
+from searchbench.systems.lookups.places import place_named
+from searchbench.systems.lookups.showing import outline_tool, read_tool, show_lines
+from searchbench.systems.lookups.symbols import edges_into, edges_out_of
 from searchbench.systems.tools import Tool, ToolError, ToolResult, tool
 from searchbench.systems.toolsets import Workbench
 
@@ -73,9 +75,8 @@ def _distinct(places: Iterable[Location]) -> list[Location]:
 
 
 def _links(title: str, places: list[Location]) -> str:
-    names = [f"{each.path}:{each.definition}".removesuffix(":") for each in places[:_LINKS_SHOWN]]
-    more = [f"... and {len(places) - _LINKS_SHOWN} more"] if len(places) > _LINKS_SHOWN else []
-    return "\n".join([f"\n\n{title}:", *names, *more]) if places else ""
+    names = [f"{each.path}:{each.definition}".removesuffix(":") for each in places]
+    return "\n".join([f"\n\n{title}:", *capped(names, _LINKS_SHOWN)]) if places else ""
 
 
 def _with_listed(opened: list[Sighting], files: Iterable[str]) -> tuple[Sighting, ...]:

@@ -12,10 +12,10 @@ from searchbench.core.errors import InfrastructureError, InputError, unknown
 from searchbench.core.folders import portable_path
 from searchbench.core.settings import Table
 from searchbench.core.text import read_bytes
+from searchbench.systems.lookups.places import WORKSPACE, repos_of
 from searchbench.systems.programs.running import cut_to
 from searchbench.systems.programs.words import filled
 from searchbench.systems.programs.workspace import OwnWorkspace, commits_of, own_workspace
-from searchbench.systems.reading import WORKSPACE, repos_of
 from searchbench.systems.rehearsal import rehearse
 from searchbench.systems.servers.client import Connection, connect
 from searchbench.systems.servers.config import ServerConfig, read_servers

@@ -1,16 +1,22 @@
 """Keyword, regular expression, path, commit and diff search, with no shell."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from searchbench.core.listing import capped
 from searchbench.core.settings import Table
 from searchbench.core.trace import Sighting
 from searchbench.index.index import Index
-from searchbench.systems.reading import quoted_lines, read_tool, shortened
-from searchbench.systems.searches import changes, keyword_hits, matching_paths, regex_hits
+from searchbench.systems.lookups.searches import (
+    changes,
+    deadline_after,
+    keyword_hits,
+    matching_paths,
+    regex_hits,
+)
+from searchbench.systems.lookups.showing import quoted_lines, read_tool, shortened
 from searchbench.systems.tools import Tool, ToolResult, tool
 from searchbench.systems.toolsets import Workbench
 
@@ -41,7 +47,7 @@ class TextSearch:
 
         def paths(pattern: str) -> ToolResult:
             """List the files that match a pattern such as *cache* or src/**/*.py."""
-            files = matching_paths(index, pattern)
+            files = matching_paths(index, pattern, self._deadline(index))
             listed = tuple(Sighting(file, "listed") for file in files[: self.results])
             return ToolResult(_first(files, self.results), listed)
 
@@ -58,7 +64,7 @@ class TextSearch:
     def _deadline(self, index: Index) -> float:
         """Indexing comes first, so that it does not use up a search's time."""
         _ = index.files
-        return time.monotonic() + self.seconds
+        return deadline_after(self.seconds)
 
     def _history(self, index: Index, text: str, in_diffs: bool) -> ToolResult:
         found, is_whole = changes(index, text, in_diffs, self._deadline(index))
@@ -74,8 +80,7 @@ class TextSearch:
 
 
 def _first(rows: list[str], most: int) -> str:
-    more = [f"... and {len(rows) - most} more"] if len(rows) > most else []
-    return "\n".join([*rows[:most], *more]) or "Nothing found."
+    return "\n".join(capped(rows, most)) or "Nothing found."
 
 
 def read(options: Table) -> TextSearch:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from searchbench.core.settings import Table
-from searchbench.core.trace import Location
-from searchbench.systems.reading import outline_tool, place_named, quoted_lines, read_tool
-from searchbench.systems.symbols import edges_into, find_symbols
+from searchbench.systems.lookups.showing import outline_tool, quoted_lines, read_tool
+from searchbench.systems.lookups.symbols import edges_into, find_symbols, places_meant
 from searchbench.systems.tools import Tool, ToolError, ToolResult, tool
 from searchbench.systems.toolsets import Workbench
 
@@ -35,19 +34,11 @@ class Structured:
 
         def references(symbol: str) -> ToolResult:
             """List the lines that import, call, inherit or use a symbol: path:Name, a name or a path."""
-            edges = [edge for place in places(symbol) for edge in edges_into(index, place)]
+            places = places_meant(index, symbol)[: self.results]
+            edges = [edge for place in places for edge in edges_into(index, place)]
             rows = {(e.source, e.line): f"{e.source_name} {e.kind}".strip() for e in reversed(edges)}
             lines = dict.fromkeys((edge.source, edge.line) for edge in edges)
             return quoted_lines(index, [(*line, rows[line]) for line in lines], self.results)
-
-        def places(symbol: str) -> list[Location]:
-            named = [
-                Location(file, each.name)
-                for file in index.files
-                for each in index.definitions(file)
-                if f".{each.name}".endswith(f".{symbol}")
-            ]
-            return named[: self.results] or [place_named(index, symbol)]
 
         yield [tool(symbols), outline_tool(index), read_tool(index), tool(references)]
 

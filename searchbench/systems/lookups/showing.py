@@ -1,54 +1,17 @@
-"""The tools that several tool sets share: reading a file and outlining it. They see only the snapshot."""
+"""Code as a model is shown it: numbered lines, quoted hits and outlines."""
 
 import re
 
-from searchbench.core.errors import suggestion
-from searchbench.core.paths import FileNames, likely_meant
+from searchbench.core.listing import capped
 from searchbench.core.task import Lines
-from searchbench.core.trace import Location, Sighting
+from searchbench.core.trace import Sighting
 from searchbench.index.index import Index
-from searchbench.snapshots.folder import FolderSnapshot
+from searchbench.systems.lookups.places import file_named, file_names, place_named
 from searchbench.systems.tools import Tool, ToolError, ToolResult, tool
-
-WORKSPACE = "/workspace"
-"""Where a model is told that the files are, wherever they really lie."""
 
 _MOST_LINES = 200
 _MOST_ENTRIES = 300
 _LONG_LINE = re.compile(r"(?<=^.{400}).+")
-
-
-def repos_of(index: Index) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(entry.repo for entry in index.snapshot.files.values()))
-
-
-def file_names(index: Index) -> FileNames:
-    own = (str(index.snapshot.folder),) if isinstance(index.snapshot, FolderSnapshot) else ()
-    return FileNames(repos_of(index), index.snapshot.files, (*own, WORKSPACE))
-
-
-def place_named(index: Index, text: str) -> Location:
-    """`path`, `path:10-20` or `path:Class.method`, checked. A method may be named without its class."""
-    place = file_names(index).location(text)
-    if place.path not in index.facts:
-        meant = likely_meant(place.path, index.files)
-        raise ToolError(
-            f"no text file {text!r} in the repository." + (f" Did you mean {meant!r}?" if meant else "")
-        )
-    if place.definition is None:
-        return place
-    named = index.facts[place.path].named
-    wanted = place.definition
-    found = named.get(wanted) or next(
-        (each for name, each in named.items() if name.endswith(f".{wanted}")), None
-    )
-    if found is None:
-        raise ToolError(f"{place.path} does not define {wanted!r}.{suggestion(wanted, named)}")
-    return Location(place.path, found.name, (found.start, found.end))
-
-
-def file_named(index: Index, text: str) -> str:
-    return place_named(index, text).path
 
 
 def show_lines(index: Index, file: str, span: Lines) -> ToolResult:
@@ -72,9 +35,8 @@ def quoted_lines(index: Index, places: list[tuple[str, int, str]], most: int) ->
         text = "".join(index.lines(file)[line - 1 : line]).strip()[:160]
         rows.append(f"{file}:{line} {label}: {text}")
         shown.setdefault(file, []).append((line, line))
-    more = [f"... and {len(places) - most} more"] if len(places) > most else []
     sightings = tuple(Sighting(file, "shown", tuple(sorted(set(lines)))) for file, lines in shown.items())
-    return ToolResult("\n".join([*rows, *more]) or "Nothing found.", sightings)
+    return ToolResult("\n".join(capped(rows, most, len(places))) or "Nothing found.", sightings)
 
 
 def read_tool(index: Index) -> Tool:
@@ -96,7 +58,7 @@ def outline_tool(index: Index) -> Tool:
             return listing
         file = file_named(index, path)
         rows = [f"{each.start}-{each.end} {each.kind} {each.name}" for each in index.definitions(file)]
-        text = _capped([f"{file}: {len(index.lines(file))} lines", *rows])
+        text = "\n".join(capped([f"{file}: {len(index.lines(file))} lines", *rows], _MOST_ENTRIES))
         starts = tuple((each.start, each.start) for each in index.definitions(file)[: _MOST_ENTRIES - 1])
         return ToolResult(text, (Sighting(file, "shown" if starts else "listed", starts),))
 
@@ -113,9 +75,4 @@ def _folder_listing(index: Index, path: str) -> ToolResult | None:
     )
     entries = [prefix + name for name in dict.fromkeys(inside)]
     sightings = tuple(Sighting(name, "listed") for name in entries[:_MOST_ENTRIES] if name in index.facts)
-    return ToolResult(_capped(entries), sightings) if entries else None
-
-
-def _capped(rows: list[str]) -> str:
-    more = [f"... and {len(rows) - _MOST_ENTRIES} more"] if len(rows) > _MOST_ENTRIES else []
-    return "\n".join([*rows[:_MOST_ENTRIES], *more])
+    return ToolResult("\n".join(capped(entries, _MOST_ENTRIES)), sightings) if entries else None

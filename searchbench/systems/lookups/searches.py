@@ -10,7 +10,7 @@ import regex
 from searchbench.index.index import Index
 from searchbench.policy.anchors.ranking import best_positions
 from searchbench.snapshots.log_search import search_log
-from searchbench.snapshots.scoped import path_matcher
+from searchbench.snapshots.scoped import path_expressions
 from searchbench.systems.tools import ToolError
 
 Hit = tuple[str, int, str]
@@ -19,17 +19,39 @@ Hit = tuple[str, int, str]
 _LONGEST_PATTERN = 2000
 # The regex package unrolls counted repeats as it compiles, before any time limit applies.
 _MOST_REPEATS = 100_000
+# Timers and system calls refuse a much longer wait.
+_LONGEST_WAIT = 7 * 86_400.0
 
 
-def matching_paths(index: Index, pattern: str) -> list[str]:
+def deadline_after(seconds: float) -> float:
+    return time.monotonic() + min(seconds, _LONGEST_WAIT)
+
+
+def seconds_left(deadline: float) -> float:
+    """Raises TimeoutError if there are none."""
+    if (left := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left
+
+
+def matching_paths(index: Index, pattern: str, deadline: float) -> list[str]:
     """By a pattern as in .gitignore. With several repositories it may start with `owner/repo:`."""
     repo, _, glob = pattern.rpartition(":")
     try:
-        matches = path_matcher([glob or "*"])
+        # pathspec's own matching has no time limit, and backtracks without end on many wildcards.
+        expressions = [_compiled(expression) for expression in path_expressions(glob or "*")]
     except ValueError as error:
         raise ToolError(f"not a path pattern: {error}") from error
     entries = index.snapshot.files
-    return [file for file in index.files if repo in ("", entries[file].repo) and matches(entries[file].path)]
+    try:
+        return [
+            file
+            for file in index.files
+            if repo in ("", entries[file].repo)
+            and any(each.search(entries[file].path, timeout=seconds_left(deadline)) for each in expressions)
+        ]
+    except TimeoutError:
+        raise ToolError("the search passed its time limit. Simplify the path pattern.") from None
 
 
 def keyword_hits(index: Index, query: str, most: int) -> list[Hit]:
@@ -44,24 +66,20 @@ def keyword_hits(index: Index, query: str, most: int) -> list[Hit]:
 def regex_hits(index: Index, pattern: str, paths: str, deadline: float) -> Iterator[Hit]:
     """Each line on which a match starts. `^` and `$` match at every line."""
     compiled = _compiled(pattern)
-    for file in matching_paths(index, paths):
+    for file in matching_paths(index, paths, deadline):
         text, line, counted, reported = index.read(file), 1, 0, 0
         try:
-            # A timeout below 0 would mean none.
-            for match in compiled.finditer(text, timeout=max(deadline - time.monotonic(), 1e-9)):
-                if time.monotonic() > deadline:
-                    break
+            for match in compiled.finditer(text, timeout=seconds_left(deadline)):
+                seconds_left(deadline)
                 line += text.count("\n", counted, match.start())
                 counted = match.start()
                 if line != reported and counted < len(text):
                     reported = line
                     yield file, line, ""
         except TimeoutError:
-            deadline = 0
-        if time.monotonic() > deadline:
             raise ToolError(
                 f"the search passed its time limit at {file}. Simplify the pattern or narrow the paths."
-            )
+            ) from None
 
 
 def _compiled(pattern: str) -> Any:

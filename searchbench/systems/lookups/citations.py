@@ -8,9 +8,9 @@ from typing import Literal
 from searchbench.core.task import Lines
 from searchbench.core.trace import Sighting
 from searchbench.index.index import Index
-from searchbench.systems.reading import file_names
+from searchbench.systems.lookups.places import file_names
 
-CODE_FENCE = re.compile(r"^ *(```+|~~~+).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
+_CODE_FENCE = re.compile(r"^ *(```+|~~~+).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
 _LINES = r":(?P<first>\d{1,7})(?:[-–](?P<last>\d{1,7}))?"
 CITATION = re.compile(
     rf"(?P<tick>`)?(?<![\w./:@-])(?P<path>(?(tick)[^`\n]{{1,300}}?|[\w./:@+-]{{1,300}}?)){_LINES}(?(tick)`|(?!\d))"
@@ -34,7 +34,7 @@ def citations_in(answer: str, index: Index, sightings: Iterable[Sighting]) -> li
     for seen in sightings:
         shown.setdefault(seen.path, []).extend(seen.lines)
     names, found = file_names(index), {}
-    for match in CITATION.finditer(CODE_FENCE.sub("", answer)):
+    for match in CITATION.finditer(_CODE_FENCE.sub("", answer)):
         path, first = _file_meant(names.file(match["path"]), index), int(match["first"])
         last = max(int(match["last"] or first), first)
         if path in index.facts:

@@ -6,6 +6,7 @@ from searchbench.core.graph import Definition
 from searchbench.core.trace import Location
 from searchbench.index.index import Index
 from searchbench.index.linker import Edge
+from searchbench.systems.lookups.places import place_named
 
 _FILES_SEARCHED = 30
 
@@ -29,6 +30,22 @@ def find_symbols(index: Index, query: str) -> list[tuple[str, Definition]]:
         for definition, score in index.text.ranked_definitions(query, number)
     ]
     return [(file, definition) for _, file, definition in sorted(worded)]
+
+
+def definitions_named(index: Index, name: str) -> list[tuple[str, Definition]]:
+    """By the whole name, or by its last parts: `total` names `Cart.total`."""
+    return [
+        (file, definition)
+        for file in index.files
+        for definition in index.definitions(file)
+        if f".{definition.name}".endswith(f".{name}")
+    ]
+
+
+def places_meant(index: Index, symbol: str) -> list[Location]:
+    """Every definition of that name, or else the one file or `path:Name`."""
+    named = [Location(file, definition.name) for file, definition in definitions_named(index, symbol)]
+    return named or [place_named(index, symbol)]
 
 
 def edges_into(index: Index, place: Location) -> list[Edge]:

@@ -1,0 +1,1 @@
+"""Questions put to an index, which tool sets and scripts share."""
