@@ -1,7 +1,8 @@
 """What one file says, apart from any other: the unit that is cached per blob."""
 
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
+from typing import NamedTuple, TypeVar
 
 import orjson
 
@@ -19,6 +20,14 @@ class Import(NamedTuple):
 
 Uses = list[tuple[str, int]]
 """An edge kind and a line, once for each definition that uses a name in that way."""
+
+
+Row = TypeVar("Row", Definition, Import)
+
+
+def _rows(kind: type[Row], encoded: bytes) -> list[Row]:
+    """Made with no Python call for each row, as a large snapshot has tens of thousands."""
+    return list(map(tuple.__new__, repeat(kind), orjson.loads(encoded)))
 
 
 class Facts:
@@ -55,7 +64,7 @@ class Facts:
     @cached_property
     def definitions(self) -> list[Definition]:
         """In the order of the file, so a class comes before its methods."""
-        return list(map(Definition._make, orjson.loads(self._definitions)))
+        return _rows(Definition, self._definitions)
 
     @cached_property
     def named(self) -> dict[str, Definition]:
@@ -63,7 +72,7 @@ class Facts:
 
     @cached_property
     def imports(self) -> list[Import]:
-        return list(map(Import._make, orjson.loads(self._imports)))
+        return _rows(Import, self._imports)
 
     @cached_property
     def references(self) -> dict[str, Uses]:

@@ -64,7 +64,7 @@ class Linker:
                 paths = resolver.imported(self._path_of[file], statement)
                 yield statement, [self._file_at[path] for path in paths]
 
-    def _resolved(self, file: str) -> Iterator[tuple[Target, str, int]]:
+    def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Target, str, int]]:
         resolver, path, facts = self._resolver(file), self._path_of[file], self._facts[file]
         if resolver is None:
             return
@@ -77,7 +77,7 @@ class Linker:
                 if defined and defined.path not in modules:
                     yield defined, "references", statement.line
         for name, uses in facts.references.items():
-            if target := resolver.referenced(path, name):
+            if (target := resolver.referenced(path, name)) and (within_file or target.path != path):
                 # In a.b() where only a is known, a is referenced and not called.
                 is_whole = (
                     target.name.rpartition(".")[2] == name.rpartition(".")[2]
@@ -109,7 +109,7 @@ class Linker:
         rows: list[tuple[int, int, int, int]] = []
         for source, file in enumerate(self._facts):
             first_lines: dict[tuple[int, int], int] = {}
-            for target, kind, line in self._resolved(file):
+            for target, kind, line in self._resolved(file, within_file=False):
                 key = (number_of[target.path], kinds[kind])
                 if key[0] != source and line < first_lines.get(key, line + 1):
                     first_lines[key] = line

@@ -16,11 +16,12 @@ def remembered(lookup: Callable[[*Key], T]) -> Callable[[*Key], T | None]:
 
     def answer(*key: *Key) -> T | None:
         nonlocal depth
-        if key not in answers and depth < DEEPEST_LOOKUP:
-            answers[key] = None
-            depth += 1
-            answers[key] = lookup(*key)
-            depth -= 1
-        return answers.get(key)
+        if (known := answers.get(key)) is not None or depth >= DEEPEST_LOOKUP or key in answers:
+            return known
+        answers[key] = None
+        depth += 1
+        answers[key] = found = lookup(*key)
+        depth -= 1
+        return found
 
     return answer

@@ -27,6 +27,10 @@ class ModuleResolver(ABC):
         return None
 
     def referenced(self, path: str, name: str) -> Target | None:
+        # Most names are a file's own functions and methods, which need no lookup.
+        named = self._facts[path].named
+        if name in named and (outer := named.get(name.partition(".")[0])) and outer.kind != "variable":
+            return Target(path, name)
         found = None
         target: Target | None = Target(path)
         for part in name.split("."):

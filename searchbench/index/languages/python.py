@@ -45,6 +45,8 @@ class PythonResolver(ModuleResolver):
         self._main_roots = [root + folder for root in project.roots for folder in _SOURCE_FOLDERS]
         self._other_roots = self._roots_by_package()
         self._stem_from = cache(self._stem_from)  # type: ignore[method-assign]
+        self._script_folders = cache(self._script_folders)  # type: ignore[method-assign]
+        self._absolute = cache(self._absolute)  # type: ignore[method-assign]
 
     def _is_package(self, folder: str) -> bool:
         return f"{folder}__init__.py" in self._facts
@@ -65,22 +67,22 @@ class PythonResolver(ModuleResolver):
     def _stem_from(self, folder: str, module: str) -> str | None:
         name = module.lstrip(".")
         if name == module:
-            return self._absolute(folder, name)
+            return self._absolute(self._script_folders(folder), name)
         for _ in range(len(module) - len(name) - 1):
             if not folder:
                 return None
             folder = parent(folder)
         return (folder + name.replace(".", "/")).rstrip("/")
 
-    def _absolute(self, folder: str, module: str) -> str | None:
+    def _script_folders(self, folder: str) -> tuple[str, ...]:
+        """The folders from here up that are not packages, and so may be on the import path."""
+        above = self._script_folders(parent(folder)) if folder.count("/") > 1 else ()
+        return above if not folder or self._is_package(folder) else (folder, *above)
+
+    def _absolute(self, nearby: tuple[str, ...], module: str) -> str | None:
         top, relative = module.partition(".")[0], module.replace(".", "/")
         if top in sys.stdlib_module_names:
             return next((r + relative for r in self._main_roots if r + top in self._file_of), None)
-        nearby = []
-        while folder:
-            if not self._is_package(folder):
-                nearby.append(folder)
-            folder = parent(folder)
         others = [root for root in self._other_roots.get(top, ()) if root + relative in self._stems]
         roots = [*nearby, *self._main_roots, *(others if len(others) == 1 else ())]
         # As in Python, a regular package anywhere wins over a folder that merely has the name.
