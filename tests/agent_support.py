@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,3 +71,13 @@ def eventually(condition):
             return True
         time.sleep(0.05)
     return False
+
+
+def started(*arguments):
+    """A command in a process of its own, which takes Ctrl-C even if the tests are a background job."""
+    start = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "from searchbench.cli.main import main; main()"
+    )
+    words = [sys.executable, "-c", start, *arguments]
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

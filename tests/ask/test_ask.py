@@ -1,14 +1,12 @@
 import json
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 import tomli_w
-from agent_support import only_trace, run_system
+from agent_support import only_trace, run_system, started
 from markdown_it import MarkdownIt
 from scripted_server import APIS, Fail, Say, ScriptedServer, call
 
@@ -210,13 +208,7 @@ def test_ctrl_c_keeps_the_searches_that_were_paid_for(shop):
 
     with ScriptedServer(call("read", path="shop/tax.py"), interrupt) as server:
         configure(model=server.model())
-        # A shell makes its background jobs ignore the signal.
-        start = (
-            "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-            "from searchbench.cli.main import main; main()"
-        )
-        words = [sys.executable, "-c", start, "ask", "Where?", "--repo", "shop"]
-        process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        process = started("ask", "Where?", "--repo", "shop")
         _, said = process.communicate()
         ended.set()
     saved = load_conversation("last")

@@ -1,11 +1,13 @@
 import json
 import os
+import signal
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from agent_support import tools_on
+from agent_support import eventually, started, tools_on
 
 from searchbench import count_tokens
 from searchbench.index.index import Index
@@ -89,6 +91,25 @@ def test_a_script_writes_inert_files_and_replaces_none_but_its_own(index):
     assert Path("out/t.csv").read_text() == "a,b\n'=1+1,-2\n"
     with pytest.raises(ToolError, match="already exists"):
         run(index, "write('t.csv', [])")
+
+
+@pytest.mark.parametrize("attribute", ["", ' xmlns="http://www.w3.org/2000/svg"'])
+def test_a_drawing_has_the_namespace_that_a_browser_needs(index, attribute):
+    run(index, f"write('a.svg', '<svg{attribute}><g/></svg>')")
+    assert ElementTree.parse("out/a.svg").getroot().tag == "{http://www.w3.org/2000/svg}svg"
+
+
+@pytest.mark.parametrize("body", ["pass", f"\n try: grep({PATHOLOGICAL!r})\n except BaseException: pass"])
+def test_ctrl_c_ends_a_script_that_has_no_time_limit(index, body):
+    Path("loop.py").write_text(f"write('started.json', 1)\nwhile True: {body}")
+    process = started("script", "loop.py", "--repo", "project", "--out", "out", "--timeout", "inf")
+    try:
+        assert eventually(Path("out/started.json").exists)
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+        assert process.returncode == 130
+    finally:
+        process.kill()
 
 
 def test_the_model_gets_the_result_and_its_sources_only(index):

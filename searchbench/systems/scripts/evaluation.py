@@ -1,11 +1,7 @@
 """Running a script in pydantic-monty, within limits."""
 
-import os
-import signal
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +12,7 @@ from searchbench.index.index import Index
 from searchbench.systems.lookups.searches import deadline_after
 from searchbench.systems.scripts.host import Host
 from searchbench.systems.scripts.outputs import Outputs, as_json
+from searchbench.systems.scripts.watchdog import killed_at
 from searchbench.systems.tools import ToolError
 
 _LONGEST_ERROR = 600
@@ -57,14 +54,12 @@ def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None 
         "max_total_sleep_secs": 0,
     }
     try:
-        with monty.Monty(max_processes=1) as pool, pool.checkout(limits=bounds) as session:
-            # Monty's own clock stops during a host call, so the deadline is kept from outside.
-            watchdog = threading.Timer(deadline - time.monotonic(), _kill, [session.worker_pid])
-            watchdog.start()
-            try:
-                value = session.feed_run(code, external_lookup=functions, print_callback=lambda *_: None)
-            finally:
-                watchdog.cancel()
+        with (
+            monty.Monty(max_processes=1) as pool,
+            pool.checkout(limits=bounds) as session,
+            killed_at(deadline, session.worker_pid),
+        ):
+            value = session.feed_run(code, external_lookup=functions, print_callback=lambda *_: None)
     except monty.MontyError as error:
         if time.monotonic() >= deadline:
             raise ToolError(f"the script passed its time limit of {limits.seconds:g} s") from error
@@ -81,11 +76,6 @@ def _cause(error: Any) -> str:
     """With the script's line, where it has one."""
     frames = error.traceback() if hasattr(error, "traceback") else None
     return f"line {frames[-1].line}: {error.display('type-msg')}" if frames else str(error)
-
-
-def _kill(pid: int) -> None:
-    with suppress(ProcessLookupError):
-        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
 def _search(name: str, function: Callable[..., object], calls: list[str]) -> Callable[..., object]:

@@ -18,6 +18,7 @@ MOST_BYTES = 1 << 20
 WRITE = "write(name, data) saves rows as NAME.csv, a value as NAME.json or markup as NAME.svg"
 
 _NAME = re.compile(r"[A-Za-z0-9][\w-]{0,60}\.(csv|json|svg)", re.ASCII)
+_SVG_NAMESPACE = "http://www.w3.org/2000/svg"
 _DRAWING = "svg g defs title desc rect circle ellipse line polyline polygon path text tspan marker".split()
 _ACTIVE_ATTRIBUTE = re.compile(r"^on|href$|base$", re.IGNORECASE)
 _FETCHES = re.compile(r"url\((?!#)|image|\\", re.IGNORECASE)
@@ -78,10 +79,13 @@ def _as_svg(markup: Any) -> bytes:
     except ElementTree.ParseError as error:
         raise ToolError(f"not valid SVG: {error}") from error
     for element in elements:
-        tag = element.tag.removeprefix("{http://www.w3.org/2000/svg}")
+        tag = element.tag.removeprefix(f"{{{_SVG_NAMESPACE}}}")
         is_active = any(_ACTIVE_ATTRIBUTE.search(k) or _FETCHES.search(v) for k, v in element.attrib.items())
         if tag not in _DRAWING or is_active:
             raise ToolError(f"an SVG file may hold only {', '.join(_DRAWING)}, with no link or handler")
+    if elements[0].tag == "svg" and not re.search(r"xmlns\s*=", markup.partition(">")[0]):
+        # A browser draws nothing without it.
+        markup = markup.replace("<svg", f'<svg xmlns="{_SVG_NAMESPACE}"', 1)
     return markup.encode(errors="replace")
 
 
