@@ -88,7 +88,8 @@ def test_the_markdown_summary_has_the_verdict_the_scores_and_the_limits():
     )
     assert "Better and cheaper. Adopt new." in "".join(body.itertext())
     rows = [[cell.text for cell in row] for row in body.iter("tr")]
-    assert ["exact hits", "0 of 12 (0.0%)", "12 of 12 (100.0%)", "+100.0 [+100.0, +100.0]"] in rows
+    assert ["exact hits", "0 of 12", "12 of 12", None] in rows
+    assert ["\u2003of all runs", "0.0%", "100.0%", "+100.0 [+100.0, +100.0]"] in rows
     assert [item.text.partition(":")[0] for item in body.findall("ul")[-1]] == [
         "Few tasks",
         "One repository",

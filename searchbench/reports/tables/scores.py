@@ -31,6 +31,7 @@ def score_table(bundle: Bundle, *, narrow: bool = False) -> Table:
     if narrow:
         return _best_systems(bundle)
     kept = [(label, cell) for label, _, cell in _measures(bundle) if not label.startswith(" ")]
+    kept.insert(1, (bundle.scorer.primary, partial(_mean, bundle.scorer.primary)))
     columns = {label: list(map(cell, systems.values())) for label, cell in kept}
     return Table.of_columns("Scores", {"system": list(systems), **columns})
 
@@ -87,7 +88,8 @@ def _measures(bundle: Bundle) -> list[Measure]:
     rows: list[Measure] = [
         ("completed", None, _completed),
         ("called the tool under test", None, _adoption),
-        ("exact hits", "exact", _exact_hits),
+        ("exact hits", None, _exact_hits),
+        ("  of all runs", "exact", partial(_mean, "exact")),
         completed("  of completed runs", "metrics", "exact"),
         *map(mean, dict.fromkeys(m for m in extra if m not in ("chance_hop", "proximity", "composite"))),
         ("mean hop (chance)", "gold_hop", _hop),
@@ -120,7 +122,7 @@ def _adoption(system: System) -> str:
 
 def _exact_hits(system: System) -> str:
     rate, runs = system["metrics"].get("exact"), system["known"].get("exact")
-    return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs} ({figure('exact', rate)})"
+    return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs}"
 
 
 def _hop(system: System) -> str:

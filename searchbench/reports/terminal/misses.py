@@ -60,4 +60,4 @@ def _decoys(bundle: Bundle, system: str) -> Iterator[RenderableType]:
     ]
     if rows:
         yield line()
-        yield table(("decoy", "repository", "named first", "runs", "tokens"), rows, "llrrr")
+        yield table(("decoy", "repository", "named first", "runs", "tokens"), rows, "ccrrr")

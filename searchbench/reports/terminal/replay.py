@@ -33,7 +33,9 @@ def replay(run: Run) -> Iterator[RenderableType]:
         rows.append((str(step.step), f"{spent:,}", words, *place))
     if first := run.first_file:
         rows.append(("", f"{spent:,}" if rows else UNKNOWN, "answer", first, _hop(run, first), ""))
-    yield table(("step", "tokens", "action", "nearest file", "hop", ""), rows, "rrllrl")
+    # A shell command must be read whole, and a place can lose its middle.
+    align = "rrlcrl" if any("command" in step.input for step in trace.steps) else "rrccrl"
+    yield table(("step", "tokens", "action", "nearest file", "hop", ""), rows, align)
     if run.answer.reason:
         yield line(f"Stopped: {run.answer.reason}.")
     yield line(story(run), "bold")

@@ -64,4 +64,4 @@ def _system(name: str, system: dict[str, Any]) -> Iterator[RenderableType]:
 
 
 def _saved(saving: dict[str, Any] | None) -> str:
-    return f"{saving['tokens']:,} ({saving['share']:.0%})" if saving else UNKNOWN
+    return f"{saving['share']:.0%}" if saving else UNKNOWN
