@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.bundles.destinations import check_destination
 from searchbench.core.errors import InputError
 from searchbench.core.folders import write_atomically
 from searchbench.reports.charts.canvas import Chart
@@ -35,11 +36,7 @@ def write_charts(drawn: Mapping[Path, Chart]) -> None:
 
 def _refuse_to_damage(path: Path, mark: bytes) -> None:
     """Only an earlier report, which has `mark` near its start, is ever replaced."""
-    for parent in path.resolve().parents:
-        if (holder := Bundle(parent)).has("manifest.json") and holder.is_complete:
-            raise InputError(
-                f"{path} is inside a finished bundle, which is never rewritten. Write elsewhere."
-            )
+    check_destination(path)
     if path.is_file():
         with path.open("rb") as stream:
             head = stream.read(_HEAD_BYTES)

@@ -32,8 +32,6 @@ def rescore_bundle(
     bundle = source.path
     if source.read(SUMS) != sums_text(file_hashes(source.path)):
         raise InputError(f"{bundle} has changed since it was made. See: searchbench verify {bundle}")
-    if out and Path(out).resolve().is_relative_to(source.path.resolve()):
-        raise InputError(f"{out} is inside {bundle}, which is never rewritten. Choose another --out.")
     if not scorer and source.scorer.custom:
         raise InputError(f"{bundle} was scored with your own metrics. Name their scorer with --scorer.")
     chosen_scorer = load_scorer(str(scorer)) if scorer else source.scorer

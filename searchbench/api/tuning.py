@@ -9,6 +9,7 @@ import tomli_w
 
 from searchbench.api.running import execute
 from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.destinations import check_destination
 from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.folders import write_atomically
 from searchbench.policy.spec import PolicySpec
@@ -37,6 +38,9 @@ def tune(
     resume: bool = False,
 ) -> Tuned:
     save = _policy_file(save, resume)
+    check_destination(save)
+    if out and save.resolve().is_relative_to(out.resolve()):
+        raise InputError(f"{save} is inside the bundle, which is never rewritten. Choose another --save.")
     plan = sweep.with_settings()
     if not resume and out:
         _refuse_if_taken("--out", out, _transfer_folder(out))

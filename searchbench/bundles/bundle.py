@@ -51,7 +51,7 @@ class Bundle:
 
     @property
     def is_complete(self) -> bool:
-        return self.has(SUMS)
+        return (self.path / SUMS).is_file()
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -121,7 +121,8 @@ class Bundle:
         return Target(task, rules or self.scorer.rules, *self.graph(task.instance_id))
 
     def has(self, name: str) -> bool:
-        return os.path.isfile(f"{self.path}/{name}")
+        """Also true of a file that a finished bundle has lost, so that reading it fails."""
+        return os.path.isfile(f"{self.path}/{name}") or name in self._sealed
 
     def read(self, name: str) -> bytes:
         """A file of a finished bundle is refused if it has changed since."""

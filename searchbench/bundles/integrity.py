@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from searchbench.bundles.bundle import SUMS, Bundle, listed_hashes
+from searchbench.bundles.bundle import SUMS, Bundle, listed_hashes, open_bundle
 from searchbench.bundles.manifest import refuse_newer_format
 from searchbench.bundles.scores import score_traces, summary_of
 from searchbench.core.errors import InputError
@@ -53,8 +53,10 @@ def sums_text(hashes: dict[str, str]) -> bytes:
 def verify_bundle(path: str | Path) -> Verification:
     """Check every hash, then recompute every score from the traces."""
     bundle = Bundle(Path(path))
+    if not bundle.is_complete:
+        open_bundle(path)  # Says whether it is unfinished or no bundle at all.
     sums, hashes = bundle.read(SUMS), file_hashes(bundle.path)
-    if bundle.has("manifest.json"):
+    if (bundle.path / "manifest.json").is_file():
         refuse_newer_format((bundle.path / "manifest.json").read_bytes(), str(bundle.path))
     if sums != sums_text(hashes):
         return Verification(len(hashes), 0, _hash_problems(sums, hashes), [])

@@ -9,6 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from searchbench.bundles.bundle import SUMS, Bundle, link_name, trace_name
+from searchbench.bundles.destinations import check_destination
 from searchbench.bundles.integrity import LOCK, file_hashes, sums_text
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.scores import json_document, score_traces, summary_of
@@ -42,6 +43,8 @@ class BundleWriter:
     """Holds the folder's lock from `with` until it ends. Add graphs and traces, `score`, then `seal`."""
 
     def __init__(self, path: Path | None, *, resume: bool = False) -> None:
+        if path:
+            check_destination(path)
         self.path = path or _new_folder()
         self._resume = resume
         self._lock = FileLock(self.path / LOCK, timeout=0)

@@ -92,12 +92,22 @@ class Table:
 
 def read_table(path: Path) -> Table:
     try:
-        return Table(tomllib.loads(read_text(path)), path)
+        table = Table(tomllib.loads(read_text(path)), path)
+        refuse_huge_numbers(table.values, table)
+        return table
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise InputError(f"{path}:{line[1] if line else 1}: not valid TOML: {error}") from error
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
+
+
+def refuse_huge_numbers(value: object, origin: Table) -> None:
+    """TOML's whole numbers have 64 bits, as have a bundle's, but tomllib reads any."""
+    if isinstance(value, int) and value.bit_length() > 63:
+        raise origin.error(str(value), f"{value} is too large a number")
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        refuse_huge_numbers(item, origin)
 
 
 def find_table(noun: str, shelf: str, name: str, referrer: Table) -> Table:

@@ -11,7 +11,7 @@ import orjson
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.plugins import Part
-from searchbench.core.settings import Table
+from searchbench.core.settings import Table, refuse_huge_numbers
 from searchbench.policy.spec import PolicySpec, read_policy
 from searchbench.systems.policy_system import PolicySystem
 from searchbench.systems.registry import read_system
@@ -70,11 +70,13 @@ def split_flag(flag: str, text: str) -> tuple[str, str]:
 def flag_value(text: str) -> Any:
     """A TOML value, in which a lone word needs no quotes."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
         if text.startswith(("[", "{", '"')):
             raise InputError(f"{text!r} is not a TOML value: {error}") from error
         return text
+    refuse_huge_numbers(value, Table({}))
+    return value
 
 
 def policy_table(spec: PolicySpec, path: Callable[[Path], str] = str) -> Values:

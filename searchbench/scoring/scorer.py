@@ -54,6 +54,8 @@ def load_scorer(name: str, origin: Table | None = None) -> Scorer:
     scorer = Scorer(table.file.stem if table.file else name, Rules())
     for layer in inheritance("scorer", "scorers", table):
         scorer = _changed(scorer, layer)
+    if not scorer.metrics and not scorer.custom:
+        raise table.error("metrics", 'a scorer needs metrics, or extends = "default"')
     if scorer.primary not in (names := (*scorer.metrics, *dict(scorer.custom))):
         raise table.error(
             "primary", f"primary must be one of its metrics: {unknown('metric', scorer.primary, names)}"

@@ -95,6 +95,25 @@ def test_a_chart_replaces_no_file_of_the_users(bundle):
     assert Path("notes.svg").read_text() == "mine"
 
 
+def test_a_lost_graph_is_not_taken_for_no_graph(bundle):
+    shutil.rmtree(bundle / "graphs")
+    assert "rounding.json: cannot be read" in cli("replay", bundle, "rounding", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["export", "report", "score"])
+def test_nothing_is_written_inside_a_finished_bundle_or_a_file(bundle, command):
+    shutil.copytree(bundle, "other")
+    assert "inside a finished bundle" in cli(command, bundle, "--out", "other/new", status=2).stderr
+    assert "tasks.jsonl is a file" in cli(command, bundle, "--out", "tasks.jsonl/new", status=2).stderr
+    assert verify_bundle("other").problems == []
+
+
+def test_verify_tells_an_unfinished_bundle_from_none(bundle):
+    (bundle / "SHA256SUMS").unlink()
+    assert "--resume" in cli("verify", bundle, status=2).stderr
+    assert "not a bundle" in cli("verify", ".", status=2).stderr
+
+
 def test_a_newer_format_is_refused_clearly(bundle):
     manifest = json.loads((bundle / "manifest.json").read_text())
     (bundle / "manifest.json").write_text(json.dumps({**manifest, "format": 99}))

@@ -20,6 +20,7 @@ from searchbench.cli.options import FILE, FOLDER, given_bundle
 @click.option("--out", type=FILE, help="A new file.  [default: standard output]")
 def command(path: Path, kind: str, system: str | None, repeat: int | None, out: Path | None) -> None:
     """Write a bundle's runs as CSV or for trec_eval."""
+    from searchbench.bundles.destinations import check_destination
     from searchbench.core.errors import InputError
     from searchbench.core.folders import write_atomically
     from searchbench.reports.export import chosen_runs, runs_csv, trec_qrels, trec_run
@@ -29,9 +30,8 @@ def command(path: Path, kind: str, system: str | None, repeat: int | None, out: 
     text = trec_qrels(bundle) if kind == "qrels" else runs_csv(rows) if kind == "csv" else trec_run(rows)
     if out is None:
         click.echo(text.encode(), nl=False)
-    elif out.exists() or out.resolve().is_relative_to(path.resolve()):
-        raise InputError(
-            f"{out} {'exists' if out.exists() else 'is inside the bundle'}. Choose another --out."
-        )
+    elif out.exists():
+        raise InputError(f"{out} exists. Choose another --out.")
     else:
+        check_destination(out)
         write_atomically(out, text.encode())

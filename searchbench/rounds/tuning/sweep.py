@@ -19,6 +19,8 @@ from searchbench.systems.system import SystemSpec
 BASE = "base"
 DEFAULT_MAX_GAP = 0.1
 
+_WIDEST_GAP = 2.0
+"""That of two opposite scores. It stands in for `inf`, which JSON cannot hold."""
 _KEYS = ("base", "space", "trials", "seed", "fit", "metric", "max_gap", "split", "validation", "transfer")
 
 
@@ -85,7 +87,7 @@ def read_sweep(settings: Settings) -> Sweep:
         "base": name,
         "split": splits.by,
         "splits": {split: [task.instance_id for task in getattr(splits, split)] for split in SPLITS},
-        "max_gap": settings.holder("max_gap").positive("max_gap", float, DEFAULT_MAX_GAP),
+        "max_gap": min(settings.holder("max_gap").positive("max_gap", float, DEFAULT_MAX_GAP), _WIDEST_GAP),
     }
     scorer = replace(plan.scorer, primary=metric)
     plan = replace(plan, tasks=[*splits.train, *splits.validation], scorer=scorer, details=details)
