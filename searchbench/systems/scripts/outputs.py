@@ -70,7 +70,7 @@ def _as_csv(rows: Any) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def _as_svg(markup: Any) -> bytes:
+def _as_svg(markup: object) -> bytes:
     """Only shapes and text, as people open these files in a browser."""
     if not isinstance(markup, str) or "<!" in markup or "<?" in markup or len(markup) > MOST_BYTES:
         raise ToolError("an SVG file takes short markup with no declaration or comment")
