@@ -133,14 +133,15 @@ def ladder(weights: str) -> Policies:
     anchor = {"extends": "default", "anchor": {"use": "ranker", "weights": weights}}
     lookahead = {**default["lookahead"], "weights": weights}
     five_steps = {"use": "fixed-steps", "steps": 5}
-    return {
+    rungs: Policies = {
         "bm25": {"extends": "bm25"},
         "anchor": {**anchor, "lookahead": "none", "stopping": five_steps},
         "lookahead": {**anchor, "lookahead": lookahead, "stopping": five_steps},
         "stopping": {**anchor, "lookahead": lookahead},
         "with no lookahead": {**anchor, "lookahead": "none"},
         "with best-first": {**anchor, "lookahead": "best-first"},
-    } | {
+    }
+    return rungs | {
         f"weight {weight}, gain {gain}": {
             **anchor,
             "lookahead": {**lookahead, "weight": weight},

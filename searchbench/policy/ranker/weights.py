@@ -55,7 +55,7 @@ def _parsed(text: str, path: Path) -> Weights:
             raise error(
                 field.name, f"{field.name} must be an object of bias, output and a list for each signal"
             )
-        for name, row in {"output": None, **section}.items():
+        for name, row in {"output": "", **section}.items():
             count = len(bias) + (name not in ("bias", "output"))
             is_sized = isinstance(row, list) and len(row) == count
             if not (is_sized and all(isinstance(each, float) and math.isfinite(each) for each in row)):
