@@ -2,8 +2,10 @@
 
 import gc
 import importlib
+import io
 import os
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -56,3 +58,6 @@ def main() -> None:
     # An index is millions of small objects with no cycles, and numpy's thread pool only costs start-up time.
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A path or an issue may hold any character, and the terminal's encoding may not.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable, Sequence
 from types import ModuleType
 
+from searchbench.core.listing import capped
+
 MOST_PROBLEMS_SHOWN = 50
 
 
@@ -43,9 +45,7 @@ def unknown(noun: str, name: str, choices: Iterable[str]) -> str:
 def raise_problems(problems: Sequence[str]) -> None:
     """Report all of a file's problems at once, so that one pass can fix them."""
     if problems:
-        hidden = len(problems) - MOST_PROBLEMS_SHOWN
-        more = [f"... and {hidden} more"] if hidden > 0 else []
-        raise InputError("\n".join([*problems[:MOST_PROBLEMS_SHOWN], *more]))
+        raise InputError("\n".join(capped(problems, MOST_PROBLEMS_SHOWN)))
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

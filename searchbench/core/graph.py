@@ -10,7 +10,6 @@ import orjson
 from numpy.typing import NDArray
 
 EDGE_KINDS = ("imports", "calls", "inherits", "references")
-FILE_CLASSES = ("source", "test", "doc", "changelog", "data", "other")
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.core.listing import capped
 from searchbench.reports.findings.ladder import gains, ladder_findings
 from searchbench.reports.findings.notes import notes
 from searchbench.reports.findings.sweep import sweep_findings
@@ -52,9 +53,7 @@ def findings(bundle: Bundle) -> Findings:
     elif manifest.kind == "sweep":
         details += sweep_findings(bundle, ranked_outcomes(bundle))
     limits = [*_limits(bundle), *manifest.warnings[:_MOST_WARNINGS_FIRST]]
-    remarks = [note for note in notes(bundle) if note not in limits]
-    if len(remarks) > _MOST_NOTES:
-        remarks[_MOST_NOTES:] = [f"... and {len(remarks) - _MOST_NOTES:,} more."]
+    remarks = capped([note for note in notes(bundle) if note not in limits], _MOST_NOTES)
     verdict = decision["verdict"] if decision else None
     return Findings(subject, verdict, headline, details, limits, remarks)
 
