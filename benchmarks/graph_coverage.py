@@ -103,7 +103,7 @@ def main(task_files: tuple[str, ...], repos: Path | None, clones: tuple[Path, ..
     first = {task.sources[0].repo: task.sources for task in reversed(tasks)}
     snapshots = {repo: open_sources(first[repo], repositories) for repo in sorted(first, key=str.lower)}
     for repo, snapshot in {**snapshots, **{str(clone): open_path(clone) for clone in clones}}.items():
-        with Index(snapshot, threads=1) as index:
+        with Index(snapshot, cores=1) as index:
             for row in rows(index, misses):
                 print(f"| {repo} | {row} |", flush=True)
 

@@ -48,7 +48,7 @@ def write_jsonl(path, rows):
 
 
 def index_of(files, folder="project"):
-    return Index(open_path(write_files(folder, files)), threads=1)
+    return Index(open_path(write_files(folder, files)), cores=1)
 
 
 class Repo:

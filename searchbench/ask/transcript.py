@@ -10,13 +10,13 @@ from markdown_it import MarkdownIt
 
 from searchbench.ask.prose import inert_markdown
 from searchbench.ask.store import Conversation, Turn
-from searchbench.core.inert import fenced
+from searchbench.core.inert import fenced, printable
 from searchbench.core.text import read_text
 from searchbench.core.trace import Step
 from searchbench.reports.assets import asset
 from searchbench.reports.markdown import escaped
 from searchbench.reports.replay import action
-from searchbench.reports.wording import count, printable
+from searchbench.reports.wording import count
 from searchbench.systems.lookups.citations import CITATION
 
 _DRAWING = "![](data:image/svg+xml;base64,"

@@ -15,6 +15,12 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 
+def distinct(numbers: Ints) -> Ints:
+    """Sorted, for numbers from 0 up. `np.unique` is slower, and imports numpy.ma."""
+    numbers = np.sort(numbers)
+    return np.compress(np.diff(numbers, prepend=-1) != 0, numbers)
+
+
 class Definition(NamedTuple):
     """A class, function, macro or top-level variable. `name` is dotted, as in `Class.method`."""
 
@@ -54,8 +60,7 @@ class FileGraph:
         """Undirected, with each pair once, as compressed sparse rows: offsets and neighbours."""
         size = max(len(self.files), 1)
         source, target = self.edges[:, 0], self.edges[:, 1]
-        pairs = np.sort(np.concatenate([source * size + target, target * size + source]))
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        pairs = distinct(np.concatenate([source * size + target, target * size + source]))
         return np.searchsorted(pairs // size, np.arange(len(self.files) + 1)), pairs % size
 
     @cached_property

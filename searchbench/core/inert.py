@@ -1,8 +1,14 @@
-"""Untrusted text, made to stay text in a spreadsheet or in Markdown."""
+"""Untrusted text, made to stay text in a terminal, a spreadsheet or Markdown."""
 
 import re
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def printable(text: str) -> str:
+    """Text from an issue, a path or a tool, with nothing left that a terminal would obey."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def spreadsheet_cell(value: object) -> object:

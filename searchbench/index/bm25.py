@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,25 +15,22 @@ MOST_DOCUMENTS = (1 << 16) - 1
 _SIEVE = (1 << 18) - 1
 
 
-def encode_postings(documents: Sequence[Mapping[int, int]]) -> bytes:
-    """The term counts of a few documents that belong together, such as one file's definitions."""
-    sizes = [len(document) for document in documents]
-    postings = np.empty(sum(sizes), POSTING)
-    postings["term"] = np.fromiter(chain.from_iterable(documents), np.uint32)
-    postings["document"] = np.repeat(np.arange(len(documents)), sizes)
-    counts = np.fromiter(chain.from_iterable(document.values() for document in documents), np.int64)
-    postings["count"] = np.minimum(counts, (1 << 16) - 1)
-    return postings.tobytes()
-
-
 def encode_hashes(documents: Sequence[Hashes]) -> bytes:
-    """The same, from each document's terms as they occur."""
+    """The term counts of a few documents that belong together, such as one file's definitions."""
     numbers = np.repeat(np.arange(len(documents), dtype=np.int64), [len(each) for each in documents])
     cells, counts = np.unique(numbers << 32 | np.concatenate(documents), return_counts=True)
     postings = np.empty(len(cells), POSTING)
     postings["term"], postings["document"] = cells & 0xFFFFFFFF, cells >> 32
     postings["count"] = np.minimum(counts, (1 << 16) - 1)
     return postings.tobytes()
+
+
+def join_postings(pieces: Sequence[bytes]) -> NDArray[np.void]:
+    """Pieces of one document each as one piece. There can be MOST_DOCUMENTS of them."""
+    postings = np.frombuffer(bytearray().join(pieces), POSTING)
+    sizes = [len(piece) // POSTING.itemsize for piece in pieces]
+    postings["document"] = np.repeat(np.arange(len(pieces)), sizes)
+    return postings
 
 
 @dataclass(frozen=True)

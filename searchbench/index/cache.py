@@ -1,5 +1,6 @@
 """A SQLite store of things derived from content, shared between processes. Damage only costs time."""
 
+import hashlib
 import os
 import sqlite3
 import tempfile
@@ -52,6 +53,16 @@ class Cache:
         if value is None:
             value = make()
             self.put_many(shelf, {key: value})
+        return value
+
+    def latest(self, shelf: str, owner: str, version: str, make: Callable[[], bytes]) -> bytes:
+        """For a value too large to keep at every commit: each owner keeps only the version last made."""
+        stamp = hashlib.sha256(version.encode()).digest()
+        stored = self.get_many(shelf, [owner]).get(owner, b"")
+        if stored.startswith(stamp):
+            return stored[len(stamp) :]
+        value = make()
+        self.put_many(shelf, {owner: stamp + value})
         return value
 
     def _use(self, action: Callable[[sqlite3.Connection], T]) -> T:

@@ -15,7 +15,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from tree_sitter import Node
@@ -26,8 +26,6 @@ from searchbench.index.languages.language import Language
 from searchbench.index.parsing import Parsed, TooSlow
 from searchbench.index.scopes import Scopes
 
-VERSION = 2
-
 _LONGEST_NAME = 200
 _USES = {"declares": "references", "calls": "calls", "inherits": "inherits"}
 _NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "label")
@@ -35,12 +33,12 @@ _NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "la
 
 @cache
 def _use_pattern(separators: tuple[str, ...]) -> re.Pattern[bytes]:
-    """A dotted name and the bracket that calls it. The `b` of `a().b` is no name, but that of `...b` is."""
+    """A dotted name, its first word and its bracket. The `b` of `a().b` is no name, but that of `...b` is."""
     word = r"[\w$\x80-\xff]+"
     separator = f"(?:{'|'.join(map(re.escape, separators))})"
     not_a_member = "".join(f"(?<!{re.escape(each)})" for each in (*separators, "$"))
     start = rf"(?:{separator}|{not_a_member}|(?<=\.\.))"
-    return re.compile(rf"({start}{word}(?:{separator}{word}){{0,30}})(!?\()?".encode())
+    return re.compile(rf"({start}({word})(?:{separator}{word}){{0,30}})(!?\()?".encode())
 
 
 def extract(text: str, language: Language) -> Facts:
@@ -129,18 +127,21 @@ class _Extraction:
             del starts[bisect_left(starts, node.start_byte) : bisect_right(starts, node.end_byte - 1)]
         return starts
 
-    def _references(self, bound: Container[str] | None) -> dict[str, Uses]:
+    def _references(self, bound: set[str] | None) -> dict[str, Uses]:
         language, source, scope_at = self._language, self._source, self._scopes.at
         match, self_names = _use_pattern(language.separators).match, language.self_names
         kinds = {start: kind for capture, kind in _USES.items() for start in self._starts(capture)}
+        known = None if bound is None else {name.encode() for name in (*bound, *self_names)}
         references: dict[str, Uses] = {}
         seen = set()
         line, counted = 1, 0
         for start in self._use_starts():
             if not (use := match(source, start)):
                 continue
-            written, scope = use[1], scope_at(start)
-            kind = kinds.get(start) or ("calls" if use[2] else "references")
+            written, first_word, bracket = use.groups()
+            if known is not None and first_word not in known:
+                continue
+            scope, kind = scope_at(start), kinds.get(start) or ("calls" if bracket else "references")
             if (key := (written, kind, id(scope))) in seen or len(written) > _LONGEST_NAME:
                 continue
             seen.add(key)

@@ -8,6 +8,9 @@ import orjson
 
 from searchbench.core.graph import Definition
 
+VERSION = 2
+"""Raise it when a change to extraction alters the facts of every language."""
+
 
 class Import(NamedTuple):
     """`name` is what is taken from `module` (`*` for all, empty for itself); `alias` is its local name."""

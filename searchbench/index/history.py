@@ -1,5 +1,6 @@
 """What earlier commits said, and which of today's files they changed."""
 
+import io
 import re
 import zlib
 from collections.abc import Sequence
@@ -8,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from searchbench.core.graph import Floats, Ints
+from searchbench.core.graph import Floats, Ints, distinct
 from searchbench.index import terms
-from searchbench.index.bm25 import Corpus, encode_hashes
+from searchbench.index.bm25 import Corpus, encode_hashes, join_postings
 from searchbench.index.index import Index
 from searchbench.index.memo import per_index
 from searchbench.snapshots.snapshot import Commit
@@ -78,6 +79,22 @@ class History:
 @per_index
 def history_of(index: Index) -> History:
     """Empty for a snapshot with no history."""
+
+    def make() -> bytes:
+        return _joined(_records(index), index)
+
+    history_id = index.snapshot.history_id()
+    if history_id is None or not index.files:
+        return _decoded(make(), index)
+    repo = index.snapshot.files[index.files[0]].repo
+    return _decoded(index.cache.latest(f"joined1-{_SHELF}", repo, history_id + index.digest, make), index)
+
+
+def no_history(index: Index) -> History:
+    return _decoded(_joined([], index), index)
+
+
+def _records(index: Index) -> list[list[bytes]]:
     ids = index.snapshot.ancestors(MOST_COMMITS)
     stored = index.cache.get_many(_SHELF, ids)
     missing = [commit for commit in ids if commit not in stored]
@@ -85,25 +102,33 @@ def history_of(index: Index) -> History:
     # At the edge of a shallow clone a commit seems to add every file, which a deeper clone would not say.
     index.cache.put_many(_SHELF, {commit: value for commit, value in fresh.items() if commit != ids[-1]})
     stored |= fresh
-    return _joined([value.split(b"\0", 3) for commit in ids[:-1] if (value := stored.get(commit))], index)
+    return [value.split(b"\0", 3) for commit in ids[:-1] if (value := stored.get(commit))]
 
 
-def no_history(index: Index) -> History:
-    return _joined([], index)
-
-
-def _joined(records: list[list[bytes]], index: Index) -> History:
+def _joined(records: list[list[bytes]], index: Index) -> bytes:
+    """The columns of a History, one array after another."""
     paths = b"\n".join(record[2] for record in records).decode().split("\n") if records else []
     commits = np.repeat(np.arange(len(records)), [record[2].count(b"\n") + 1 for record in records])
     numbers = _numbers_today(paths, index)
-    width = max(len(index.files), 1)
-    changes = np.unique((commits * width + numbers)[numbers >= 0])
+    changes = distinct((commits * max(len(index.files), 1) + numbers)[numbers >= 0])
+    subjects = np.frombuffer(b"\n".join(record[1] for record in records), np.uint8)
+    is_fix = np.array([record[0] == b"fix" for record in records], dtype=bool)
+    stream = io.BytesIO()
+    for column in (subjects, is_fix, join_postings([record[3] for record in records]), changes):
+        np.save(stream, column)
+    return stream.getvalue()
+
+
+def _decoded(joined: bytes, index: Index) -> History:
+    stream = io.BytesIO(joined)
+    subjects, is_fix, postings, changes = (np.load(stream) for _ in range(4))
+    commits, files = np.divmod(changes, max(len(index.files), 1))
     return History(
-        subjects=[record[1] for record in records],
-        is_fix=np.array([record[0] == b"fix" for record in records], dtype=float),
-        messages=Corpus([record[3] for record in records], [1] * len(records)),
-        commits=changes // width,
-        files=changes % width,
+        subjects=subjects.tobytes().split(b"\n")[: len(is_fix)],
+        is_fix=is_fix.astype(float),
+        messages=Corpus([postings.tobytes()], [len(is_fix)]),
+        commits=commits,
+        files=files,
         file_count=len(index.files),
     )
 

@@ -22,11 +22,11 @@ from searchbench.snapshots.snapshot import Snapshot
 class Index:
     """A snapshot's text files, their definitions, the graph between them, and BM25 over them."""
 
-    def __init__(self, snapshot: Snapshot, cache: Cache | None = None, threads: int | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, cache: Cache | None = None, cores: int | None = None) -> None:
         self.snapshot = snapshot
         self.cache = cache or Cache()
         self.build_seconds = 0.0
-        self._threads = threads or os.cpu_count() or 1
+        self._cores = cores or os.cpu_count() or 1
         self.lines = lru_cache(maxsize=256)(self._lines)
 
     def __enter__(self) -> "Index":
@@ -46,7 +46,7 @@ class Index:
     def surveyed(self) -> dict[str, Facts]:
         """The facts of every entry, binaries and links too."""
         with self.building():
-            return survey(self.snapshot, self.cache, self._threads)
+            return survey(self.snapshot, self.cache, self._cores)
 
     @cached_property
     def facts(self) -> dict[str, Facts]:
@@ -62,14 +62,16 @@ class Index:
         return Linker(self.snapshot.files, self.facts, self.read)
 
     @cached_property
+    def digest(self) -> str:
+        """Of every text file's name and content."""
+        entries = self.snapshot.files
+        listing = (f"{file}\0{entries[file].blob}{facts is MISSING}" for file, facts in self.facts.items())
+        return hashlib.sha256("\0".join(listing).encode()).hexdigest()
+
+    @cached_property
     def encoded_graph(self) -> bytes:
         with self.building():
-            entries = self.snapshot.files
-            listing = "\0".join(
-                f"{file}\0{entries[file].blob}{facts is MISSING}" for file, facts in self.facts.items()
-            )
-            key = hashlib.sha256(listing.encode()).hexdigest()
-            return self.cache.get_or_make(f"graph-{builder_version()}", key, self._build_graph)
+            return self.cache.get_or_make(f"graph-{builder_version()}", self.digest, self._build_graph)
 
     def _build_graph(self) -> bytes:
         classes = tuple(_file_class(self.snapshot.files[file].path) for file in self.files)
@@ -82,7 +84,7 @@ class Index:
     @cached_property
     def text(self) -> TextIndex:
         with self.building():
-            return TextIndex(self.snapshot, self.facts, self.cache)
+            return TextIndex(self.snapshot, self.facts, self.cache, self._cores)
 
     def definitions(self, file: str) -> list[Definition]:
         return self.facts[file].definitions

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from searchbench.core.roles import is_data
 from searchbench.core.text import decode
-from searchbench.index import extract
 from searchbench.index.cache import Cache
-from searchbench.index.facts import Facts
+from searchbench.index.deriving import derive
+from searchbench.index.facts import VERSION, Facts
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Language
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Snapshot
@@ -26,41 +25,13 @@ _BINARY_NAME = re.compile(
     r"|npy|npz|fits|dcm|ttf|otf|eot|woff2?|mp[34]|wav|ogg|sqlite3?)$",
     re.IGNORECASE,
 )
-_FILES_PER_WRITE = 500
-
-
-def derive(
-    files: Sequence[str],
-    snapshot: Snapshot,
-    cache: Cache,
-    shelf: str,
-    make: Callable[[str, bytes], bytes],
-    threads: int = 1,
-) -> dict[str, bytes]:
-    """`make(file, content)` for each file, cached by blob. A file that cannot be read is left out."""
-    entries = snapshot.files
-    values = cache.get_many(shelf, (entries[file].blob for file in files))
-    pending = list({entries[file].blob: file for file in files if entries[file].blob not in values}.items())
-
-    def made(file: str) -> bytes | None:
-        content = snapshot.read(file)
-        return None if content is None else make(file, content)
-
-    with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(pending), _FILES_PER_WRITE):
-            batch = dict(pending[start : start + _FILES_PER_WRITE])
-            results = pool.map(made, batch.values()) if threads > 1 else map(made, batch.values())
-            fresh = {blob: value for blob, value in zip(batch, results, strict=True) if value is not None}
-            cache.put_many(shelf, fresh)
-            values.update(fresh)
-    return {file: values[entries[file].blob] for file in files if entries[file].blob in values}
 
 
 def facts_shelf(language: Language | None) -> str:
-    return f"facts{extract.VERSION}-{language.fingerprint if language else 'text'}"
+    return f"facts{VERSION}-{language.fingerprint if language else 'text'}"
 
 
-def survey(snapshot: Snapshot, cache: Cache, threads: int) -> dict[str, Facts]:
+def survey(snapshot: Snapshot, cache: Cache, cores: int) -> dict[str, Facts]:
     facts: dict[str, Facts] = {}
     to_read: dict[Language | None, list[str]] = defaultdict(list)
     for file, entry in sorted(snapshot.files.items()):
@@ -77,7 +48,9 @@ def survey(snapshot: Snapshot, cache: Cache, threads: int) -> dict[str, Facts]:
             facts[file] = MISSING
             to_read[None].append(file)
     for language, files in to_read.items():
-        encoded = derive(files, snapshot, cache, facts_shelf(language), _read_facts, threads)
+        encoded = derive(
+            files, snapshot, cache, facts_shelf(language), lambda f: partial(_read_facts, f), cores
+        )
         facts.update({file: Facts(value) for file, value in encoded.items()})
     return facts
 
@@ -92,4 +65,9 @@ def _read_facts(file: str, content: bytes) -> bytes:
         return Facts.unparsed("too large").encoded
     if len(text) > 5000 and len(text) > MINIFIED_LINE_LENGTH * (text.count("\n") + 1) and language:
         return Facts.unparsed("minified").encoded
-    return (extract.extract(text, language) if language else _PLAIN).encoded
+    if language is None:
+        return _PLAIN.encoded
+    # Imported here, as a search of a snapshot that is in the cache needs no parser.
+    from searchbench.index.extract import extract
+
+    return extract(text, language).encoded

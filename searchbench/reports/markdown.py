@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.core.inert import printable
 from searchbench.reports.findings.overview import findings
 from searchbench.reports.tables.overview import overview_tables
 from searchbench.reports.tables.table import Table
-from searchbench.reports.wording import printable
 
 _MOST_ROWS = 16
 # A git host makes a link of these, or notifies someone, even when they are escaped; but not in code.

@@ -1,6 +1,5 @@
 """Figures and verdicts in words, the same in every kind of report."""
 
-import re
 import shlex
 from typing import Any
 
@@ -8,17 +7,11 @@ from searchbench.scoring.catalogue import lower_is_better
 
 UNKNOWN = "-"
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RATES = (
     *("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "resolved"),
     *("opened_gold", "showed_changed_line", "any_correct", "all_correct", "all_incorrect"),
 )
 _DECIMALS = {"fpr": 4}
-
-
-def printable(text: str) -> str:
-    """Text from an issue, a path or a tool, with nothing left that a terminal would obey."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def is_rate(metric: str) -> bool:

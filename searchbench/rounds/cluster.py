@@ -11,11 +11,12 @@ from typing import Any
 from searchbench.core.errors import InfrastructureError, import_extra
 from searchbench.core.trace import Trace, Usage
 from searchbench.core.version import __version__
+from searchbench.core.workers.process import WorkerProcess
 from searchbench.index.linker import builder_version
 from searchbench.rounds.backlog import Backlog
 from searchbench.rounds.job import Job, RunKey, do_job
 from searchbench.rounds.ledger import Ledger, RoundStopped
-from searchbench.rounds.process import WorkerProcess
+from searchbench.rounds.session import Session
 from searchbench.scoring.gold import Spans
 
 _CONNECT_SECONDS = 10
@@ -91,7 +92,7 @@ def _work(pickled_job: bytes, channel: str, versions: str) -> bool:
     job, courier = pickle.loads(pickled_job), _Courier(channel)
     runs = [run for run in job.runs if not courier.delivered((job.task.instance_id, run[0], run[1]))]
     if not hasattr(_this_thread, "process"):
-        _this_thread.process = WorkerProcess()
+        _this_thread.process = WorkerProcess(Session)
     try:
         do_job(replace(job, runs=runs), _this_thread.process, courier)
     except RoundStopped:

@@ -62,7 +62,7 @@ def study(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1
 
 def _lessons(tasks: Sequence[Task], repositories: Repositories) -> list[Lesson]:
     gc.collect()  # The previous index is a cycle, and large.
-    with Index(open_sources(tasks[0].sources, repositories), threads=1) as index:
+    with Index(open_sources(tasks[0].sources, repositories), cores=1) as index:
         return [lesson for task in tasks if (lesson := _lesson(task, index))]
 
 

@@ -10,7 +10,7 @@ from searchbench.core.graph import FileGraph
 from searchbench.core.task import Task
 from searchbench.core.trace import Event, Step, Totals, Trace, Usage
 from searchbench.core.trace_format import decode_event
-from searchbench.rounds.process import WorkerDied, WorkerProcess, WorkerTimeout
+from searchbench.core.workers.process import WorkerDied, WorkerProcess, WorkerTimeout
 from searchbench.scoring.gold import Spans, select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.repositories import Repositories
@@ -32,7 +32,6 @@ class Job:
     gold_rule: GoldRule
     repositories: Repositories
     timeout: float
-    threads: int = 1
 
 
 class Sink(Protocol):
@@ -73,7 +72,7 @@ def do_job(job: Job, worker: WorkerProcess, sink: Sink) -> None:
 
 
 def _open(job: Job, worker: WorkerProcess) -> bytes:
-    request = ("open", job.task.sources, job.repositories, job.threads)
+    request = ("open", job.task.sources, job.repositories)
     try:
         return bytes(worker.ask(*request, timeout=_INDEX_TIMEOUT))
     except WorkerDied:

@@ -10,8 +10,9 @@ from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.core.trace import Step, Trace, Usage
+from searchbench.core.workers.process import WorkerProcess
 from searchbench.rounds.job import Job, RunKey, do_job
-from searchbench.rounds.process import WorkerProcess
+from searchbench.rounds.session import Session
 from searchbench.scoring.gold import Spans
 from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.model_system import ModelSystem
@@ -51,7 +52,7 @@ def reexecute(
     bundle: Bundle, tasks: Sequence[Task], systems: dict[str, SystemSpec], repositories: Repositories
 ) -> Iterator[Divergence | None]:
     """For each run, where it first diverges. Nothing is written."""
-    worker = WorkerProcess()
+    worker = WorkerProcess(Session)
     try:
         for task in tasks:
             traces = bundle.traces(task.instance_id)

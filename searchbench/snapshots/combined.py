@@ -32,6 +32,10 @@ class CombinedSnapshot:
         entry = self.files[file]
         return self.members[entry.repo].read(entry.path)
 
+    def history_id(self) -> str | None:
+        ids = {repo: member.history_id() for repo, member in self.members.items()}
+        return None if None in ids.values() else repr(ids)
+
     def ancestors(self, limit: int) -> list[str]:
         columns = [[f"{repo}:{one}" for one in each.ancestors(limit)] for repo, each in self.members.items()]
         return [commit for row in zip_longest(*columns) for commit in row if commit][:limit]

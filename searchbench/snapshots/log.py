@@ -28,6 +28,11 @@ class Log:
         self._mark = view_mark(subfolder) if subfolder else ""
         self._listed: set[str] = set()
 
+    def history_id(self) -> str | None:
+        if self.head is None or run_git(self.folder, "rev-parse", "--is-shallow-repository") != b"false\n":
+            return None
+        return self.head + self._mark
+
     def ancestors(self, limit: int) -> list[str]:
         if self.head is None:
             return []

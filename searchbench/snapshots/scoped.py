@@ -37,6 +37,10 @@ class ScopedSnapshot:
     def read(self, file: str) -> bytes | None:
         return self.whole.read(file) if file in self.files else None
 
+    def history_id(self) -> str | None:
+        whole = self.whole.history_id()
+        return whole and whole + self._mark
+
     def ancestors(self, limit: int) -> list[str]:
         return [commit + self._mark for commit in self.whole.ancestors(limit)]
 

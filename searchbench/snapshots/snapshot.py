@@ -34,6 +34,9 @@ class Snapshot(Protocol):
     def read(self, file: str) -> bytes | None:
         """The content, cut one byte past MAX_FILE_BYTES; None if it is missing or has changed."""
 
+    def history_id(self) -> str | None:
+        """Equal for snapshots with the same `ancestors`. None with no history, or one that may deepen."""
+
     def ancestors(self, limit: int) -> list[str]:
         """Ids of the snapshot's commit and those before it, newest first, without merges."""
 

@@ -27,7 +27,7 @@ ALL_OF_GIT = "git cat-file --batch-all-objects --batch; git log --all -p; git re
 
 
 def at(repo, commit, name="acme/shop"):
-    return Index(CommitSnapshot(name, repo, commit), threads=1)
+    return Index(CommitSnapshot(name, repo, commit), cores=1)
 
 
 @either_shell

@@ -35,5 +35,5 @@ def test_an_import_reaches_another_repository(language):
     library, app = CASES[language]
     repos = {"acme/lib": library, "acme/app": app}
     members = {repo: FolderSnapshot(repo, write_files(repo, files)) for repo, files in repos.items()}
-    index = Index(CombinedSnapshot(members), threads=1)
+    index = Index(CombinedSnapshot(members), cores=1)
     assert links_in(index, f"acme/app:{next(iter(app))}") == {f"imports acme/lib:{next(iter(library))}"}

@@ -25,7 +25,7 @@ NOTHING = Weights(similarity=0, recency=0, reinforcement=0, locality=0, fingerpr
 
 @pytest.fixture
 def index(shop):
-    with Index(open_path(shop.repo.path, shop.base), threads=1) as index:
+    with Index(open_path(shop.repo.path, shop.base), cores=1) as index:
         yield index
 
 

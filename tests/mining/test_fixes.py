@@ -153,7 +153,7 @@ def test_the_history_signals_never_see_a_tasks_own_commit(repo, mine):
     row = mine(repo)[1][0]
     # The later commit is read first, so that the shared cache holds it.
     for revision, subjects in ((row["fix_commit"], [FIX, earlier]), (row["base_commit"], [earlier])):
-        with Index(open_path(repo.path, revision), threads=1) as index:
+        with Index(open_path(repo.path, revision), cores=1) as index:
             history = history_of(index)
             assert list(map(history.subject, range(len(history)))) == subjects
 

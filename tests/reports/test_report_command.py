@@ -15,8 +15,8 @@ from reports.made_bundles import (
     task,
 )
 
+from searchbench.core.inert import printable
 from searchbench.reports.markdown import escaped
-from searchbench.reports.wording import printable
 
 from support import cli
 

@@ -17,9 +17,10 @@ def command() -> None:
 @json_option
 def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
     """Start the servers in CONFIG, an mcpServers JSON file, and list what their tools' schemas cost."""
+    from searchbench.core.inert import printable
     from searchbench.core.settings import Table
     from searchbench.core.tokens import count_tokens
-    from searchbench.reports.wording import count, printable
+    from searchbench.reports.wording import count
     from searchbench.systems.rehearsal import rehearse
     from searchbench.systems.tools import schema_tokens
     from searchbench.systems.toolsets import read_tool_sets

@@ -77,11 +77,11 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
     """Show the earlier issues that are most like this one."""
     from dataclasses import asdict
 
+    from searchbench.core.inert import printable
     from searchbench.core.text import read_text
     from searchbench.index.index import Index
     from searchbench.policy.memory.anchor import MemoryAnchor
     from searchbench.policy.memory.recall import describe_all
-    from searchbench.reports.wording import printable
     from searchbench.snapshots.opening import open_path
 
     with Index(open_path(repo, rev)) as index:

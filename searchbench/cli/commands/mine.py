@@ -48,6 +48,7 @@ def command(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> Non
     """Make tasks from a repository's history."""
     from searchbench.api.mining import mine, open_clones
     from searchbench.core.errors import SearchBenchError
+    from searchbench.core.inert import printable
     from searchbench.mining.harvest import Criteria
     from searchbench.reports import wording
     from searchbench.reports.task_sets import mining_account
@@ -74,4 +75,4 @@ def command(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> Non
     if out:
         mining.save(out)
         round_ = wording.command("round", "--tasks", out, "--incumbent", "bm25", "--challenger", "default")
-        click.echo(wording.printable(f"Next: {round_}"), err=as_json)
+        click.echo(printable(f"Next: {round_}"), err=as_json)

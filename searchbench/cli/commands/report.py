@@ -25,9 +25,9 @@ def command(
     With only --markdown or --svg, no HTML is written.
     """
     from searchbench.api.reporting import write_charts, write_page
+    from searchbench.core.inert import printable
     from searchbench.reports.charts.gallery import charts
     from searchbench.reports.markdown import markdown_summary
-    from searchbench.reports.wording import printable
 
     bundle = given_bundle(path)
     wants_page = out or systems or only or not (markdown or svg)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from searchbench.index.bm25 import Corpus, encode_postings
+from searchbench.index.bm25 import corpus_of
 from searchbench.index.index import Index
-from searchbench.index.terms import count_terms
+from searchbench.index.terms import count_terms, term_hashes
 from searchbench.policy.anchors.ranking import best_positions
 from searchbench.policy.memory.fingerprint import fingerprints
 from searchbench.policy.memory.store import Lesson
@@ -85,8 +85,8 @@ def describe_all(recalled: Sequence[Recalled]) -> str:
 def _similarities(query: str, texts: Sequence[str]) -> list[float]:
     """BM25 as a share of what the query scores against itself, so that one threshold suits any store."""
     wanted = count_terms(query)
-    pieces = [encode_postings([terms]) for terms in (wanted, *map(count_terms, texts))]
-    own, *scores = Corpus(pieces, [1] * len(pieces)).match(wanted).bm25().tolist() if wanted else [0.0]
+    corpus = corpus_of([term_hashes(text) for text in (query, *texts)])
+    own, *scores = corpus.match(wanted).bm25().tolist() if wanted else [0.0]
     return [min(score / own, 1.0) for score in scores] if own else [0.0] * len(texts)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +67,8 @@ def catalogue_of(index: Index) -> Catalogue:
                 parents[passage] = seen[owner]
 
     def paths(part: slice) -> Corpus:
-        return corpus_of([term_hashes(" ".join(modules.get(n, [])[part])) for n in range(len(index.files))])
+        hashes = cache(term_hashes)
+        return corpus_of([hashes(" ".join(modules.get(n, [])[part])) for n in range(len(index.files))])
 
     names, phrases = index.text.names_and_phrases(index.files[number] for number in modules)
     stems, folders = paths(slice(-1, None)), paths(slice(-1))

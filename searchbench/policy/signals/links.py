@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from searchbench.core.graph import Floats
+from searchbench.core.graph import Floats, distinct
 from searchbench.index.history import History
 from searchbench.policy.anchors.ranking import best_positions
 from searchbench.policy.signals.case import Case, Reason, relative
@@ -69,7 +69,7 @@ def _used_by(case: Case, seeds: Floats) -> Floats:
 
 def _add_neighbours(case: Case, code: Floats, tests: Floats) -> None:
     size = len(code)
-    pairs = np.unique(case.index.graph.edges[:, 0] * size + case.index.graph.edges[:, 1])
+    pairs = distinct(case.index.graph.edges[:, 0] * size + case.index.graph.edges[:, 1])
     source, target = pairs // size, pairs % size
     uses, users = np.bincount(source, minlength=size), np.bincount(target, minlength=size)
     strength = 1 / np.sqrt(uses[source] * users[target])

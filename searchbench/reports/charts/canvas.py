@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from searchbench.core.inert import printable
 from searchbench.reports.assets import asset
-from searchbench.reports.wording import printable
 
 WIDTH = 380
 """Narrow enough that one drawing serves a phone, and a column of a wide page."""

@@ -11,8 +11,8 @@ from rich.measure import Measurement
 from rich.table import Table as Grid
 from rich.text import Text
 
+from searchbench.core.inert import printable
 from searchbench.reports.tables.table import Table
-from searchbench.reports.wording import printable
 
 _PIPE_WIDTH = 200
 _GAP = 2

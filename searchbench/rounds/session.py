@@ -1,21 +1,15 @@
-"""The process in which snapshots are indexed and systems run. It is never told which files are gold."""
+"""A round's worker: it indexes snapshots and runs systems. It is never told which files are gold."""
 
 import gc
-import os
-import pickle
-import queue
-import signal
-import sys
-import threading
 import time
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from searchbench.core.errors import RunFailure, SearchBenchError
 from searchbench.core.task import Brief, Source
 from searchbench.core.trace import STATUSES, Answer, Event
 from searchbench.core.trace_format import decode_event, encode_event
+from searchbench.core.workers.loop import Send, described
 from searchbench.index.index import Index
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
@@ -25,16 +19,16 @@ from searchbench.systems.system import SystemSpec
 class Session:
     """Each public method answers a request. `send` streams a run's events, so a kill keeps its steps."""
 
-    def __init__(self, send: Callable[[str, object], None]) -> None:
+    def __init__(self, send: Send) -> None:
         self._send = send
         self._index: Index | None = None
 
-    def open(self, sources: Sequence[Source], repositories: Repositories, threads: int) -> bytes:
+    def open(self, sources: Sequence[Source], repositories: Repositories) -> bytes:
         if self._index:
             self._index.snapshot.close()
             self._index = None
             gc.collect()
-        self._index = Index(open_sources(sources, repositories), threads=threads)
+        self._index = Index(open_sources(sources, repositories), cores=1)
         return self._index.encoded_graph
 
     def definitions(self, files: Sequence[str]) -> dict[str, Any]:
@@ -65,48 +59,7 @@ class Session:
         except SearchBenchError as error:
             return "infrastructure", str(error)
         except (Exception, SystemExit) as error:
-            return spec.crash_status, _described(error)
+            return spec.crash_status, described(error)
         if answer is None or not all(isinstance(file, str) for file in answer.files):
             return "invalid-answer", "the system gave no list of files"
         return "completed", ""
-
-
-def _described(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}:{frame.lineno})"
-
-
-def main() -> None:
-    gc.set_threshold(200_000, 50, 100)
-    # The pipes move aside, so that a plug-in that prints or reads cannot corrupt them.
-    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(inbox))
-        except (EOFError, OSError, pickle.UnpicklingError):
-            # The round has gone. Nothing that a run started may outlive it.
-            if sys.platform != "win32":
-                os.killpg(0, signal.SIGKILL)
-            os._exit(1)
-
-    def send(kind: str, value: object) -> None:
-        pickle.dump((kind, value), outbox)
-        outbox.flush()
-
-    threading.Thread(target=listen, daemon=True).start()
-    session = Session(send)
-    while True:
-        try:
-            method, arguments = pickle.loads(requests.get())
-            send("result", getattr(session, method)(*arguments))
-        except Exception as error:
-            send("error", str(error) if isinstance(error, SearchBenchError) else _described(error))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""The round's side of a worker: asking, waiting and killing."""
+"""The parent's side of a worker: asking, waiting and killing."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ from searchbench.core.errors import InfrastructureError, SearchBenchError
 
 # Workers already use every core, so numeric libraries get one thread each.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-_START = "import sys; sys.path[:] = sys.argv[1:]; from searchbench.rounds.worker import main; main()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; import searchbench.core.workers.loop as loop; loop.main()"
 
 
 class WorkerTimeout(SearchBenchError):
@@ -31,9 +31,10 @@ class WorkerDied(SearchBenchError):
 
 
 class WorkerProcess:
-    """Starts on the first request, and again after a kill."""
+    """Holds one `session_class(send)`. It starts on the first request, and again after a kill."""
 
-    def __init__(self) -> None:
+    def __init__(self, session_class: type) -> None:
+        self._session_class = f"{session_class.__module__}:{session_class.__qualname__}"
         self._process: subprocess.Popen[bytes] | None = None
         self._replies: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
 
@@ -75,9 +76,9 @@ class WorkerProcess:
         raise WorkerTimeout
 
     def _start(self) -> subprocess.Popen[bytes]:
-        search_path = [str(Path(__file__).resolve().parents[2]), *filter(None, sys.path)]
+        search_path = [str(Path(__file__).resolve().parents[3]), *filter(None, sys.path)]
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *search_path],
+            [sys.executable, "-P", "-c", _START, self._session_class, *search_path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_ONE_THREAD | dict(os.environ),

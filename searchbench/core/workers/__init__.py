@@ -1,0 +1,1 @@
+"""Child processes that answer requests, and never outlive their parent."""
