@@ -1,0 +1,59 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from release.reference import commands
+
+from searchbench.cli.main import main
+
+from support import PROJECT, cli
+
+PROGRAM = [sys.executable, "-m", "searchbench"]
+
+
+def test_help_loads_no_heavy_library():
+    imported = subprocess.run(
+        [PROGRAM[0], "-X", "importtime", *PROGRAM[1:], "--help"], capture_output=True, text=True
+    )
+    modules = {line.rpartition("|")[2].strip() for line in imported.stderr.splitlines()}
+    assert "click" in modules
+    assert not modules & {"numpy", "scipy", "rich", "tree_sitter", "openai", "mcp"}
+
+
+@pytest.mark.parametrize("name", [name for name, _ in commands()])
+def test_every_command_explains_itself_and_its_options(name):
+    assert f"Usage: main {name.removeprefix('searchbench ')}" in cli(*name.split()[1:], "--help").stdout
+    assert all(
+        getattr(parameter, "help", True)
+        for parameter in dict(commands())[name].params
+        if parameter.param_type_name == "option"
+    )
+
+
+def test_a_misspelt_command_gets_the_nearest_spelling():
+    assert "Did you mean 'replay'" in cli("repaly", status=2).stderr
+
+
+def test_the_shell_completes_commands():
+    request = {"_SEARCHBENCH_COMPLETE": "bash_complete", "COMP_WORDS": "searchbench rou", "COMP_CWORD": "1"}
+    assert CliRunner().invoke(main, prog_name="searchbench", env=request).stdout == "plain,round\n"
+
+
+def test_a_closed_pipe_is_quiet():
+    read, write = os.pipe()
+    os.close(read)
+    done = subprocess.run(
+        [*PROGRAM, "replay", PROJECT / "artifacts/sample"], stdout=write, stderr=subprocess.PIPE
+    )
+    os.close(write)
+    assert done.stderr == b""
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_no_color_is_honoured(shop, no_color, is_coloured):
+    arguments = map(str, ("round", *shop.flags, "--incumbent", "bm25", "--challenger", "bm25"))
+    terminal = {**os.environ, "FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": no_color}
+    printed = subprocess.run([*PROGRAM, *arguments], env=terminal, capture_output=True, check=True).stdout
+    assert (b"33m" in printed) == is_coloured
