@@ -9,12 +9,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.errors import InputError
 from searchbench.core.task import Source
 from searchbench.mining.messages import is_pull_request, is_sync
 from searchbench.snapshots.git import repository_kind, resolve_commit, run_git
+from searchbench.snapshots.remote import origin_of
 
-_REMOTE = re.compile(r"(?:\w+://[^/]+/|[\w.@-]+:)(?:.*/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 _MOST_COMMITS_IN_A_CHANGE = 30
 
 
@@ -144,10 +144,6 @@ def open_clone(path: Path, revision: str | None = None, name: str | None = None)
 
 
 def _name_of(folder: Path) -> str:
-    try:
-        url = run_git(folder, "config", "--local", "--get", "remote.origin.url").decode(errors="replace")
-    except InfrastructureError:
-        url = ""
-    if remote := _REMOTE.fullmatch(url.strip()):
-        return remote[1]
+    if (remote := origin_of(folder)) and "/" in remote.path:
+        return "/".join(remote.path.split("/")[-2:])
     return re.sub(r"[\s:]+", "-", folder.name.removesuffix(".git") or folder.parent.name)

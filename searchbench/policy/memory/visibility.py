@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from searchbench.policy.memory.store import Lesson
-from searchbench.snapshots.combined import CombinedSnapshot
+from searchbench.snapshots.combined import members
 from searchbench.snapshots.commit import CommitSnapshot
 from searchbench.snapshots.git import run_git
 from searchbench.snapshots.snapshot import Snapshot
@@ -16,9 +16,8 @@ def commit_time(folder: Path, commit: str) -> int:
 
 def snapshot_time(snapshot: Snapshot) -> int | None:
     """The date of its newest commit. None for a folder or working tree, which is the present."""
-    members = snapshot.members.values() if isinstance(snapshot, CombinedSnapshot) else [snapshot]
-    times = [commit_time(each.folder, str(each.head)) for each in members if isinstance(each, CommitSnapshot)]
-    return max(times, default=None)
+    commits = [each for each in members(snapshot).values() if isinstance(each, CommitSnapshot)]
+    return max((commit_time(each.folder, str(each.head)) for each in commits), default=None)
 
 
 def visible_lessons(lessons: Sequence[Lesson], snapshot: Snapshot) -> list[tuple[Lesson, tuple[str, ...]]]:
