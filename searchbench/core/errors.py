@@ -33,8 +33,9 @@ class RunFailure(SearchBenchError):
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """The nearest spelling as a sentence to append, else the choices if they are few."""
     known = sorted(choices)
-    if near := difflib.get_close_matches(name, known, n=1):
-        return f" Did you mean {near[0]!r}?"
+    by_folded = {choice.casefold(): choice for choice in known}
+    if near := difflib.get_close_matches(name.casefold(), by_folded, n=1):
+        return f" Did you mean {by_folded[near[0]]!r}?"
     return f" Choose from: {', '.join(known)}." if 0 < len(known) <= 20 else ""
 
 

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -12,6 +13,7 @@ from searchbench.core.errors import InputError
 
 MAX_INPUT_BYTES = 1 << 30
 
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -43,6 +45,11 @@ def _unmarked_utf16(head: bytes) -> str | None:
 def split_lines(text: str) -> list[str]:
     """Lines as git counts them; str.splitlines also breaks at form feeds and U+2028."""
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def without_colours(text: str) -> str:
+    """Text copied from a terminal has codes that would stick to the words after them."""
+    return _COLOUR.sub("", text)
 
 
 def read_bytes(path: Path) -> bytes:

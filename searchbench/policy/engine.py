@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from searchbench.core.errors import RunFailure
+from searchbench.core.text import without_colours
 from searchbench.core.trace import Answer, Lead, Location, Sighting, Step
 from searchbench.index.index import Index
 from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
@@ -50,8 +51,9 @@ class Search:
 
     def resolve(self, query: str) -> list[Candidate]:
         """Start again from the anchors of a query. What is open stays open."""
-        self.query = query
-        self._set_frontier(sorted(self.policy.anchor.propose(query, self.index), key=lambda c: -c.score))
+        self.query = without_colours(query)
+        anchors = self.policy.anchor.propose(self.query, self.index)
+        self._set_frontier(sorted(anchors, key=lambda c: -c.score))
         return self.frontier
 
     def expand(self, node: Candidate) -> Snippet | None:

@@ -74,7 +74,9 @@ class Settings:
     def text(self, key: str) -> str:
         if not self.has(key):
             raise InputError(f"no {key} given. Pass --{key}, or set {key} in a round file.")
-        return self.holder(key).require(key, str)
+        if not (text := self.holder(key).require(key, str)):
+            raise self.holder(key).error(key, f"{key} is empty")
+        return text
 
     def path(self, key: str) -> Path | None:
         return self.holder(key).folder / self.text(key) if self.has(key) else None

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from searchbench.core import text
-from searchbench.core.errors import InputError
+from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import slug
 from searchbench.core.records import parse_records, read_records
 from searchbench.core.trace import Answer, Lead, Location, Note, Sighting, Step, Totals, Trace, Usage
@@ -127,3 +127,7 @@ def test_a_trace_reads_back_whole():
     )
     trace = Trace("t", "s", 0, events, "budget", "spent")
     assert decode_trace(encode_trace(trace), "name") == trace
+
+
+def test_the_nearest_spelling_ignores_letter_case():
+    assert unknown("policy", "BM25", ["bm25", "hubs"]) == "unknown policy 'BM25'. Did you mean 'bm25'?"

@@ -193,3 +193,8 @@ def test_a_bad_policy_file_names_its_line(text, message):
 
 def test_a_silent_anchor_leaves_a_calibrated_one_as_it_was():
     assert run({"extends": "default", "anchor": ["ranker", "named"]}) == run("default")
+
+
+@pytest.mark.parametrize("policy", SHIPPED)
+def test_terminal_colours_in_an_issue_change_nothing(policy):
+    assert run(policy, "\x1b[31mround_cents\x1b[0m is low") == run(policy, "round_cents is low")

@@ -170,3 +170,11 @@ def test_locate_prints_a_chance_and_a_reason():
     heading, reason = output.split("\n")[:2]
     assert heading.startswith(" 1* shop/money.py:1-3 round_cents") and heading.endswith("%")
     assert "round_cents" in reason
+
+
+def test_a_list_of_exports_is_not_taken_for_the_code_that_it_names():
+    names = ["Field", "List", "DateTime", *(f"Other{letter}" for letter in "ABCDEFGHIJ")]
+    exports = "__all__ = [\n" + "".join(f'    "{name}",\n' for name in names) + "]\n"
+    classes = "".join(f"\n\nclass {name}:\n    def bind(self):\n        return self.opts\n" for name in names)
+    found = first("DateTime field crashes in a List", {"app/fields.py": exports + classes})
+    assert found.definition.partition(".")[0] in ("DateTime", "List")

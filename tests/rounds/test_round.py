@@ -78,6 +78,7 @@ def test_paths_in_a_round_file_are_relative_to_it_and_flags_win(shop):
         ),
         ('incumbent = "bm25"\nchallenger = ', "not valid TOML"),
         ('incumbent = "bm25"', "no challenger given"),
+        ('incumbent = "bm25"\nchallenger = ""', "round.toml:2: challenger is empty"),
     ],
 )
 def test_a_bad_round_file_names_line_and_cause(shop, text, message):

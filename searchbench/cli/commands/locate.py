@@ -32,7 +32,7 @@ def command(repo: Path, rev: str | None, issue: Path, policy: str, evidence: boo
     lines = []
     for rank, file in enumerate(found.files[:_FILES_SHOWN], 1):
         place = file.path + (f":{file.lines[0]}-{file.lines[1]}" if file.lines else "")
-        chance = "" if file.probability is None else f"  {file.probability:.0%}"
+        chance = "" if file.probability is None else f"  {_percent(file.probability)}"
         lines.append(
             f"{rank:2}{'*' if file.opened else ' '} {place} {file.definition or ''}".rstrip() + chance
         )
@@ -41,3 +41,8 @@ def command(repo: Path, rev: str | None, issue: Path, policy: str, evidence: boo
         lines += [f"\n{snippet.text}" for snippet in found.evidence]
     summary = f"\n* opened: {found.tokens:,} tokens. Stopped: {found.stopped}."
     click.echo(printable("\n".join([*lines, summary]) if lines else "Nothing in the repository matches."))
+
+
+def _percent(probability: float) -> str:
+    """No file is certain, or ruled out."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"

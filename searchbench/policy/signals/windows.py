@@ -64,6 +64,9 @@ def windows_of(case: Case, number: int) -> Windows:
     spans = [slice(window.lines[0] - 1, window.lines[1]) for window in windows]
     texts = ["\n".join(lines[span]) for span in spans]
     code = ["\n".join(line for line, kept in zip(lines[s], is_code[s], strict=True) if kept) for s in spans]
+    for position, window in enumerate(windows):
+        if _own_name(window) == "__all__":  # It has every name of the file, and none of the behaviour.
+            texts[position] = code[position] = ""
     table = _shape(windows, code) | _matches(case, texts, code)
     # A window has the best value of any passage that it touches, so a function counts its inner functions.
     passage_of_line = passage_of_lines(definitions, len(lines)) + case.offsets[number]

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from searchbench.core.text import without_colours
+
 CUT = "\0"
 """The line that stands where output was left out."""
 
@@ -33,7 +35,6 @@ _CUT_MARK = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _CUT_WORDS = ("truncated", "omitted", "elided", "clipped", "</output_head>", " cut")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PROMPT = re.compile(r"\S+@\S+:\S* ?[#$]( |$)")
 _WRAPPER_LENGTH = 1500
 
@@ -76,7 +77,7 @@ def unwrap(text: str, failed: bool = False, command: str = "") -> Output:
     """`command` is dropped where a terminal echoed it."""
     if text.startswith("{") and '"returncode"' in text[:40]:
         text, failed = _from_json(text, failed)
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace(CUT, "")
+    text = without_colours(text).replace("\r\n", "\n").replace(CUT, "")
     head = _HEAD.match(text)
     start = head.end() if head else 0
     tail = _TAIL.search(text, max(start, len(text) - _WRAPPER_LENGTH))
