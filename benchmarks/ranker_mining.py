@@ -12,7 +12,7 @@ from searchbench.snapshots.git import run_git
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Commit
 
-SNAPSHOTS = 4
+SNAPSHOTS = 8
 COMMITS_AHEAD = 700
 TASKS_A_SNAPSHOT = 40
 MOST_FILES = 2

@@ -49,7 +49,7 @@ class ExpectedGain:
     The next snippet is taken to cost what the others did on average, and at least 200 tokens.
     """
 
-    per_thousand_tokens: float = 0.05
+    per_thousand_tokens: float = 0.035
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         chance = max((node.score for node in progress.frontier), default=0)

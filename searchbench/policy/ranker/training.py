@@ -23,7 +23,7 @@ class Example:
     weight: float = 1.0
 
 
-def train(examples: Sequence[Example], units: int = 4, members: int = 4, pull: float = 3.0) -> Model:
+def train(examples: Sequence[Example], units: int = 4, members: int = 8, pull: float = 4.0) -> Model:
     """The mean of `members` networks of `units` hidden units, each from its own seed. `pull` is towards 0."""
     lists = _Lists(examples)
     zero = np.zeros((len(lists.signals) + 2, 1 + units))
