@@ -1,5 +1,6 @@
 """The `searchbench` program: finding commands, and turning failures into messages and exit codes."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -57,6 +58,7 @@ def main() -> None:
     """
     # An index is millions of small objects with no cycles, and numpy's thread pool only costs start-up time.
     gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A path or an issue may hold any character, and the terminal's encoding may not.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
