@@ -40,7 +40,7 @@ from searchbench.tasks.loading import load_tasks
 
 FOLDS = 5
 MINED_WEIGHT = 0.5
-SHARPNESS = 1.1
+SHARPNESS = 1.05
 LINEAR = {"units": 0, "members": 1}
 FAMILIES = {
     "paths and tracebacks": ("named.path", "named.module", "frame."),
@@ -147,7 +147,7 @@ def ladder(weights: str) -> Policies:
             "lookahead": {**lookahead, "weight": weight},
             "stopping": [{"use": "expected-gain", "per_thousand_tokens": gain}, *default["stopping"][1:]],
         }
-        for weight, gain in ((0.25, 0.1), (0.25, 0.05), (0.25, 0.025), (1, 0.035))
+        for weight, gain in ((0.25, 0.1), (0.25, 0.05), (0.25, 0.025), (1, 0.04))
     }
 
 
