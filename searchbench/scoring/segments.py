@@ -81,6 +81,7 @@ class _Pairs:
     ) -> None:
         before, after = by_task(incumbent, value), by_task(challenger, value)
         self.by_task = {name: (figure, after[name]) for name, figure in before.items() if name in after}
+        self._span = float(np.ptp(list(self.by_task.values()))) if self.by_task else 0.0
 
     def among(self, ids: Sequence[str]) -> tuple[Floats, Floats]:
         known = np.array([pair for name in ids if (pair := self.by_task.get(name))], float).reshape(-1, 2)
@@ -91,7 +92,10 @@ class _Pairs:
         if not len(before):
             return {"incumbent": None, "challenger": None, "difference": None}
         changes = after - before
-        difference = {"mean": float(changes.mean()), "interval": quick_mean_interval(changes)}
+        # On a few tasks Student's interval can pass the largest change that the figure allows.
+        bounds = quick_mean_interval(changes)
+        interval = bounds and (max(bounds[0], -self._span), min(bounds[1], self._span))
+        difference = {"mean": float(changes.mean()), "interval": interval}
         return {
             "incumbent": float(before.mean()),
             "challenger": float(after.mean()),

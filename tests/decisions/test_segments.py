@@ -42,6 +42,12 @@ def test_each_split_has_its_own_figures(ring):
     assert (python["tasks"], python["small"], python["cost_ratio"]["ratio"]) == (40, False, 2)
 
 
+def test_a_small_segment_cannot_gain_more_than_every_task(ring):
+    tasks = [ring.task(n, language="go" if n < 3 else "python") for n in range(10)]
+    go = segments(ring.decide(ring.runs(0, 10), ring.runs(2, 8), tasks))["language", "go"]
+    assert list(go["difference"]["interval"]) == pytest.approx([-0.768, 1], abs=0.001)
+
+
 def test_many_repositories_are_folded_and_none_is_lost(ring):
     tasks = [ring.task(n, sources=(Source(f"a/r{n}"),)) for n in range(45)]
     found = ring.decide(ring.runs(45), ring.runs(45), tasks)["segments"]
