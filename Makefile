@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint acceptance gate reference
+.PHONY: demo test lint acceptance gate sample reference
 
 demo: .venv/.base
 	$(BIN)/searchbench demo
@@ -24,6 +24,11 @@ gate: .venv/.base
 	$(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
 	$(BIN)/searchbench history artifacts/sample artifacts/gate --require no-loss \
 		--metric exact --metric acc@5 --metric showed_changed_line
+
+sample: .venv/.base
+	rm -rf artifacts/gate artifacts/sample
+	$(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
+	$(BIN)/searchbench score artifacts/gate --no-outputs --out artifacts/sample
 
 reference: .venv/.base
 	$(BIN)/python tests/release/reference.py docs/reference.md

@@ -12,10 +12,13 @@ from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, raise_problems
 from searchbench.core.folders import Place
 from searchbench.core.task import Task
+from searchbench.core.trace import Step, Trace
 from searchbench.reports.publish import publish
 from searchbench.rounds.continuation import parent_link
 from searchbench.scoring.scorer import load_scorer
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
+
+_LEFT_OUT = "[This copy of the bundle leaves out tool output.]"
 
 
 def rescore_bundle(
@@ -24,11 +27,15 @@ def rescore_bundle(
     scorer: Place | None = None,
     tasks: Place | None = None,
     graph: bool = True,
+    outputs: bool = True,
     only: Place | None = None,
     limit: int | None = None,
     out: Place | None = None,
 ) -> Bundle:
-    """`tasks` corrects the gold of the tasks that it lists. With no `scorer`, the bundle's own is kept."""
+    """`tasks` corrects the gold of the tasks that it lists. With no `scorer`, the bundle's own is kept.
+
+    With `outputs` false, the new bundle leaves out what the tools printed. No score depends on it.
+    """
     bundle = source.path
     if source.read(SUMS) != sums_text(file_hashes(source.path)):
         raise InputError(f"{bundle} has changed since it was made. See: searchbench verify {bundle}")
@@ -48,7 +55,8 @@ def rescore_bundle(
         details={**source.manifest.details, "rescored_from": origin},
     )
     with BundleWriter(Path(out) if out else None) as writer:
-        _copy_runs(source, writer, [task.instance_id for task in chosen], bool(manifest.graph_builder))
+        ids = [task.instance_id for task in chosen]
+        _copy_runs(source, writer, ids, bool(manifest.graph_builder), outputs)
         writer.describe(manifest, chosen)
         return publish(writer, chosen_scorer)
 
@@ -85,10 +93,12 @@ def _corrected(old: Task, new: Task) -> Task:
     )
 
 
-def _copy_runs(source: Bundle, writer: BundleWriter, ids: Sequence[str], with_graphs: bool) -> None:
+def _copy_runs(
+    source: Bundle, writer: BundleWriter, ids: Sequence[str], with_graphs: bool, with_outputs: bool
+) -> None:
     for instance_id in ids:
         for trace in source.traces(instance_id):
-            writer.add_trace(trace)
+            writer.add_trace(trace if with_outputs else _without_outputs(trace))
         if with_graphs and (spans := source.graph(instance_id)[1]) is not None:
             name = orjson.loads(source.read(link_name(instance_id)))["graph"]
             writer.add_graph(instance_id, source.read(f"graphs/{name}"), spans)
@@ -96,3 +106,8 @@ def _copy_runs(source: Bundle, writer: BundleWriter, ids: Sequence[str], with_gr
     for row in source.timings:
         if row.get("instance_id") in kept:
             writer.add_timing(row)
+
+
+def _without_outputs(trace: Trace) -> Trace:
+    events = (replace(e, output=_LEFT_OUT) if isinstance(e, Step) and e.output else e for e in trace.events)
+    return replace(trace, events=tuple(events))

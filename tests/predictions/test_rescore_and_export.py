@@ -22,6 +22,19 @@ def first(shop):
     return open_bundle("first")
 
 
+def test_a_copy_without_outputs_has_the_scores_and_none_of_the_code(first):
+    def files_that_quote(folder):
+        return [p for p in Path(folder).rglob("*.*") if b"def round_cents" in p.read_bytes()]
+
+    cli("score", "first", "--no-outputs", "--out", "shared")
+    assert files_that_quote("first") and not files_that_quote("shared")
+    assert open_bundle("shared").read("runs.jsonl") == first.read("runs.jsonl")
+    cli("verify", "shared")
+    assert (
+        "leaves out tool output" in cli("replay", "shared", "weight", "--system", "bm25", "--step", 1).stdout
+    )
+
+
 def test_rescoring(first, shop):
     cli("score", "first", "--out", "same")
     assert open_bundle("same").read("runs.jsonl") == first.read("runs.jsonl")

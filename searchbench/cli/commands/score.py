@@ -10,9 +10,12 @@ from searchbench.cli.output import print_result, warn
 @click.command("score")
 @click.argument("paths", type=click.Path(path_type=Path), nargs=-1, required=True, metavar="PREDICTIONS...")
 @click.option("--no-graph", is_flag=True, help="Clone and index nothing. Hops and functions are then null.")
+@click.option("--no-outputs", is_flag=True, help="Copy a bundle without what its tools printed, to share it.")
 @click.option("--skip-invalid", is_flag=True, help="Leave out unknown ids, duplicates and broken lines.")
 @task_options
-def command(paths: tuple[Path, ...], no_graph: bool, skip_invalid: bool, **flags: Any) -> None:
+def command(
+    paths: tuple[Path, ...], no_graph: bool, no_outputs: bool, skip_invalid: bool, **flags: Any
+) -> None:
     """Score predictions files, or re-score a bundle.
 
     PREDICTIONS are lists of files as JSON or CSV, LocAgent or Agentless outputs, SWE-bench patches, TREC
@@ -30,7 +33,9 @@ def command(paths: tuple[Path, ...], no_graph: bool, skip_invalid: bool, **flags
             f"a bundle is re-scored alone. To compare it, give {bundles[0] / 'runs.jsonl'}"
         )
     if bundles:
-        bundle = rescore_bundle(given_bundle(bundles[0]), tasks=flags["tasks"], **shared)
+        bundle = rescore_bundle(
+            given_bundle(bundles[0]), tasks=flags["tasks"], outputs=not no_outputs, **shared
+        )
     elif not flags["tasks"]:
         raise click.UsageError("give --tasks, the tasks that hold the gold files")
     else:
