@@ -3,19 +3,11 @@
 import shlex
 from typing import Any
 
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.catalogue import is_rate, lower_is_better
 
 UNKNOWN = "-"
 
-_RATES = (
-    *("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "resolved"),
-    *("opened_gold", "showed_changed_line", "any_correct", "all_correct", "all_incorrect"),
-)
 _DECIMALS = {"fpr": 4}
-
-
-def is_rate(metric: str) -> bool:
-    return metric.removeprefix("function_").partition("@")[0] in _RATES
 
 
 def figure(metric: str, value: float | None, sign: str = "") -> str:

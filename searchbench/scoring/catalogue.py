@@ -66,6 +66,10 @@ _PLAIN = {
 METRICS = (*_PLAIN, *_ON_COMMITTED, *_TO_CUTOFF, *(f"{name}@5" for name in _AT_K))
 """One name of each kind. Any k may follow `@`, and `function_` may precede those, `mrr` and `map`."""
 
+_RATES = (
+    *("exact", "v1_exact", "near", "acc", "hit", "p", "recall", "precision", "f1", "resolved"),
+    *("opened_gold", "showed_changed_line", "any_correct", "all_correct", "all_incorrect"),
+)
 FIXED_FOR_FAILED_RUNS = (
     *("gold_hop", "proximity", "near", "composite", "v1_composite", "v1_exact"),
     *("opened_gold", "showed_changed_line"),
@@ -93,6 +97,10 @@ def find_metric(name: str) -> Entry | None:
 
     note = "" if at else " k is the scorer's `rank_cutoff`."
     return Entry(compute, f"{inspect.getdoc(measure)}{note}{_BY_FUNCTION if by_function else ''}")
+
+
+def is_rate(metric: str) -> bool:
+    return metric.removeprefix("function_").partition("@")[0] in _RATES
 
 
 def lower_is_better(name: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from searchbench.core.graph import Floats
 from searchbench.core.task import Task
+from searchbench.scoring.catalogue import is_rate
 from searchbench.scoring.comparison import by_task, spent
 from searchbench.scoring.rows import Row
 from searchbench.scoring.rules import BurdenRule
@@ -81,20 +82,19 @@ class _Pairs:
     ) -> None:
         before, after = by_task(incumbent, value), by_task(challenger, value)
         self.by_task = {name: (figure, after[name]) for name, figure in before.items() if name in after}
-        self._span = float(np.ptp(list(self.by_task.values()))) if self.by_task else 0.0
 
     def among(self, ids: Sequence[str]) -> tuple[Floats, Floats]:
         known = np.array([pair for name in ids if (pair := self.by_task.get(name))], float).reshape(-1, 2)
         return known[:, 0], known[:, 1]
 
-    def change(self, ids: Sequence[str]) -> dict[str, Any]:
+    def change(self, ids: Sequence[str], of_rate: bool) -> dict[str, Any]:
         before, after = self.among(ids)
         if not len(before):
             return {"incumbent": None, "challenger": None, "difference": None}
         changes = after - before
-        # On a few tasks Student's interval can pass the largest change that the figure allows.
-        bounds = quick_mean_interval(changes)
-        interval = bounds and (max(bounds[0], -self._span), min(bounds[1], self._span))
+        interval = quick_mean_interval(changes)
+        if interval and of_rate:  # On a few tasks, Student's interval can pass 100 points.
+            interval = max(interval[0], -1.0), min(interval[1], 1.0)
         difference = {"mean": float(changes.mean()), "interval": interval}
         return {
             "incumbent": float(before.mean()),
@@ -123,7 +123,7 @@ def segmented(
             "name": part,
             "tasks": len(ids),
             "small": len(ids) < rules.promotion.min_tasks,
-            **quality.change(ids),
+            **quality.change(ids, is_rate(scorer.primary)),
             "token_ratio": tokens.ratio(ids),
             "cost_ratio": cost.ratio(ids),
         }

@@ -48,6 +48,14 @@ def test_a_small_segment_cannot_gain_more_than_every_task(ring):
     assert list(go["difference"]["interval"]) == pytest.approx([-0.768, 1], abs=0.001)
 
 
+def test_a_segments_interval_is_not_narrowed_to_the_scores_that_were_seen(ring):
+    tasks = [ring.task(n, language="go" if n < 3 else "python") for n in range(10)]
+    second = [ring.run(False, also=(ring.GOLD,))]
+    Path("mrr.toml").write_text('extends = "default"\nprimary = "mrr"\n')
+    go = segments(ring.decide(second * 10, ring.runs(2) + second * 8, tasks, "mrr.toml"))["language", "go"]
+    assert list(go["difference"]["interval"]) == pytest.approx([-0.384, 1.051], abs=0.001)
+
+
 def test_many_repositories_are_folded_and_none_is_lost(ring):
     tasks = [ring.task(n, sources=(Source(f"a/r{n}"),)) for n in range(45)]
     found = ring.decide(ring.runs(45), ring.runs(45), tasks)["segments"]

@@ -11,7 +11,8 @@ from searchbench.reports.charts.frontier import Point, frontier_chart
 from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
 from searchbench.reports.learning import learning
 from searchbench.reports.standings import rows_by_system, shown_systems
-from searchbench.reports.wording import figure, is_rate
+from searchbench.reports.wording import figure
+from searchbench.scoring.catalogue import is_rate
 from searchbench.scoring.rules import HOP_CAP
 
 MOST_CHARTED = 4

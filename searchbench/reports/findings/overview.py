@@ -13,8 +13,9 @@ from searchbench.reports.findings.ladder import gains, ladder_findings
 from searchbench.reports.findings.notes import notes
 from searchbench.reports.findings.sweep import sweep_findings
 from searchbench.reports.standings import ranked_systems
-from searchbench.reports.wording import count, figure, is_rate, p_value
+from searchbench.reports.wording import count, figure, p_value
 from searchbench.rounds.tuning.selection import ranked_outcomes
+from searchbench.scoring.catalogue import is_rate
 from searchbench.scoring.comparison import by_task
 from searchbench.scoring.statistics import mean_interval
 
