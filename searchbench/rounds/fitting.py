@@ -12,6 +12,7 @@ import numpy as np
 
 from searchbench.core.errors import InputError
 from searchbench.core.task import Lines, Task
+from searchbench.core.text import without_colours
 from searchbench.index.history import no_history
 from searchbench.index.index import Index
 from searchbench.policy.ranker.training import Example, refine
@@ -68,14 +69,15 @@ def _lessons(tasks: Sequence[Task], repositories: Repositories) -> list[Lesson]:
 
 def _lesson(task: Task, index: Index) -> Lesson | None:
     gold = select_gold(task, _GOLD_RULE, index.graph).grades
-    gathered = gather(task.problem_statement, index)
+    query = without_colours(task.problem_statement)
+    gathered = gather(query, index)
     if not gold or not gathered.shortlist:
         return None
     weight = len(gold) ** -0.5  # A wide fix says less about each of its files.
     numbers = [index.graph.position[file] for file in gold]
     with_history, without_history = (
         Example(each.table, np.isin(each.shortlist, numbers), weight)
-        for each in (gathered, gather_with(task.problem_statement, index, no_history(index)))
+        for each in (gathered, gather_with(query, index, no_history(index)))
     )
     with_lines = [file for file in gold if task.gold_hunks.get(file)][:_MOST_FILES_READ]
     windows = [

@@ -92,6 +92,13 @@ def test_tasks_with_no_gold_source_are_refused(tmp_path):
         fit_ranker(tasks, Repositories.from_file(shop.repos))
 
 
+def test_terminal_colours_change_a_fit_no_more_than_a_search(tmp_path):
+    shop = Shop(tmp_path)
+    plain, repositories = load_tasks(shop.tasks), Repositories.from_file(shop.repos)
+    coloured = [replace(t, problem_statement=t.problem_statement.replace(" ", " \x1b[31m")) for t in plain]
+    assert fit_ranker(coloured, repositories) == fit_ranker(plain, repositories)
+
+
 def test_the_shipped_weights_were_fitted_to_todays_signals():
     weights, gathered = read_weights(), gather("Cart", index_of(SHOP_FILES))
     assert weights.to_json() == SHIPPED.read_bytes()
