@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+STARTER_ROUND := $(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
 
 .PHONY: demo test lint acceptance gate sample reference
 
@@ -21,13 +22,13 @@ acceptance: .venv/.dev
 
 gate: .venv/.base
 	rm -rf artifacts/gate
-	$(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
+	$(STARTER_ROUND)
 	$(BIN)/searchbench history artifacts/sample artifacts/gate --require no-loss \
 		--metric exact --metric acc@5 --metric showed_changed_line
 
 sample: .venv/.base
 	rm -rf artifacts/gate artifacts/sample
-	$(BIN)/searchbench round --tasks starter --incumbent bm25 --challenger default --out artifacts/gate
+	$(STARTER_ROUND)
 	$(BIN)/searchbench score artifacts/gate --no-outputs --out artifacts/sample
 
 reference: .venv/.base

@@ -1,11 +1,10 @@
 """Definitions by name or by words, and the edges that lead to and from them."""
 
-import numpy as np
-
 from searchbench.core.graph import Definition
 from searchbench.core.trace import Location
 from searchbench.index.index import Index
 from searchbench.index.linker import Edge
+from searchbench.policy.anchors.ranking import best_positions
 from searchbench.systems.lookups.places import place_named
 
 _FILES_SEARCHED = 30
@@ -23,7 +22,7 @@ def find_symbols(index: Index, query: str) -> list[tuple[str, Definition]]:
     ]
     if named:
         return [(file, definition) for _, file, definition in sorted(named)]
-    best_files = np.argsort(-index.text.file_scores(query), kind="stable")[:_FILES_SEARCHED].tolist()
+    best_files = best_positions(index.text.file_scores(query), _FILES_SEARCHED)
     worded = [
         ((not is_source[number], -score), index.files[number], definition)
         for number in best_files
