@@ -5,7 +5,6 @@ from functools import lru_cache
 from searchbench.bundles.bundle import Bundle
 from searchbench.rounds.tuning.selection import ranked_outcomes
 from searchbench.scoring.catalogue import lower_is_better
-from searchbench.scoring.rows import Row
 
 
 @lru_cache(maxsize=1)
@@ -28,10 +27,3 @@ def shown_systems(bundle: Bundle, most: int) -> list[str]:
     names = list(bundle.summary["systems"])
     kept = list(dict.fromkeys([*names[:1], *ranked_systems(bundle)]))[:most]
     return [name for name in names if name in kept]
-
-
-def rows_by_system(bundle: Bundle) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = {name: [] for name in bundle.summary["systems"]}
-    for row in bundle.runs:
-        rows[row["system"]].append(row)
-    return rows

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from searchbench.core.folders import without_absolute_paths
@@ -17,6 +18,14 @@ Row = dict[str, Any]
 
 DIGITS = 9
 """Scores are rounded so that the last bit of a logarithm cannot differ between machines."""
+
+
+def rows_by_system(rows: Iterable[Row], systems: Iterable[str]) -> dict[str, list[Row]]:
+    """In the order of `systems`, with those that have no row."""
+    grouped: dict[str, list[Row]] = {name: [] for name in systems}
+    for row in rows:
+        grouped[row["system"]].append(row)
+    return grouped
 
 
 def metric_functions(scorer: Scorer) -> dict[str, Metric]:

@@ -10,7 +10,7 @@ from searchbench.core.task import Task
 from searchbench.scoring.catalogue import FIXED_FOR_FAILED_RUNS
 from searchbench.scoring.decision import compare
 from searchbench.scoring.reading import reading
-from searchbench.scoring.rows import DIGITS, Row
+from searchbench.scoring.rows import DIGITS, Row, rows_by_system
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.segments import segmented
 
@@ -26,10 +26,7 @@ def summarise(
     scorer: Scorer,
 ) -> dict[str, Any]:
     """`decision` is the last comparison: in a round, the only one."""
-    by_system: dict[str, list[Row]] = {name: [] for name in systems}
-    for row in rows:
-        by_system[row["system"]].append(row)
-    by_system = {name: _without_lone_penalties(own) for name, own in by_system.items()}
+    by_system = {name: _without_lone_penalties(own) for name, own in rows_by_system(rows, systems).items()}
     task_by_id = {task.instance_id: task for task in tasks}
     comparisons = compare(pairs, by_system, scorer)
     figures = {name: _system(own, task_by_id) for name, own in by_system.items()}

@@ -10,9 +10,10 @@ from searchbench.reports.charts.canvas import Chart, Series
 from searchbench.reports.charts.frontier import Point, frontier_chart
 from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
 from searchbench.reports.learning import learning
-from searchbench.reports.standings import rows_by_system, shown_systems
+from searchbench.reports.standings import shown_systems
 from searchbench.reports.wording import figure
 from searchbench.scoring.catalogue import is_rate
+from searchbench.scoring.rows import rows_by_system
 from searchbench.scoring.rules import HOP_CAP
 
 MOST_CHARTED = 4
@@ -64,7 +65,7 @@ class _Gallery:
             Series(name, number): self.everyone[name]
             for number, name in enumerate(shown_systems(bundle, MOST_CHARTED))
         }
-        self.rows = rows_by_system(bundle)
+        self.rows = rows_by_system(bundle.runs, bundle.summary["systems"])
         self.metric = bundle.scorer.primary
         self.tokens = f"{bundle.scorer.rules.token_measure} tokens"
         self.is_many = len(self.everyone) > 2 or bundle.manifest.kind in ("ladder", "sweep")

@@ -17,9 +17,10 @@ from searchbench.reports.findings.overview import findings
 from searchbench.reports.page.packing import packed
 from searchbench.reports.page.replays import pack_replays
 from searchbench.reports.page.task_list import listed_tasks, misses
-from searchbench.reports.standings import ranked_systems, rows_by_system, shown_systems
+from searchbench.reports.standings import ranked_systems, shown_systems
 from searchbench.reports.tables.overview import overview_tables
 from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.rows import rows_by_system
 
 MARK = b'<meta name="generator" content="SearchBench"'
 _MOST_SYSTEMS = 10
@@ -32,7 +33,8 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
     everyone = list(bundle.summary["systems"])
     most = _MOST_SYSTEMS if len(everyone) <= _MOST_SYSTEMS else MOST_CHARTED
     systems = list(dict.fromkeys(systems)) or shown_systems(bundle, most)
-    found, listed, rows = findings(bundle), listed_tasks(bundle, systems), rows_by_system(bundle)
+    found, listed = findings(bundle), listed_tasks(bundle, systems)
+    rows = rows_by_system(bundle.runs, bundle.summary["systems"])
     replays = pack_replays(bundle, [task["id"] for task in listed] if tasks is None else tasks, systems)
     omissions = replays.notes
     if len(listed) < (scored := bundle.summary["tasks"]["scored"]):

@@ -1,7 +1,6 @@
 """Which setting of a sweep wins: a function of its bundle, which holds no transfer run."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from searchbench.rounds.changes import brief
 from searchbench.rounds.tuning.sweep import BASE
 from searchbench.scoring.catalogue import lower_is_better
 from searchbench.scoring.comparison import by_task, spent
-from searchbench.scoring.rows import DIGITS, Row
+from searchbench.scoring.rows import DIGITS, Row, rows_by_system
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,7 @@ def ranked_outcomes(bundle: Bundle) -> list[Outcome]:
 
     The base is never rejected, so that no setting wins by being worse but steadier. It also wins every tie.
     """
-    rows = defaultdict(list)
-    for row in bundle.runs:
-        rows[row["system"]].append(row)
+    rows = rows_by_system(bundle.runs, bundle.manifest.systems)
     outcomes = [_outcome(name, rows[name], rows[BASE], bundle) for name in bundle.manifest.systems]
     sign = 1 if lower_is_better(bundle.scorer.primary) else -1
 
