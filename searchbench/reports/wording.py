@@ -28,6 +28,10 @@ def change(metric: str, difference: dict[str, Any] | None) -> str:
     return figure(metric, difference["mean"], "+") + (f" [{bounds}]" if bounds else "")
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
 def times(ratio: float | None) -> str:
     return UNKNOWN if ratio is None else f"x{ratio:.2f}"
 

@@ -7,7 +7,7 @@ from typing import Any
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports.tables.table import Table
 from searchbench.reports.timing import segment_time_ratios
-from searchbench.reports.wording import change, figure, times, token_change
+from searchbench.reports.wording import change, figure, shortened, times, token_change
 
 Segment = dict[str, Any]
 
@@ -42,7 +42,7 @@ def segment_table(
 
 def _name(segment: Segment, narrow: bool) -> str:
     name = _PREFIXES.get(segment["by"], "") + str(segment["name"])
-    return f"{name[: _LONGEST_NARROW_NAME - 3]}..." if narrow and len(name) > _LONGEST_NARROW_NAME else name
+    return shortened(name, _LONGEST_NARROW_NAME) if narrow else name
 
 
 def _size(segment: Segment, narrow: bool) -> str:

@@ -10,7 +10,7 @@ from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting, Step
 from searchbench.reports.replay import action, nearest_sighting, story
 from searchbench.reports.terminal import line, table
-from searchbench.reports.wording import UNKNOWN
+from searchbench.reports.wording import UNKNOWN, shortened
 from searchbench.scoring.run import Run
 
 _ACTION_WIDTH = 60
@@ -28,8 +28,7 @@ def replay(run: Run) -> Iterator[RenderableType]:
         spent += ((step.usage and step.usage.tokens) or 0) if is_billed else step.evidence_tokens
         seen = nearest_sighting(run, step)
         place = (seen.path, _hop(run, seen.path), _remark(run, step, seen)) if seen else ("", "", "")
-        words = action(step)
-        words = words if len(words) <= _ACTION_WIDTH else words[: _ACTION_WIDTH - 3] + "..."
+        words = shortened(action(step), _ACTION_WIDTH)
         rows.append((str(step.step), f"{spent:,}", words, *place))
     if first := run.first_file:
         rows.append(("", f"{spent:,}" if rows else UNKNOWN, "answer", first, _hop(run, first), ""))
