@@ -5,7 +5,7 @@ fit      writes searchbench/policy/ranker/weights.json
 models   compares ways of fitting
 signals  leaves out each family of signals in turn
 policy   runs the ladder from bm25 to default, and other settings of its parts
-onnx     runs an embedding model and its control on every second task
+onnx     runs an embedding model, its control and any --reranker on every second task
 """
 
 import gc
@@ -13,6 +13,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -151,14 +152,17 @@ def ladder(weights: str) -> Policies:
     }
 
 
-def second_opinions(weights: str) -> Policies:
+def second_opinions(weights: str, reranker: Path | None) -> Policies:
     default = ladder(weights)["stopping"]
+    anchors = {use: {"use": use} for use in ("onnx", "hashed-embedding")}
+    if reranker:
+        anchors["reranker"] = {"use": "onnx", "folder": str(reranker.parent), "model_file": reranker.name}
     return {"ranker": default} | {
-        f"{use}, strength {strength}": {
+        f"{name}, strength {strength}": {
             **default,
-            "anchor": {"use": use, "strength": strength, "weights": weights},
+            "anchor": {**anchor, "strength": strength, "weights": weights},
         }
-        for use in ("onnx", "hashed-embedding")
+        for name, anchor in anchors.items()
         for strength in (0.15, 0.3, 0.6)
     }
 
@@ -227,7 +231,12 @@ def print_policies(
 @click.option("--tasks", "name", required=True)
 @click.option("--repos", type=Path)
 @click.option("--workers", default=1)
-def main(jobs: tuple[str, ...], name: str, repos: Path | None, workers: int) -> None:
+@click.option(
+    "--reranker",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An ONNX file, with tokenizer.json beside it.",
+)
+def main(jobs: tuple[str, ...], name: str, repos: Path | None, workers: int, reranker: Path | None) -> None:
     repositories, tasks = Repositories.from_file(repos), load_tasks(name)
     real = study(tasks, repositories, workers=workers)
     mined = study(list(mined_tasks(tasks, repositories)), repositories, workers=workers)
@@ -247,9 +256,8 @@ def main(jobs: tuple[str, ...], name: str, repos: Path | None, workers: int) -> 
         if "policy" in jobs:
             print_policies(folds, repositories, ladder)
         if "onnx" in jobs:
-            print_policies(
-                [(held_out[::2], weights) for held_out, weights in folds], repositories, second_opinions
-            )
+            halves = [(held_out[::2], weights) for held_out, weights in folds]
+            print_policies(halves, repositories, partial(second_opinions, reranker=reranker))
 
 
 if __name__ == "__main__":
