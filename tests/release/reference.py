@@ -59,11 +59,16 @@ def command_sections():
     yield table(["Option", "Meaning"], [(f"`{flag}`", text) for flag, text in shared])
 
 
+def shown(default):
+    """Booleans as a policy file spells them. Other values keep their case."""
+    return str(default).lower() if isinstance(default, bool) else str(default)
+
+
 def part_rows(registry):
     for name, target in registry.items():
         factory = Part(name, target).factory()
         arguments = [
-            f"`{p.name}`" if p.default in (p.empty, None) else f"`{p.name} = {str(p.default).lower()}`"
+            f"`{p.name}`" if p.default in (p.empty, None) else f"`{p.name} = {shown(p.default)}`"
             for p in inspect.signature(factory).parameters.values()
         ]
         yield f"`{name}`", ", ".join(arguments), inspect.getdoc(factory)
