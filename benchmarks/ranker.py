@@ -22,17 +22,17 @@ import numpy as np
 
 from benchmarks.ranker_mining import mined_tasks
 from searchbench.core.graph import Floats
-from searchbench.core.settings import Table
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
+from searchbench.experiments.fitting import TaskExamples, study
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Search
-from searchbench.policy.ranker.model import Model
+from searchbench.policy.ranker.model import SoftmaxModel
 from searchbench.policy.ranker.training import Example, train
 from searchbench.policy.ranker.weights import SHIPPED, Weights
 from searchbench.policy.spec import find_policy
-from searchbench.rounds.fitting import Lesson, study
-from searchbench.scoring.catalogue import find_metric
+from searchbench.scoring.metrics.catalogue import find_metric
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.opening import open_sources
@@ -62,11 +62,11 @@ FAMILIES = {
 MEANS = ("exact", "hit@5", "function_acc@10", "opened_gold", "showed_changed_line")
 MEDIANS = ("tokens", "tokens_to_first_exact_anchor")
 
-ExampleOf = Callable[[Lesson], Example]
+ExampleOf = Callable[[TaskExamples], Example]
 Policies = dict[str, dict[str, Any]]
 
 
-def folds_of(lessons: Sequence[Lesson]) -> dict[str, int]:
+def folds_of(lessons: Sequence[TaskExamples]) -> dict[str, int]:
     """Each repository goes to the fold with the fewest tasks so far, the largest first."""
     sizes, folds = [0] * FOLDS, {}
     for repo, count in Counter(lesson.task.repo for lesson in lessons).most_common():
@@ -75,7 +75,7 @@ def folds_of(lessons: Sequence[Lesson]) -> dict[str, int]:
     return folds
 
 
-def fit(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Weights:
+def fit(real: Sequence[TaskExamples], mined: Sequence[TaskExamples]) -> Weights:
     return Weights(
         sharpened(train(examples(real, mined, lambda lesson: lesson.files))),
         sharpened(train(examples(real, mined, lambda lesson: lesson.files_without_history))),
@@ -83,22 +83,26 @@ def fit(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Weights:
     )
 
 
-def sharpened(model: Model) -> Model:
+def sharpened(model: SoftmaxModel) -> SoftmaxModel:
     """Wide fixes teach the model to spread its bets, which leaves it a little too modest about its first."""
 
     def scaled(weight: float) -> float:
         return round(weight * SHARPNESS, 3)
 
     signals = {name: (scaled(direct), *hidden) for name, (direct, *hidden) in model.signals.items()}
-    return Model(signals, model.bias, tuple(map(scaled, model.output)))
+    return SoftmaxModel(signals, model.bias, tuple(map(scaled, model.output)))
 
 
-def examples(real: Sequence[Lesson], mined: Sequence[Lesson], example_of: ExampleOf) -> list[Example]:
+def examples(
+    real: Sequence[TaskExamples], mined: Sequence[TaskExamples], example_of: ExampleOf
+) -> list[Example]:
     lighter = [replace(each, weight=each.weight * MINED_WEIGHT) for each in map(example_of, mined)]
     return [*map(example_of, real), *lighter]
 
 
-def splits(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Iterator[tuple[list[Lesson], ...]]:
+def splits(
+    real: Sequence[TaskExamples], mined: Sequence[TaskExamples]
+) -> Iterator[tuple[list[TaskExamples], ...]]:
     """For each fold: its real lessons, and the real and the mined lessons of the other repositories."""
     folds = folds_of(real)
     for fold in range(FOLDS):
@@ -107,7 +111,11 @@ def splits(real: Sequence[Lesson], mined: Sequence[Lesson]) -> Iterator[tuple[li
 
 
 def print_ranking(
-    label: str, real: Sequence[Lesson], mined: Sequence[Lesson], example_of: ExampleOf, **shape: int
+    label: str,
+    real: Sequence[TaskExamples],
+    mined: Sequence[TaskExamples],
+    example_of: ExampleOf,
+    **shape: int,
 ) -> None:
     ranks, surprises = [], []
     for held_out, other_real, other_mined in splits(real, mined):
@@ -122,7 +130,7 @@ def print_ranking(
 
 
 def without(*prefixes: str) -> ExampleOf:
-    def example_of(lesson: Lesson) -> Example:
+    def example_of(lesson: TaskExamples) -> Example:
         table = {name: values for name, values in lesson.files.table.items() if not name.startswith(prefixes)}
         return replace(lesson.files, table=table)
 
@@ -206,7 +214,7 @@ def calibration(confidence: Floats, right: Floats) -> str:
 
 
 def print_policies(
-    folds: Sequence[tuple[list[Lesson], Weights]],
+    folds: Sequence[tuple[list[TaskExamples], Weights]],
     repositories: Repositories,
     policies: Callable[[str], Policies],
 ) -> None:

@@ -10,8 +10,8 @@ from dataclasses import replace
 from statistics import median
 
 from searchbench.bundles.bundle import open_bundle
-from searchbench.scoring import spend
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
+from searchbench.scoring.metrics import spend
 from searchbench.scoring.run import Run, Unknown
 
 

@@ -8,8 +8,8 @@ import click
 
 from searchbench.core.errors import import_extra
 from searchbench.core.roles import role_of
-from searchbench.core.text import decode, split_lines
 from searchbench.core.tokens import count_tokens
+from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.tasks.loading import load_tasks

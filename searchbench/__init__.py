@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from searchbench.core.trace import Answer, Location, Sighting, Step, Usage
     from searchbench.index.index import Index
     from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
-    from searchbench.scoring.catalogue import Metric
+    from searchbench.scoring.metrics.catalogue import Metric
     from searchbench.scoring.run import Run
     from searchbench.systems.system import System
     from searchbench.tasks.loading import load_tasks
@@ -35,7 +35,7 @@ _HOMES = {
     "core.trace": ("Answer", "Location", "Sighting", "Step", "Usage"),
     "index.index": ("Index",),
     "policy.parts": ("Anchor", "Candidate", "Lookahead", "Progress", "Stopping"),
-    "scoring.catalogue": ("Metric",),
+    "scoring.metrics.catalogue": ("Metric",),
     "scoring.run": ("Run",),
     "systems.system": ("System",),
     "tasks.loading": ("load_tasks",),

@@ -12,9 +12,9 @@ import pytest
 import tomli_w
 
 from searchbench.bundles.bundle import open_bundle
-from searchbench.core.settings import Table
-from searchbench.systems.programs.sandbox import sandbox_problem
-from searchbench.systems.toolsets import Workbench, open_tool_sets, read_tool_sets
+from searchbench.inputs.settings import Table
+from searchbench.sandbox.bubblewrap import sandbox_problem
+from searchbench.tools.sets import Workbench, open_tool_sets, read_tool_sets
 
 from support import cli
 

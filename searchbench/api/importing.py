@@ -16,6 +16,11 @@ from searchbench.core.errors import InfrastructureError, InputError, unknown
 from searchbench.core.folders import portable_path, without_absolute_paths
 from searchbench.core.task import Task
 from searchbench.core.trace import Answer, Event, Note, Trace
+from searchbench.importers.trajectories.events import trace_events
+from searchbench.importers.trajectories.inputs import open_inputs, require_existing
+from searchbench.importers.trajectories.matching import TaskMatcher, own_id
+from searchbench.importers.trajectories.reading import MISSHAPEN, Recording, read_recordings
+from searchbench.importers.trajectories.verdicts import Verdicts
 from searchbench.index.linker import builder_version
 from searchbench.reports.publish import publish
 from searchbench.reports.wording import count
@@ -24,11 +29,6 @@ from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Snapshot
-from searchbench.systems.trajectories.events import trace_events
-from searchbench.systems.trajectories.inputs import open_inputs, require_existing
-from searchbench.systems.trajectories.matching import TaskMatcher, own_id
-from searchbench.systems.trajectories.reading import MISSHAPEN, Recording, read_recordings
-from searchbench.systems.trajectories.verdicts import Verdicts
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
 Place = str | Path

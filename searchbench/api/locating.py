@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from searchbench.core.errors import InputError
-from searchbench.core.settings import Table
 from searchbench.core.task import Lines
 from searchbench.core.trace import Answer
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Search
 from searchbench.policy.snippets import Snippet
 from searchbench.policy.spec import find_policy

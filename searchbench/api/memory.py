@@ -7,11 +7,7 @@ from pathlib import Path
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.task import Task
-from searchbench.policy.memory.store import add_lessons
-from searchbench.policy.spec import PolicySpec
-from searchbench.reports.publish import publish
-from searchbench.reports.wording import count
-from searchbench.rounds.memory_passes import (
+from searchbench.experiments.memory_passes import (
     FILLING,
     NONE,
     SEEDED,
@@ -22,6 +18,10 @@ from searchbench.rounds.memory_passes import (
     store_name,
     task_lessons,
 )
+from searchbench.policy.memory.store import add_lessons
+from searchbench.policy.spec import PolicySpec
+from searchbench.reports.publish import publish
+from searchbench.reports.wording import count
 from searchbench.rounds.plan import Settings, make_plan
 from searchbench.rounds.reuse import refuse_if_changed
 from searchbench.rounds.runner import Execution, run_plan

@@ -7,7 +7,7 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.writer import BundleWriter, numbered_bundles
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
-from searchbench.core.settings import Table
+from searchbench.inputs.settings import Table
 from searchbench.mining.pinning import span_repositories
 from searchbench.reports.publish import publish
 from searchbench.rounds.plan import Plan, Settings, plan_round, plan_run

@@ -12,11 +12,11 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.destinations import check_destination
 from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.folders import write_atomically
+from searchbench.experiments.changes import policy_table
+from searchbench.experiments.tuning.selection import Outcome, ranked_outcomes
+from searchbench.experiments.tuning.sweep import BASE, Sweep
 from searchbench.policy.spec import PolicySpec
-from searchbench.rounds.changes import policy_table
 from searchbench.rounds.runner import Execution
-from searchbench.rounds.tuning.selection import Outcome, ranked_outcomes
-from searchbench.rounds.tuning.sweep import BASE, Sweep
 from searchbench.systems.policy_system import PolicySystem
 
 
@@ -93,7 +93,7 @@ def _refuse_if_taken(flag: str, *paths: Path) -> None:
 
 
 def _fitted_weights(sweep: Sweep, execution: Execution, file: Path, resume: bool) -> Path:
-    from searchbench.rounds.fitting import fit_ranker
+    from searchbench.experiments.fitting import fit_ranker
 
     if not (resume and file.exists()):
         execution.warn(f"Fitting the ranker on {len(sweep.splits.train):,} train tasks.")

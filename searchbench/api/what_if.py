@@ -6,11 +6,11 @@ from typing import Any
 
 from searchbench.bundles.bundle import Bundle, chosen_systems
 from searchbench.core.errors import InputError
-from searchbench.core.plugins import Part, read_part
-from searchbench.core.settings import Table
+from searchbench.experiments.cuts import Moment, cut_by, earliest_cut, moments
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table
 from searchbench.policy.spec import STOPPING_RULES, find_policy
 from searchbench.policy.stopping import FirstToStop
-from searchbench.scoring.cuts import Moment, cut_by, earliest_cut, moments
 from searchbench.scoring.run import Run
 from searchbench.scoring.summary import rounded
 

@@ -10,17 +10,17 @@ from filelock import FileLock, Timeout
 from searchbench.ask.mentions import with_mentions_resolved
 from searchbench.ask.permalinks import with_permalinks
 from searchbench.ask.setup import Answerer
-from searchbench.ask.store import Conversation, Turn, load_conversation
+from searchbench.ask.store import Conversation, Exchange, load_conversation
 from searchbench.core.errors import InputError, RunFailure, SearchBenchError
-from searchbench.core.inert import fenced
+from searchbench.core.escaping import fenced
 from searchbench.core.trace import Event, Step, Trace
 from searchbench.index.index import Index
+from searchbench.models.messages import Message, message_tokens
 from searchbench.policy.engine import Search
 from searchbench.policy.spec import PolicySpec
 from searchbench.systems.ask_system import AskSystem
-from searchbench.systems.lookups.citations import citations_in
-from searchbench.systems.models.messages import Message, message_tokens
-from searchbench.systems.toolsets.evaluator import Evaluator
+from searchbench.tools.lookups.citations import citations_in
+from searchbench.tools.sets.evaluator import Evaluator
 
 Answering = Generator[Event, None, tuple[str, list[Message]]]
 
@@ -30,7 +30,7 @@ NO_MODEL = "No model is configured, so this is no answer: it is the code that th
 
 def answer(
     question: str, conversation: Conversation, answerer: Answerer, on_step: Callable[[Step], None]
-) -> Turn:
+) -> Exchange:
     """A turn that fails or is interrupted is saved too, with its trace and its error."""
     if not question.strip():
         raise InputError("the question is empty")
@@ -52,7 +52,7 @@ def _turn(
     answerer: Answerer,
     index: Index,
     on_step: Callable[[Step], None],
-) -> Turn:
+) -> Exchange:
     prompt, had = with_mentions_resolved(question, index), set(conversation.files_folder.glob("*"))
     answering = (
         _from_model(prompt, conversation, answerer.system, answerer.context_tokens, index)
@@ -77,7 +77,7 @@ def _turn(
     trace = Trace(conversation.id, "ask", len(conversation.turns), tuple(events), status, error)
     traces = [*(turn.trace for turn in conversation.turns), trace]
     sightings = [seen for each in traces for step in each.steps for seen in step.sightings]
-    return Turn(
+    return Exchange(
         question=question,
         answer=text,
         asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -99,7 +99,7 @@ def _from_model(
     return loop.messages[-1].text, loop.messages[len(earlier) :]
 
 
-def _earlier_messages(turns: Sequence[Turn], room: int) -> list[Message]:
+def _earlier_messages(turns: Sequence[Exchange], room: int) -> list[Message]:
     """The latest turns that fit. Every question and answer is kept before any tool output is."""
     kept: list[list[Message]] = []
     whole = [turn.messages for turn in reversed(turns) if turn.messages]

@@ -9,7 +9,7 @@ from searchbench.ask.store import CONVERSATION_ID, load_conversation
 from searchbench.core.errors import InputError
 from searchbench.core.listing import capped
 from searchbench.index.index import Index
-from searchbench.systems.lookups.places import repos_of
+from searchbench.tools.lookups.places import repos_of
 
 _CODE_OR_MENTION = re.compile(r"```.*?```|`[^`\n]*`|(?<![\w@])@([\w./:-]*\w)", re.DOTALL)
 _CANDIDATES_SHOWN = 12

@@ -11,7 +11,7 @@ from searchbench.snapshots.log import Log
 from searchbench.snapshots.remote import origin_of
 from searchbench.snapshots.scoped import log_of
 from searchbench.snapshots.snapshot import Entry, Snapshot
-from searchbench.systems.lookups.citations import Citation
+from searchbench.tools.lookups.citations import Citation
 
 _FORMS = {
     "github": "blob/{commit}/{path}#L{first}-L{last}",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import InputError, unknown
-from searchbench.core.settings import Table
+from searchbench.inputs.settings import Table
 from searchbench.snapshots.combined import CombinedSnapshot
 from searchbench.snapshots.opening import open_path
 from searchbench.snapshots.scoped import ScopedSnapshot, path_matcher
@@ -29,7 +29,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Scope:
+class QuestionScope:
     name: str
     members: tuple[Member, ...]
 
@@ -38,13 +38,13 @@ class Scope:
         return CombinedSnapshot(opened) if len(opened) > 1 else next(iter(opened.values()))
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Scope":
+    def from_json(cls, fields: dict[str, Any]) -> "QuestionScope":
         lists = ("include", "exclude")
         members = (Member(**(each | {key: tuple(each[key]) for key in lists})) for each in fields["members"])
         return cls(fields["name"], tuple(members))
 
 
-def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | None) -> Scope:
+def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | None) -> QuestionScope:
     """The named scope, else the given repository, else the default scope, else the current folder."""
     if name and (repo or rev):
         raise InputError("give either --scope, or --repo and --rev")
@@ -52,7 +52,7 @@ def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | N
         name = name or setup.get("default_scope", str, None)
     if name is None:
         folder = (repo or Path()).resolve()
-        return Scope(folder.name, (Member(folder.name, str(folder), rev),))
+        return QuestionScope(folder.name, (Member(folder.name, str(folder), rev),))
     scopes = setup.table("scopes")
     if name not in scopes.values:
         raise setup.error(name, unknown("scope", name, scopes.values))
@@ -60,7 +60,7 @@ def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | N
     table.allow("repos", "include", "exclude")
     if not (repos := table.table("repos")).values:
         raise table.error(name, f'scope {name} needs repos = {{ "owner/name" = "path/to/clone" }}')
-    return Scope(name, tuple(_member(repo, repos, table) for repo in repos.values))
+    return QuestionScope(name, tuple(_member(repo, repos, table) for repo in repos.values))
 
 
 def _member(name: str, repos: Table, scope: Table) -> Member:

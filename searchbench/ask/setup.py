@@ -8,11 +8,11 @@ from typing import Any
 
 import platformdirs
 
-from searchbench.core.settings import Table, read_table
+from searchbench.inputs.settings import Table, read_table
+from searchbench.models.spec import read_limits
 from searchbench.policy.spec import PolicySpec, find_policy
 from searchbench.systems import ask_system
 from searchbench.systems.ask_system import AskSystem
-from searchbench.systems.models.spec import read_limits
 
 _CONTEXT_TOKENS = 30_000
 

@@ -10,14 +10,14 @@ from typing import Any
 import orjson
 import platformdirs
 
-from searchbench.ask.scopes import Scope
+from searchbench.ask.scopes import QuestionScope
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import write_atomically
-from searchbench.core.text import read_bytes
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import decode_trace, encode_trace
-from searchbench.systems.lookups.citations import Citation
-from searchbench.systems.models.messages import Message
+from searchbench.inputs.text import read_bytes
+from searchbench.models.messages import Message
+from searchbench.tools.lookups.citations import Citation
 
 FORMAT_VERSION = 1
 CONVERSATION_ID = re.compile(r"c-[0-9a-f]{8}")
@@ -25,7 +25,7 @@ _FILE = "conversation.json"
 
 
 @dataclass(frozen=True)
-class Turn:
+class Exchange:
     """With no `model`, the answer is an evidence pack. `messages` are the turn as the model saw it."""
 
     question: str
@@ -44,9 +44,9 @@ class Turn:
 
 @dataclass
 class Conversation:
-    scope: Scope
+    scope: QuestionScope
     id: str = field(default_factory=lambda: f"c-{secrets.token_hex(4)}")
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[Exchange] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
@@ -56,7 +56,7 @@ class Conversation:
     def files_folder(self) -> Path:
         return self.folder / "files"
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Exchange) -> None:
         """The trace is written first, so that a saved turn always has one."""
         self.turns.append(turn)
         write_atomically(self.folder / f"turn-{len(self.turns)}.jsonl", encode_trace(turn.trace))
@@ -96,17 +96,17 @@ def load_conversation(name: str) -> Conversation:
         turns = [
             _turn(fields, file.with_name(f"turn-{n}.jsonl")) for n, fields in enumerate(document["turns"], 1)
         ]
-        return Conversation(Scope.from_json(document["scope"]), name, turns)
+        return Conversation(QuestionScope.from_json(document["scope"]), name, turns)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{file}:{getattr(error, 'lineno', 1)}: the conversation is damaged: {error}"
         ) from error
 
 
-def _turn(fields: dict[str, Any], trace_file: Path) -> Turn:
+def _turn(fields: dict[str, Any], trace_file: Path) -> Exchange:
     read: dict[str, Any] = {
         "trace": decode_trace(read_bytes(trace_file), str(trace_file)),
         "citations": [Citation(**(each | {"lines": tuple(each["lines"])})) for each in fields["citations"]],
         "messages": [Message.from_json(each) for each in fields["messages"]],
     }
-    return Turn(**(fields | read))
+    return Exchange(**(fields | read))

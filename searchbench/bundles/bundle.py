@@ -16,10 +16,10 @@ from searchbench.bundles.manifest import Manifest, refuse_newer_format
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import slug
 from searchbench.core.graph import Definition, FileGraph
-from searchbench.core.records import Records
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import decode_trace
+from searchbench.inputs.records import Records
 from searchbench.scoring.gold import Spans
 from searchbench.scoring.rows import Row
 from searchbench.scoring.rules import Rules

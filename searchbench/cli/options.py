@@ -83,7 +83,7 @@ run_options = _together(
 
 
 def settings(file: Path | None, flags: Flags) -> "Settings":
-    from searchbench.core.settings import Table, read_table
+    from searchbench.inputs.settings import Table, read_table
     from searchbench.rounds.plan import Settings
 
     return Settings(read_table(file) if file else Table({}), flags)

@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_LOG_LINES = 15
 
 
 def warn(message: str) -> None:
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
 
     click.echo(printable(message), file=sys.stderr)
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from searchbench.core.task import Lines
 from searchbench.core.trace import Location
 
+WORKSPACE = "/workspace"
+"""Where a model is told that the files are, wherever they really lie."""
+
 _CHECKOUTS = ("testbed", "workspace", "repo", "app", "code", "project")
 _INSTALLED = frozenset(("site-packages", "dist-packages", "node_modules"))
 _PLAIN = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)*")

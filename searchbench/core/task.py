@@ -6,6 +6,9 @@ from typing import Any
 
 from searchbench.core.folders import portable_path
 
+DEFAULT_TIMEOUT = 600.0
+"""The seconds that a system has for one task."""
+
 Lines = tuple[int, int]
 """First and last line, from 1, both included."""
 

@@ -9,13 +9,13 @@ from functools import cached_property, lru_cache
 
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
-from searchbench.core.text import decode, split_lines
 from searchbench.index.cache import Cache
 from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
 from searchbench.index.linker import Edge, Linker, builder_version
 from searchbench.index.survey import MISSING, survey
 from searchbench.index.text import TextIndex
+from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
 
 

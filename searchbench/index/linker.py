@@ -11,7 +11,7 @@ import numpy as np
 from searchbench.core.graph import EDGE_KINDS, Ints
 from searchbench.index.facts import Facts, Import
 from searchbench.index.languages import language_of
-from searchbench.index.languages.language import Project, Resolver, Target
+from searchbench.index.languages.language import Project, Resolver, Symbol
 from searchbench.snapshots.combined import workspace_path
 from searchbench.snapshots.snapshot import Entry
 
@@ -64,14 +64,14 @@ class Linker:
                 paths = resolver.imported(self._path_of[file], statement)
                 yield statement, [self._file_at[path] for path in paths]
 
-    def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Target, str, int]]:
+    def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Symbol, str, int]]:
         resolver, path, facts = self._resolver(file), self._path_of[file], self._facts[file]
         if resolver is None:
             return
         for statement in facts.imports:
             modules = resolver.imported(path, statement)
             for module in modules:
-                yield Target(module), "imports", statement.line
+                yield Symbol(module), "imports", statement.line
             if modules and statement.name and statement.alias:
                 defined = resolver.referenced(path, statement.alias)
                 if defined and defined.path not in modules:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from functools import partial
 
 from searchbench.core.roles import is_data
-from searchbench.core.text import decode
 from searchbench.index.cache import Cache
 from searchbench.index.deriving import derive
 from searchbench.index.facts import VERSION, Facts
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Language
+from searchbench.inputs.text import decode
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Snapshot
 
 MAX_PARSED_BYTES = 2 << 20

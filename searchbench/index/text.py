@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from searchbench.core.graph import Definition, Floats, Ints
 from searchbench.core.roles import is_data
-from searchbench.core.text import decode, split_lines
 from searchbench.index import terms
 from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches, encode_hashes
 from searchbench.index.cache import Cache
@@ -17,6 +16,7 @@ from searchbench.index.deriving import derive
 from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
 from searchbench.index.survey import facts_shelf
+from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
 
 MAX_PLAIN_CHARACTERS = 100_000

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.roles import role_of
 from searchbench.core.task import Task
-from searchbench.core.text import decode, split_lines
+from searchbench.inputs.text import decode, split_lines
 from searchbench.mining.edits import enclosing_names
 from searchbench.mining.messages import description, subject
 from searchbench.scoring.gold import select_gold

@@ -25,7 +25,7 @@ class _Commit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
+class MergedChange:
     """What one plain commit, squash or merge did to `base`. `merged` are its commits' messages."""
 
     repo: str
@@ -82,9 +82,9 @@ class Clone:
         return line[position - 1] if position else None
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[MergedChange]:
         """Oldest first. A merge is one change, unless it brings a whole line of work such as a release."""
-        changes: list[Change] = []
+        changes: list[MergedChange] = []
         seen: set[str] = set()
         pending = self._first_parents(self.head, seen)[::-1]
         opened: set[str] = set()
@@ -105,7 +105,7 @@ class Clone:
                 merged = [self._commits[one] for one in reversed(brought)]
                 messages = tuple(one.message for one in merged if len(one.parents) == 1)
                 changes.append(
-                    Change(self.name, name, commit.parents[0], commit.time, commit.message, messages)
+                    MergedChange(self.name, name, commit.parents[0], commit.time, commit.message, messages)
                 )
         return changes
 

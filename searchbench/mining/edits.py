@@ -10,8 +10,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from searchbench.core.task import Lines
-from searchbench.core.text import decode, split_lines
-from searchbench.mining.clone import Change
+from searchbench.inputs.text import decode, split_lines
+from searchbench.mining.clone import MergedChange
 from searchbench.snapshots.git import decode_path, run_git
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES
 
@@ -32,7 +32,7 @@ class Edit(NamedTuple):
     new: str | None
 
 
-def edits_of(folder: Path, changes: Sequence[Change]) -> dict[str, list[Edit]]:
+def edits_of(folder: Path, changes: Sequence[MergedChange]) -> dict[str, list[Edit]]:
     """By commit. Links, submodules and changes of mode alone are no edits."""
     pairs = "".join(f"{change.commit} {change.base}\n" for change in changes).encode()
     arguments = ("--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from searchbench.core.task import Source, Task
 from searchbench.mining import messages
-from searchbench.mining.clone import Change, Clone
+from searchbench.mining.clone import Clone, MergedChange
 from searchbench.mining.edits import Edit, difference, edits_of, enclosing_names, read_texts
 from searchbench.mining.file_kinds import kind_of, says_generated
 from searchbench.mining.harvest import (
@@ -92,7 +92,7 @@ class _FixMiner:
                 seen.add(statement.text)
         return statements
 
-    def _statement(self, change: Change) -> _Statement | str:
+    def _statement(self, change: MergedChange) -> _Statement | str:
         text = messages.description(change.message, change.merged)
         if messages.is_revert(text):
             return "revert"
@@ -106,7 +106,7 @@ class _FixMiner:
             return "message too short"
         return _Statement(text, AFTER_FIX)
 
-    def _is_fix(self, change: Change, text: str) -> bool:
+    def _is_fix(self, change: MergedChange, text: str) -> bool:
         if self._criteria.match:
             return bool(self._match.search(messages.subject(text)))
         subjects = f"{messages.subject(text)}\n{messages.subject(change.message)}"
@@ -125,7 +125,7 @@ class _FixMiner:
         return code if any(edit.old for edit in code) else "only adds or moves files"
 
     def _task(
-        self, change: Change, statement: _Statement, code: list[Edit], texts: dict[str, str]
+        self, change: MergedChange, statement: _Statement, code: list[Edit], texts: dict[str, str]
     ) -> Outcome:
         readable = [
             (path, texts[old], texts.get(new or "", ""))
@@ -155,7 +155,7 @@ class _FixMiner:
         )
         return Mined(task, change.commit)
 
-    def _sources(self, change: Change) -> tuple[Source, ...]:
+    def _sources(self, change: MergedChange) -> tuple[Source, ...]:
         """The other repositories stand where they stood at the base commit's date."""
         sources = []
         for clone in self._clones:

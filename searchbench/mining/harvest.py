@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from searchbench.core.task import Task
 from searchbench.index.languages import language_of
-from searchbench.mining.clone import Change, Clone
+from searchbench.mining.clone import Clone, MergedChange
 
 _FIRST_BATCH, _LARGEST_BATCH = 50, 400
 
@@ -59,7 +59,7 @@ def harvest(outcomes: Iterable[Outcome], criteria: Criteria) -> Harvest:
     return result
 
 
-def newest_first(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
+def newest_first(changes: Sequence[MergedChange]) -> Iterator[Sequence[MergedChange]]:
     """In batches that grow, so that git is started seldom but a small limit reads little."""
     end, size = len(changes), _FIRST_BATCH
     while end > 0:

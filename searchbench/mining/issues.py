@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import raise_problems
-from searchbench.core.records import read_records, structured
-from searchbench.mining.clone import Change
+from searchbench.inputs.records import read_records, structured
+from searchbench.mining.clone import MergedChange
 from searchbench.mining.messages import closed_issues, pull_request_number
 
 _URL = re.compile(r"//[^/]+/(?:repos/)?([^/]+/[^/]+)/(issues|pulls?)/\d+$")
@@ -21,7 +21,7 @@ Key = tuple[str, int]
 
 
 @dataclass(frozen=True)
-class Issue:
+class TrackerIssue:
     number: int
     text: str
     opened: float | None
@@ -32,7 +32,7 @@ class Tracker:
 
     def __init__(self, files: Sequence[Path], repos: Sequence[str]) -> None:
         self._repos = repos
-        self._issues: dict[Key, Issue] = {}
+        self._issues: dict[Key, TrackerIssue] = {}
         self._closed_by_pull: dict[Key, list[int]] = defaultdict(list)
         self._pull_of_commit: dict[str, int] = {}
         problems = []
@@ -51,7 +51,7 @@ class Tracker:
     def __len__(self) -> int:
         return len(self._issues)
 
-    def issues_of(self, change: Change) -> list[Issue]:
+    def issues_of(self, change: MergedChange) -> list[TrackerIssue]:
         """Those that the change closes, if they were written before it."""
         pull = self._pull_of_commit.get(change.commit) or pull_request_number(change.message)
         numbers = [n for text in (change.message, *change.merged) for n in closed_issues(text, change.repo)]
@@ -77,7 +77,7 @@ class Tracker:
         if "title" not in row:
             raise ValueError("title is missing. Export with --json number,title,body")
         text = f"{row['title']}\n{body}".strip()
-        self._issues[repo, number] = Issue(number, text, _time(row.get("created_at")))
+        self._issues[repo, number] = TrackerIssue(number, text, _time(row.get("created_at")))
         for pull in _numbers(row.get("closed_by_pull_requests_references"), url and url[1]):
             self._closed_by_pull[repo, pull].append(number)
 

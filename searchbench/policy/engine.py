@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from searchbench.core.errors import RunFailure
-from searchbench.core.text import without_colours
 from searchbench.core.trace import Answer, Lead, Location, Sighting, Step
 from searchbench.index.index import Index
+from searchbench.inputs.text import without_colours
 from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
 from searchbench.policy.snippets import Snippet, open_snippet
 

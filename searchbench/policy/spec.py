@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from searchbench.core.plugins import Part, read_part
-from searchbench.core.settings import Table, find_table, inheritance
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table, find_table, inheritance
 from searchbench.policy.anchors.blend import Blend
 from searchbench.policy.engine import Limits, Policy
 from searchbench.policy.ranker.weights import read_weights

@@ -8,8 +8,8 @@ import orjson
 
 from searchbench.bundles.bundle import Bundle, chosen_systems
 from searchbench.core.errors import InputError
-from searchbench.core.inert import spreadsheet_cell
-from searchbench.core.trec import column
+from searchbench.core.escaping import spreadsheet_cell
+from searchbench.inputs.trec import column
 from searchbench.scoring.rows import Row
 
 _COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")

@@ -7,7 +7,7 @@ from pathlib import Path
 from searchbench.bundles.bundle import SUMS, Bundle
 from searchbench.core.errors import InputError, unknown
 from searchbench.reports.wording import figure
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.metrics.catalogue import lower_is_better
 
 
 def find_bundles(places: Sequence[Path]) -> list[Path]:

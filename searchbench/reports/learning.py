@@ -9,10 +9,10 @@ from typing import Any
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.memory_passes import FILLING, SEEDED
 from searchbench.policy.memory.anchor import REMEMBERED
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import figure
-from searchbench.rounds.memory_passes import FILLING, SEEDED
 from searchbench.scoring.comparison import by_task
 from searchbench.scoring.summary import rounded
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.core.inert import printable
+from searchbench.core.escaping import printable
 from searchbench.reports.findings.overview import findings
 from searchbench.reports.tables.overview import overview_tables
-from searchbench.reports.tables.table import Table
+from searchbench.reports.tables.table import TextTable
 
 _MOST_ROWS = 16
 # A git host makes a link of these, or notifies someone, even when they are escaped; but not in code.
@@ -48,7 +48,7 @@ def _bullets(lines: Sequence[str]) -> str:
     return "\n".join(f"- {escaped(line)}" for line in lines)
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def row(cells: Sequence[str]) -> str:
         return f"| {' | '.join('&emsp;' * cell.startswith(' ') + escaped(cell) for cell in cells)} |"
 

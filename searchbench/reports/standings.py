@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.rounds.tuning.selection import ranked_outcomes
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.experiments.tuning.selection import ranked_outcomes
+from searchbench.scoring.metrics.catalogue import lower_is_better
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from searchbench.scoring.catalogue import is_rate, lower_is_better
+from searchbench.scoring.metrics.catalogue import is_rate, lower_is_better
 
 UNKNOWN = "-"
 

@@ -16,7 +16,7 @@ from searchbench.index.linker import builder_version
 from searchbench.rounds.backlog import Backlog
 from searchbench.rounds.job import Job, RunKey, do_job
 from searchbench.rounds.ledger import Ledger, RoundStopped
-from searchbench.rounds.session import Session
+from searchbench.rounds.worker import RoundWorker
 from searchbench.scoring.gold import Spans
 
 _CONNECT_SECONDS = 10
@@ -92,7 +92,7 @@ def _work(pickled_job: bytes, channel: str, versions: str) -> bool:
     job, courier = pickle.loads(pickled_job), _Courier(channel)
     runs = [run for run in job.runs if not courier.delivered((job.task.instance_id, run[0], run[1]))]
     if not hasattr(_this_thread, "process"):
-        _this_thread.process = WorkerProcess(Session)
+        _this_thread.process = WorkerProcess(RoundWorker)
     try:
         do_job(replace(job, runs=runs), _this_thread.process, courier)
     except RoundStopped:

@@ -7,7 +7,7 @@ from typing import Any
 
 from searchbench.bundles.bundle import SUMS, Bundle
 from searchbench.core.errors import InputError
-from searchbench.core.settings import Table
+from searchbench.inputs.settings import Table
 from searchbench.policy.spec import POLICY_KEYS
 from searchbench.rounds.plan import Plan, Settings, plan_round
 from searchbench.scoring.scorer import Scorer

@@ -6,14 +6,14 @@ from typing import Any
 
 from searchbench.bundles.manifest import Manifest
 from searchbench.core.errors import InputError
-from searchbench.core.settings import Table
-from searchbench.core.task import Task
+from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.index.linker import builder_version
+from searchbench.inputs.settings import Table
 from searchbench.rounds.fairness import fairness_warnings
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.registry import SHARED_KEYS, find_system
-from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
+from searchbench.systems.system import SystemSpec
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
 MODEL_REPEATS = 3

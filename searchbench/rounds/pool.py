@@ -7,14 +7,16 @@ from searchbench.core.workers.process import WorkerProcess
 from searchbench.rounds.backlog import Backlog
 from searchbench.rounds.job import Job, do_job
 from searchbench.rounds.ledger import Ledger, RoundStopped
-from searchbench.rounds.session import Session
+from searchbench.rounds.worker import RoundWorker
 
 
 def run_locally(
     jobs: Sequence[Job], workers: int, ledger: Ledger, on_done: Callable[[Job], None], keep_order: bool
 ) -> None:
     backlog = Backlog(jobs, keep_order)
-    processes = [WorkerProcess(Session) for _ in range(1 if keep_order else max(min(workers, len(jobs)), 1))]
+    processes = [
+        WorkerProcess(RoundWorker) for _ in range(1 if keep_order else max(min(workers, len(jobs)), 1))
+    ]
 
     def work(number: int) -> RoundStopped | None:
         try:

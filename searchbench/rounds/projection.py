@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from searchbench.core.tokens import count_tokens
 from searchbench.systems.model_system import ModelSystem
-from searchbench.systems.rehearsal import rehearse
 from searchbench.systems.system import SystemSpec
-from searchbench.systems.tools import schema_tokens
+from searchbench.tools.list_tools import list_tools
+from searchbench.tools.tool import schema_tokens
 
 # Assumptions, not measurements. The dry run prints them.
 TURNS = 10
@@ -31,7 +31,7 @@ def project(spec: SystemSpec, issues: Sequence[str], repeats: int) -> Projection
     if not isinstance(spec, ModelSystem):
         return None
     model, limits = spec.model, spec.limits
-    tools, guidance = rehearse(spec.tools)
+    tools, guidance = list_tools(spec.tools)
     schemas = schema_tokens(tools)
     fixed = schemas + count_tokens(spec.preamble + guidance)
     turns = min(TURNS, limits.turns, limits.tool_calls + 1) if tools else 1

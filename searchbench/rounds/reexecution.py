@@ -7,18 +7,18 @@ from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.errors import InfrastructureError, InputError
-from searchbench.core.settings import Table
-from searchbench.core.task import Task
+from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.core.trace import Step, Trace, Usage
 from searchbench.core.workers.process import WorkerProcess
+from searchbench.inputs.settings import Table
+from searchbench.models.recording import recorded_replies
 from searchbench.rounds.job import Job, RunKey, do_job
-from searchbench.rounds.session import Session
+from searchbench.rounds.worker import RoundWorker
 from searchbench.scoring.gold import Spans
 from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.model_system import ModelSystem
-from searchbench.systems.models.recording import recorded_replies
 from searchbench.systems.registry import read_system
-from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
+from searchbench.systems.system import SystemSpec
 
 # A run that ended in one of these ways was cut short from outside, so only its steps can be compared.
 _CUT_SHORT = ("timeout", "model-error", "budget")
@@ -52,7 +52,7 @@ def reexecute(
     bundle: Bundle, tasks: Sequence[Task], systems: dict[str, SystemSpec], repositories: Repositories
 ) -> Iterator[Divergence | None]:
     """For each run, where it first diverges. Nothing is written."""
-    worker = WorkerProcess(Session)
+    worker = WorkerProcess(RoundWorker)
     try:
         for task in tasks:
             traces = bundle.traces(task.instance_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from searchbench.bundles.bundle import Bundle, link_name
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError
-from searchbench.core.task import Task
+from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.rounds.cluster import run_on_cluster
 from searchbench.rounds.job import Job
 from searchbench.rounds.ledger import Ledger, SpendLimit
@@ -17,7 +17,6 @@ from searchbench.rounds.reuse import copy_finished_runs, refuse_if_changed
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.repositories import Repositories
-from searchbench.systems.system import DEFAULT_TIMEOUT
 
 
 def _ignore(*_: object) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from searchbench.core.graph import Floats
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import Row
 from searchbench.scoring.statistics import mean_interval, ratio_interval, sign_flip_p
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from searchbench.scoring.catalogue import lower_is_better
 from searchbench.scoring.comparison import by_task, difference, token_ratio
+from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import DIGITS, Row
 from searchbench.scoring.rules import PromotionRule
 from searchbench.scoring.scorer import Scorer

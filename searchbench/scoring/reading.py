@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from searchbench.scoring.catalogue import lower_is_better
 from searchbench.scoring.decision import Comparison
+from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rules import PromotionRule
 from searchbench.scoring.segments import HEAVY, LIGHT
 

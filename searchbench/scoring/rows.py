@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from searchbench.core.folders import without_absolute_paths
-from searchbench.core.plugins import Part
 from searchbench.core.trace import Trace
-from searchbench.scoring.catalogue import Metric, find_metric
-from searchbench.scoring.circumstances import circumstances
+from searchbench.inputs.plugins import Part
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
+from searchbench.scoring.metrics.catalogue import Metric, find_metric
+from searchbench.scoring.row_context import row_context
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
 
@@ -83,5 +83,5 @@ def score_run(target: Target, trace: Trace, metrics: dict[str, Metric]) -> Row:
         else None,
         "diagnosis": diagnose(run),
         "decoys": decoy_tokens(run),
-        **circumstances(run),
+        **row_context(run),
     }

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
 from searchbench.core.errors import unknown
-from searchbench.core.plugins import Part, read_part
-from searchbench.core.settings import Table, find_table, inheritance
-from searchbench.scoring.catalogue import METRICS, find_metric
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table, find_table, inheritance
+from searchbench.scoring.metrics.catalogue import METRICS, find_metric
 from searchbench.scoring.rules import BurdenRule, CompositeRule, GoldRule, PromotionRule, Rules
 
 Section = TypeVar("Section", GoldRule, CompositeRule, PromotionRule, BurdenRule)

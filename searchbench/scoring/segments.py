@@ -10,8 +10,8 @@ import numpy as np
 
 from searchbench.core.graph import Floats
 from searchbench.core.task import Task
-from searchbench.scoring.catalogue import is_rate
 from searchbench.scoring.comparison import by_task, spent
+from searchbench.scoring.metrics.catalogue import is_rate
 from searchbench.scoring.rows import Row
 from searchbench.scoring.rules import BurdenRule
 from searchbench.scoring.scorer import Scorer

@@ -7,8 +7,8 @@ from statistics import fmean, median
 from typing import Any
 
 from searchbench.core.task import Task
-from searchbench.scoring.catalogue import FIXED_FOR_FAILED_RUNS
 from searchbench.scoring.decision import compare
+from searchbench.scoring.metrics.catalogue import FIXED_FOR_FAILED_RUNS
 from searchbench.scoring.reading import reading
 from searchbench.scoring.rows import DIGITS, Row, rows_by_system
 from searchbench.scoring.scorer import Scorer

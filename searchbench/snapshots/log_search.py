@@ -14,7 +14,7 @@ from searchbench.snapshots.snapshot import Snapshot
 MOST_COMMITS = 300
 
 
-class Change(NamedTuple):
+class CommitMatch(NamedTuple):
     """`files` has, for each file, the added and removed lines that hold the text; none for a message."""
 
     repo: str
@@ -24,7 +24,9 @@ class Change(NamedTuple):
     files: dict[str, list[str]]
 
 
-def search_log(snapshot: Snapshot, text: str, in_diffs: bool, deadline: float) -> tuple[list[Change], bool]:
+def search_log(
+    snapshot: Snapshot, text: str, in_diffs: bool, deadline: float
+) -> tuple[list[CommitMatch], bool]:
     """The changes, newest first, and whether all history was searched before time or room ran out."""
     changes, is_whole = [], True
     for repo, member in members(snapshot).items():
@@ -42,7 +44,7 @@ def search_log(snapshot: Snapshot, text: str, in_diffs: bool, deadline: float) -
                     and (not isinstance(member, ScopedSnapshot) or member.covers(path))
                 }
                 if files:
-                    changes.append(Change(repo, commit, int(seconds or 0), subject, files))
+                    changes.append(CommitMatch(repo, commit, int(seconds or 0), subject, files))
     return sorted(changes, key=lambda change: -change.time), is_whole
 
 

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder, slug
-from searchbench.core.settings import read_table
+from searchbench.inputs.settings import read_table
 from searchbench.snapshots.git import repository_kind, resolve_commit, run_git, subfolder_of
 
 _URL = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.core.settings import Table
 from searchbench.core.trace import Note
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
+from searchbench.sandbox.workspace import SOURCES
 from searchbench.snapshots.combined import workspace_folder
-from searchbench.systems.lookups.places import repos_of
-from searchbench.systems.programs.workspace import SOURCES
+from searchbench.tools.lookups.places import repos_of
 
 ACCESS_KEYS = ("source", "reach")
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.core.settings import Table
 from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Location, Note
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
 from searchbench.systems import model_system
-from searchbench.systems.lookups.citations import citations_in
 from searchbench.systems.model_system import ModelSystem
+from searchbench.tools.lookups.citations import citations_in
 
 TOOLS = ("locate", "search", "structured", "evaluator")
 PREAMBLE = (

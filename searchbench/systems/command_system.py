@@ -10,23 +10,24 @@ from typing import Any
 from searchbench.core.answers import answer_in_reply
 from searchbench.core.errors import InfrastructureError, InputError, RunFailure
 from searchbench.core.folders import cache_folder, shipped_folder, without_absolute_paths
-from searchbench.core.settings import Table
-from searchbench.core.task import Brief
+from searchbench.core.paths import WORKSPACE
+from searchbench.core.task import DEFAULT_TIMEOUT, Brief
 from searchbench.core.trace import Answer, Event, Note
+from searchbench.importers.trajectories.events import read_events
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
+from searchbench.sandbox.bubblewrap import agent_sandbox, sandbox_problem
+from searchbench.sandbox.commands import digest_of_files, read_command, read_variables
+from searchbench.sandbox.lifetime import scratch_root
+from searchbench.sandbox.running import Finished, run_program
+from searchbench.sandbox.secrets import is_secret_name, without_secrets
+from searchbench.sandbox.words import filled, recordable
+from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
-from searchbench.systems.lookups.places import WORKSPACE, file_names
 from searchbench.systems.model_system import LOCATE
-from searchbench.systems.programs.commands import digest_of_files, read_command, read_variables
-from searchbench.systems.programs.lifetime import scratch_root
-from searchbench.systems.programs.presets import PRESETS, Preset
-from searchbench.systems.programs.running import Finished, run_program
-from searchbench.systems.programs.sandbox import blinkered, sandbox_problem
-from searchbench.systems.programs.words import filled, recordable
-from searchbench.systems.programs.workspace import OwnWorkspace, changed_files, origins, own_workspace
-from searchbench.systems.secrets import is_secret_name, without_secrets
-from searchbench.systems.system import DEFAULT_TIMEOUT, SystemSpec
-from searchbench.systems.trajectories.events import read_events
+from searchbench.systems.presets import PRESETS, Preset
+from searchbench.systems.system import SystemSpec
+from searchbench.tools.lookups.places import file_names
 
 _PREAMBLES = {"locate": LOCATE, "fix": "Fix this issue in the repository in the current folder."}
 _MOST_OUTPUT = 64 << 20
@@ -123,7 +124,7 @@ class CommandSystem(SystemSpec):
             scratch_root(),
         ]
         named = [Path(word) for word in self.command if os.path.isabs(word) and os.path.isfile(word)]
-        return blinkered([path.resolve() for path in private], [own.root, own.scratch, *named])
+        return agent_sandbox([path.resolve() for path in private], [own.root, own.scratch, *named])
 
     def _verdict(self, has_work: bool, own: OwnWorkspace, places: dict[str, str]) -> Note:
         """A verifier that passes on untouched code must not reward doing nothing."""

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from searchbench.core.answers import answer_naming, files_in_reply
-from searchbench.core.settings import Table
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event, Note
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
+from searchbench.models.loop import ModelLoop, Objection, any_text
+from searchbench.models.messages import Message
+from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
-from searchbench.systems.lookups.places import file_names
-from searchbench.systems.models.loop import ModelLoop, Objection, any_text
-from searchbench.systems.models.messages import Message
-from searchbench.systems.models.spec import ModelSpec, RunLimits, read_limits, read_model
 from searchbench.systems.system import SystemSpec
-from searchbench.systems.toolsets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
+from searchbench.tools.lookups.places import file_names
+from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
 
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
 LOCATE = (

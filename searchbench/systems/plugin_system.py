@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.core.plugins import Part, read_part
-from searchbench.core.settings import Table
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table
 from searchbench.systems.system import System, SystemSpec
 
 

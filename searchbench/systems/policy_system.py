@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.core.settings import Table
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event, Totals
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Search
 from searchbench.policy.spec import PolicySpec, find_policy, read_policy
 from searchbench.systems.system import SystemSpec

@@ -4,9 +4,9 @@ import importlib
 from pathlib import Path
 
 from searchbench.core.folders import shipped_files
-from searchbench.core.settings import Table, find_table
+from searchbench.inputs.settings import Table, find_table
 from searchbench.systems.system import SystemSpec
-from searchbench.systems.toolsets import tool_set_names
+from searchbench.tools.sets import tool_set_names
 
 # The first of these keys that a table has picks its kind. Each module has read(table, round_table).
 _KINDS = {

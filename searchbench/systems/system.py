@@ -8,8 +8,6 @@ from searchbench.core.task import Brief
 from searchbench.core.trace import Event
 from searchbench.index.index import Index
 
-DEFAULT_TIMEOUT = 600.0
-
 
 class System(Protocol):
     def run(self, brief: Brief, index: Index) -> Iterable[Event]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from searchbench.core.records import string_list, structured
+from searchbench.inputs.records import string_list, structured
 from searchbench.tasks.patch import read_patch
 
 Row = dict[str, Any]

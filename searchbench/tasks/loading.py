@@ -5,10 +5,10 @@ from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
 from searchbench.core.folders import portable_path, shipped_files
-from searchbench.core.records import Records, field_name
 from searchbench.core.task import Task
-from searchbench.core.text import read_text
-from searchbench.core.trec import qrels_records, read_records_or
+from searchbench.inputs.records import Records, field_name
+from searchbench.inputs.text import read_text
+from searchbench.inputs.trec import qrels_records, read_records_or
 from searchbench.tasks.formats import to_native
 from searchbench.tasks.native import task_from_row
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from searchbench.core.records import string_list, structured
 from searchbench.core.task import Lines, Release, Source, Task
+from searchbench.inputs.records import string_list, structured
 
 Row = dict[str, Any]
 

@@ -2,7 +2,7 @@ import pytest
 
 from searchbench import Candidate
 from searchbench.core.errors import InputError, RunFailure
-from searchbench.core.settings import Table
+from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Limits, Policy, Search
 from searchbench.policy.lookahead import NoLookahead
 from searchbench.policy.parts import Progress

@@ -8,10 +8,10 @@ import click
 
 from searchbench.cli.main import main
 from searchbench.core.folders import shipped_files
-from searchbench.core.plugins import Part
-from searchbench.core.settings import read_table
+from searchbench.inputs.plugins import Part
+from searchbench.inputs.settings import read_table
 from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES
-from searchbench.scoring.catalogue import METRICS, find_metric
+from searchbench.scoring.metrics.catalogue import METRICS, find_metric
 
 
 def commands(group=main, prefix="searchbench"):

@@ -10,9 +10,9 @@ from release.reference import commands, reference
 
 import searchbench
 from searchbench.core.folders import shipped_files
-from searchbench.core.plugins import Part
+from searchbench.inputs.plugins import Part
 from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES
-from searchbench.scoring.catalogue import METRICS
+from searchbench.scoring.metrics.catalogue import METRICS
 
 from support import PROJECT, cli
 

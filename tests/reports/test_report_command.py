@@ -15,7 +15,7 @@ from reports.made_bundles import (
     task,
 )
 
-from searchbench.core.inert import printable
+from searchbench.core.escaping import printable
 from searchbench.reports.markdown import escaped
 
 from support import cli

@@ -6,7 +6,7 @@ import pytest
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.task import Task
 from searchbench.core.trace import Answer, Location, Note, Sighting, Step, Totals, Trace, Usage
-from searchbench.scoring.catalogue import METRICS, find_metric
+from searchbench.scoring.metrics.catalogue import METRICS, find_metric
 from searchbench.scoring.rows import metric_functions, score_run
 from searchbench.scoring.run import Target
 from searchbench.scoring.scorer import load_scorer

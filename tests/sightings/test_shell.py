@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from searchbench.sightings.observer import Observer
+from searchbench.sightings.workspace import Workspace
 from searchbench.snapshots.opening import open_path
-from searchbench.systems.sightings.observer import Observer
-from searchbench.systems.sightings.workspace import Workspace
 
 from support import write_files
 

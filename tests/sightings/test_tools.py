@@ -3,8 +3,8 @@ import json
 import pytest
 
 from searchbench.core.trace import Sighting
-from searchbench.systems.sightings.observer import Observer
-from searchbench.systems.sightings.workspace import Workspace
+from searchbench.sightings.observer import Observer
+from searchbench.sightings.workspace import Workspace
 
 A = "/repo/pkg/a.py"
 PATCHING = "Exit code 1\npatching file pkg/a.py\n"

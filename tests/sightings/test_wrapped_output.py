@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from searchbench.systems.sightings.observer import Observer
-from searchbench.systems.sightings.workspace import Workspace
+from searchbench.sightings.observer import Observer
+from searchbench.sightings.workspace import Workspace
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,8 @@ def command(
     from searchbench.ask.scopes import choose_scope
     from searchbench.ask.setup import read_answerer, read_setup
     from searchbench.ask.store import Conversation, load_conversation
-    from searchbench.ask.transcript import turn_markdown
     from searchbench.core.errors import SearchBenchError
+    from searchbench.reports.conversation import turn_markdown
     from searchbench.reports.replay import action
 
     setup = read_setup(config, model)

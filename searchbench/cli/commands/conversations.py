@@ -41,7 +41,7 @@ def list_(as_json: bool) -> None:
 def replay(name: str, steps: bool) -> None:
     """Print a conversation again. ID may be `last`."""
     from searchbench.ask.store import load_conversation
-    from searchbench.ask.transcript import conversation_markdown
+    from searchbench.reports.conversation import conversation_markdown
     from searchbench.reports.replay import action
     from searchbench.reports.terminal import line, show
 
@@ -60,8 +60,8 @@ def replay(name: str, steps: bool) -> None:
 def export(name: str, out: Path) -> None:
     """Write a conversation, with the files that its scripts wrote, as one file to share."""
     from searchbench.ask.store import load_conversation
-    from searchbench.ask.transcript import conversation_html, conversation_markdown
     from searchbench.core.folders import write_atomically
+    from searchbench.reports.conversation import conversation_html, conversation_markdown
 
     if out.suffix.lower() not in (".html", ".md") or out.exists():
         raise click.UsageError(f"--out must be a new .html or .md file, and {out} is not")

@@ -16,7 +16,7 @@ def command() -> None:
 @repo_options
 def edges(repo: Path, rev: str | None) -> None:
     """Print the edges between files as TSV: source, target, kind."""
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.snapshots.opening import open_path
 
@@ -34,7 +34,7 @@ def edges(repo: Path, rev: str | None) -> None:
 def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
     """Print the fewest edges between files A and B."""
     from searchbench.core.errors import InputError, unknown
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.snapshots.opening import open_path
 

@@ -31,9 +31,9 @@ def command(file: Path | None, fresh: bool, **flags: Any) -> None:
     Flags override the settings in FILE, a ladder.toml. With only --tasks, the ladder is bm25, then the
     anchor, lookahead and stopping of default.
     """
+    from searchbench.experiments.ladder import earlier_bundles, plan_ladder
     from searchbench.reports.findings.ladder import ladder_findings
     from searchbench.reports.terminal import line, show
-    from searchbench.rounds.ladder import earlier_bundles, plan_ladder
 
     plan = plan_ladder(settings(file, flags))
     for name, change in plan.details["changes"].items():

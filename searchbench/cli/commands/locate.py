@@ -22,8 +22,8 @@ _FILES_SHOWN = 10
 def command(repo: Path, rev: str | None, issue: Path, policy: str, evidence: bool, as_json: bool) -> None:
     """Find the files that a fix for an issue would change."""
     from searchbench.api.locating import locate
-    from searchbench.core.inert import printable
-    from searchbench.core.text import read_text
+    from searchbench.core.escaping import printable
+    from searchbench.inputs.text import read_text
 
     found = locate(read_text(issue), repo, rev=rev, policy=policy)
     if as_json:

@@ -17,16 +17,16 @@ def command() -> None:
 @json_option
 def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
     """Start the servers in CONFIG, an mcpServers JSON file, and list what their tools' schemas cost."""
-    from searchbench.core.inert import printable
-    from searchbench.core.settings import Table
+    from searchbench.core.escaping import printable
     from searchbench.core.tokens import count_tokens
+    from searchbench.inputs.settings import Table
     from searchbench.reports.wording import count
-    from searchbench.systems.rehearsal import rehearse
-    from searchbench.systems.tools import schema_tokens
-    from searchbench.systems.toolsets import read_tool_sets
+    from searchbench.tools.list_tools import list_tools
+    from searchbench.tools.sets import read_tool_sets
+    from searchbench.tools.tool import schema_tokens
 
     options = {"use": "mcp", "config": str(config), "servers": list(servers)}
-    tools, instructions = rehearse(read_tool_sets(Table({"tools": [options]})))
+    tools, instructions = list_tools(read_tool_sets(Table({"tools": [options]})))
     schemas, told = schema_tokens(tools), count_tokens(instructions)
     if as_json:
         rows = [

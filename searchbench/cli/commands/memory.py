@@ -58,7 +58,7 @@ def add(files: tuple[str, ...], issue: Path, note: str, repo: Path, rev: str | N
     """Remember that FILES fixed an issue."""
     from contextlib import closing
 
-    from searchbench.core.text import read_text
+    from searchbench.inputs.text import read_text
     from searchbench.policy.memory.lessons import lessons_of_today
     from searchbench.policy.memory.store import add_lessons
     from searchbench.snapshots.opening import open_path
@@ -77,9 +77,9 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
     """Show the earlier issues that are most like this one."""
     from dataclasses import asdict
 
-    from searchbench.core.inert import printable
-    from searchbench.core.text import read_text
+    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
+    from searchbench.inputs.text import read_text
     from searchbench.policy.memory.anchor import MemoryAnchor
     from searchbench.policy.memory.recall import describe_all
     from searchbench.snapshots.opening import open_path
@@ -103,7 +103,7 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
 def passes(policy: str, seeds: int, **flags: Any) -> None:
     """Run a policy with no memory, one that fills from empty, and one seeded from history."""
     from searchbench.api.memory import run_passes
-    from searchbench.core.settings import Table
+    from searchbench.inputs.settings import Table
     from searchbench.policy.spec import find_policy
     from searchbench.reports.learning import learning, learning_table
     from searchbench.reports.terminal import show

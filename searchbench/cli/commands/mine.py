@@ -48,7 +48,7 @@ def command(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> Non
     """Make tasks from a repository's history."""
     from searchbench.api.mining import mine, open_clones
     from searchbench.core.errors import SearchBenchError
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
     from searchbench.mining.harvest import Criteria
     from searchbench.reports import wording
     from searchbench.reports.task_sets import mining_account

@@ -21,7 +21,7 @@ def command(
     """
     from searchbench.bundles.bundle import chosen_systems
     from searchbench.core.errors import InputError
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
     from searchbench.reports.wording import count
     from searchbench.rounds.reexecution import rebuild, reexecute
     from searchbench.snapshots.repositories import Repositories

@@ -25,7 +25,7 @@ def command(
     With only --markdown or --svg, no HTML is written.
     """
     from searchbench.api.reporting import write_charts, write_page
-    from searchbench.core.inert import printable
+    from searchbench.core.escaping import printable
     from searchbench.reports.charts.gallery import charts
     from searchbench.reports.markdown import markdown_summary
 

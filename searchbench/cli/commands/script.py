@@ -32,12 +32,12 @@ def command(
     from searchbench.ask.scopes import choose_scope
     from searchbench.ask.setup import read_setup
     from searchbench.core.errors import SearchBenchError
-    from searchbench.core.settings import Table
-    from searchbench.core.text import read_text
     from searchbench.index.index import Index
-    from searchbench.systems.scripts.evaluation import ScriptLimits, evaluate
-    from searchbench.systems.tools import ToolError
-    from searchbench.systems.toolsets.evaluator import sources_line
+    from searchbench.inputs.settings import Table
+    from searchbench.inputs.text import read_text
+    from searchbench.tools.scripts.evaluation import ScriptLimits, evaluate
+    from searchbench.tools.sets.evaluator import sources_line
+    from searchbench.tools.tool import ToolError
 
     seconds = Table({"--timeout": timeout}).positive("--timeout", float, timeout)
     code = read_text(file)

@@ -18,9 +18,9 @@ from searchbench.cli.options import repo_options
 )
 def command(repo: Path, rev: str | None, policy: str | None, tools: tuple[str, ...]) -> None:
     """Offer the search to a coding agent, as an MCP server on stdio."""
-    from searchbench.core.settings import Table
-    from searchbench.systems.servers.serving import serve
-    from searchbench.systems.toolsets import read_tool_sets
+    from searchbench.inputs.settings import Table
+    from searchbench.tools.mcp.serving import serve
+    from searchbench.tools.sets import read_tool_sets
 
     names = [name.strip() for given in tools for name in given.split(",")]
     serve(read_tool_sets(Table({"tools": names, **({"policy": policy} if policy else {})})), repo, rev)

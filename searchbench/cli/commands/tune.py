@@ -40,7 +40,7 @@ def command(file: Path | None, save: Path | None, **flags: Any) -> None:
     from dataclasses import asdict
 
     from searchbench.api.tuning import tune
-    from searchbench.rounds.tuning.sweep import read_sweep
+    from searchbench.experiments.tuning.sweep import read_sweep
 
     sweep = read_sweep(settings(file, flags))
     if flags["dry_run"]:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.language import Language, Project, Symbol, line_of, node_text
 from searchbench.index.languages.namespaces import outwards
 from searchbench.index.languages.paths import folders_above, join, nearest, parent
 
@@ -91,7 +91,7 @@ class CResolver:
                 has_grown |= in_sight[path] != before
         return in_sight
 
-    def referenced(self, path: str, name: str) -> Target | None:
+    def referenced(self, path: str, name: str) -> Symbol | None:
         scope, _, name = name.rpartition(":")
         parts = name.strip(".").split(".")
         if parts[0] == "std":
@@ -100,7 +100,7 @@ class CResolver:
         spans = [".".join(parts[start:end]) for end in range(len(parts), 0, -1) for start in range(end)]
         for candidate in (*(f"{owner}.{spans[0]}" for owner in outwards(scope)), *spans):
             if candidate in self._definers and (file := self._definer(path, candidate)):
-                return Target(file, self._definers[candidate][file])
+                return Symbol(file, self._definers[candidate][file])
         return None
 
     def _definer(self, path: str, name: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.language import Language, Project, Symbol, line_of, node_text
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.specifiers import Specifiers
 
@@ -88,16 +88,16 @@ class JavaScriptResolver(ModuleResolver):
     def _file(self, path: str, statement: Import) -> str | None:
         return self._specifiers.file(path, statement.module) if statement.module else path
 
-    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+    def _bound(self, path: str, statement: Import, name: str) -> Symbol | None:
         file = self._file(path, statement)
         if file is None:
             return None
         if statement.name == "*":
-            return None if name == "default" else self._member(Target(file), name)
+            return None if name == "default" else self._member(Symbol(file), name)
         if not statement.name:
-            return Target(file)
-        member = self._member(Target(file), statement.name)
-        return member or (Target(file) if statement.name == "default" else None)
+            return Symbol(file)
+        member = self._member(Symbol(file), statement.name)
+        return member or (Symbol(file) if statement.name == "default" else None)
 
 
 _EXPORTS = r"^(module\.)?exports\."

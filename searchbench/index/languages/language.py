@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class Target(NamedTuple):
+class Symbol(NamedTuple):
     """A definition in a file, or with an empty name the file itself."""
 
     path: str
@@ -34,7 +34,7 @@ class Resolver(Protocol):
     def imported(self, path: str, statement: Import) -> Sequence[str]:
         """The files that an import of `path` names; none if it leads outside the snapshot."""
 
-    def referenced(self, path: str, name: str) -> Target | None:
+    def referenced(self, path: str, name: str) -> Symbol | None:
         """What a dotted name means in `path`; None if that is outside the snapshot, or ambiguous."""
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Project, Target
+from searchbench.index.languages.language import Project, Symbol
 from searchbench.index.languages.lookups import remembered
 
 
@@ -19,53 +19,53 @@ class ModuleResolver(ABC):
     def imported(self, path: str, statement: Import) -> list[str]: ...
 
     @abstractmethod
-    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+    def _bound(self, path: str, statement: Import, name: str) -> Symbol | None:
         """What an import in `path` gives to `name`."""
 
-    def _undeclared(self, path: str, name: str) -> Target | None:
+    def _undeclared(self, path: str, name: str) -> Symbol | None:
         """A member that the module has without defining or importing it."""
         return None
 
-    def referenced(self, path: str, name: str) -> Target | None:
+    def referenced(self, path: str, name: str) -> Symbol | None:
         # Most names are a file's own functions and methods, which need no lookup.
         named = self._facts[path].named
         if name in named and (outer := named.get(name.partition(".")[0])) and outer.kind != "variable":
-            return Target(path, name)
+            return Symbol(path, name)
         found = None
-        target: Target | None = Target(path)
+        target: Symbol | None = Symbol(path)
         for part in name.split("."):
             if target is None or (target := self._member(target, part)) is None:
                 break
             found = target
         return found if found and found.path in self._facts else None
 
-    def _find_member(self, owner: Target, name: str) -> Target | None:
+    def _find_member(self, owner: Symbol, name: str) -> Symbol | None:
         if owner.path not in self._facts:
             return self._undeclared(owner.path, name)
         return self._class_member(owner, name) if owner.name else self._module_member(owner.path, name)
 
-    def _class_member(self, owner: Target, name: str) -> Target | None:
+    def _class_member(self, owner: Symbol, name: str) -> Symbol | None:
         facts = self._facts[owner.path]
         if f"{owner.name}.{name}" in facts.named:
-            return Target(owner.path, f"{owner.name}.{name}")
+            return Symbol(owner.path, f"{owner.name}.{name}")
         for base_name in facts.bases.get(owner.name, ()):
             base = self.referenced(owner.path, base_name)
             if base and base.name and (member := self._member(base, name)):
                 return member
         return None
 
-    def _module_member(self, path: str, name: str) -> Target | None:
+    def _module_member(self, path: str, name: str) -> Symbol | None:
         bindings = self._bindings(path)
         definition = self._facts[path].named.get(name)
         # An assignment beside an import is usually its fallback, or the import itself.
         if definition and (definition.kind != "variable" or name not in bindings):
-            return Target(path, name)
+            return Symbol(path, name)
         statements = bindings.get(name) or bindings.get("", [])
         targets = {target for each in statements if (target := self._bound(path, each, name))}
         if targets:
             return targets.pop() if len(targets) == 1 else None
         if definition:
-            return Target(path, name)
+            return Symbol(path, name)
         return None if name in bindings else self._undeclared(path, name)
 
     def _bindings(self, path: str) -> dict[str, list[Import]]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Project, Target
+from searchbench.index.languages.language import Project, Symbol
 from searchbench.index.languages.lookups import DEEPEST_LOOKUP, remembered
 from searchbench.index.languages.paths import nearest
 
@@ -76,16 +76,16 @@ class NamespaceResolver:
         targets = (self._targets(path, name) for name in self._facts[path].references)
         return sorted({each.path for each in targets if each and self._namespace[each.path] == namespace})
 
-    def referenced(self, path: str, name: str) -> Target | None:
+    def referenced(self, path: str, name: str) -> Symbol | None:
         return self._targets(path, name)
 
-    def _find_target(self, path: str, name: str) -> Target | None:
+    def _find_target(self, path: str, name: str) -> Symbol | None:
         return self._locate(path, self._full_name(path, name))
 
-    def _locate(self, path: str, full: str) -> Target | None:
+    def _locate(self, path: str, full: str) -> Symbol | None:
         definers = self._definers.get(full)
         file = definers and self._choose(path, full, definers)
-        return Target(file, definers[file]) if definers and file else None
+        return Symbol(file, definers[file]) if definers and file else None
 
     def _choose(self, path: str, full: str, files: Collection[str]) -> str | None:
         """Of a class in several parts, the part that bears its name stands for the whole."""

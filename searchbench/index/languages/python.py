@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from searchbench.core.roles import role_of
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.language import Language, Project, Symbol, line_of, node_text
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.paths import parent
 
@@ -99,18 +99,18 @@ class PythonResolver(ModuleResolver):
     def _module_file(self, stem: str) -> str | None:
         return self._file_of.get(stem or "__init__")
 
-    def _module(self, stem: str | None) -> Target | None:
+    def _module(self, stem: str | None) -> Symbol | None:
         if stem is None or not (stem in self._stems or stem == ""):
             return None
-        return Target(self._module_file(stem) or f"{stem}/")
+        return Symbol(self._module_file(stem) or f"{stem}/")
 
-    def _undeclared(self, path: str, name: str) -> Target | None:
+    def _undeclared(self, path: str, name: str) -> Symbol | None:
         if path not in self._facts:
             return self._module(path + name)
         is_package = path.endswith(("__init__.py", "__init__.pyi"))
         return self._module(parent(path) + name) if is_package else None
 
-    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+    def _bound(self, path: str, statement: Import, name: str) -> Symbol | None:
         stem = self._stem(path, statement.module)
         if stem is not None and not statement.name:
             # `import a.b.c` binds a, and `import a.b.c as d` binds c.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from searchbench.core.roles import role_of
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Language, Project, Target, line_of, node_text
+from searchbench.index.languages.language import Language, Project, Symbol, line_of, node_text
 from searchbench.index.languages.namespaces import NamespaceResolver
 from searchbench.index.languages.paths import folders_above, join, nearest, parent
 
@@ -47,7 +47,7 @@ class RubyResolver(NamespaceResolver):
         product = [file for file in files if role_of(file) != "test"]
         return super()._choose(path, full, product or (files if role_of(path) == "test" else ()))
 
-    def _find_target(self, path: str, name: str) -> Target | None:
+    def _find_target(self, path: str, name: str) -> Symbol | None:
         """A::B, where only the module A is known, is another gem's addition to A."""
         target = super()._find_target(path, name)
         constants = [part for part in name.rpartition(":")[2].split(".") if part[:1].isupper()]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
 from searchbench.index.languages.crates import Crates
-from searchbench.index.languages.language import Language, Project, Target, import_of, line_of, node_text
+from searchbench.index.languages.language import Language, Project, Symbol, import_of, line_of, node_text
 from searchbench.index.languages.lookups import remembered
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.paths import join, parent
@@ -116,24 +116,24 @@ class RustResolver(ModuleResolver):
                     macros.setdefault((self._root(path), definition.name), []).append(path)
         return macros
 
-    def _macro(self, root: str, name: str) -> Target | None:
+    def _macro(self, root: str, name: str) -> Symbol | None:
         files = self._macros.get((root, name), ())
-        return Target(files[0], name) if len(files) == 1 else None
+        return Symbol(files[0], name) if len(files) == 1 else None
 
-    def _undeclared(self, path: str, name: str) -> Target | None:
+    def _undeclared(self, path: str, name: str) -> Symbol | None:
         return self._macro(path, name)
 
-    def _walk(self, path: str, parts: list[str], *, to_module: bool = False) -> list[Target]:
+    def _walk(self, path: str, parts: list[str], *, to_module: bool = False) -> list[Symbol]:
         """What each part of a path means, as far as it is known. A module and a function may share a name."""
-        trail: list[Target] = []
-        owner = Target(path)
+        trail: list[Symbol] = []
+        owner = Symbol(path)
         for position, part in enumerate(parts):
             is_owner = to_module or position + 1 < len(parts)
             if part in ("crate", "$crate", "self", "super"):
                 file = {"self": owner.path, "super": self._parent.get(owner.path)}.get(part, self._root(path))
-                target = Target(file) if file else None
+                target = Symbol(file) if file else None
             elif is_owner and (child := self._children.get((owner.path, part))):
-                target = Target(child)
+                target = Symbol(child)
             else:
                 target = self._member(owner, part)
                 if not trail and (target is None or (is_owner and self._is_value(target))):
@@ -143,25 +143,25 @@ class RustResolver(ModuleResolver):
             trail.append(owner := target)
         return trail
 
-    def _find_module_in_sight(self, path: str, name: str) -> Target | None:
+    def _find_module_in_sight(self, path: str, name: str) -> Symbol | None:
         for statement in self._bindings(path).get(name, ()):
             trail, is_whole = self._used(path, statement, to_module=True)
             if trail and is_whole and not trail[-1].name:
                 return trail[-1]
         library = self._crates.library(path, name)
-        return Target(library) if library else None
+        return Symbol(library) if library else None
 
-    def _is_value(self, target: Target) -> bool:
+    def _is_value(self, target: Symbol) -> bool:
         return bool(target.name) and self._facts[target.path].named[target.name].kind in ("function", "macro")
 
-    def _class_member(self, owner: Target, name: str) -> Target | None:
+    def _class_member(self, owner: Symbol, name: str) -> Symbol | None:
         """The imports of an inline module are kept with those of its file."""
         imported = owner.name.islower() and name in self._bindings(owner.path)
         return super()._class_member(owner, name) or (
-            self._member(Target(owner.path), name) if imported else None
+            self._member(Symbol(owner.path), name) if imported else None
         )
 
-    def _used(self, path: str, statement: Import, *, to_module: bool = False) -> tuple[list[Target], bool]:
+    def _used(self, path: str, statement: Import, *, to_module: bool = False) -> tuple[list[Symbol], bool]:
         """The trail of a `use`, and whether it reaches the end."""
         parts = [part for part in (*statement.module.split("."), statement.name) if part not in ("", "*")]
         to_module = to_module or statement.name == "*"
@@ -176,19 +176,19 @@ class RustResolver(ModuleResolver):
         trail, _ = self._used(path, statement)
         return ([each.path for each in trail if not each.name] or [each.path for each in trail])[-1:]
 
-    def _bound(self, path: str, statement: Import, name: str) -> Target | None:
+    def _bound(self, path: str, statement: Import, name: str) -> Symbol | None:
         if statement.module.startswith("./"):
             is_also_used = any(not each.module.startswith("./") for each in self._bindings(path)[name])
             file = self._children.get((path, name))
-            return Target(file) if file and not is_also_used else None
+            return Symbol(file) if file and not is_also_used else None
         if not statement.module and (library := self._crates.library(path, statement.name)):
-            return Target(library)
+            return Symbol(library)
         trail, is_whole = self._used(path, statement)
         if statement.name == "*":
             return self._member(trail[-1], name) if trail and is_whole else None
         return trail[-1] if trail and (is_whole or trail[-1].name) else None
 
-    def referenced(self, path: str, name: str) -> Target | None:
+    def referenced(self, path: str, name: str) -> Symbol | None:
         trail = self._walk(path, name.strip(".").split("."))
         if not trail:
             return None if name in self._bindings(path) else self._macro(self._root(path), name)

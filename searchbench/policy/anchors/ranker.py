@@ -8,8 +8,8 @@ from searchbench.core.graph import Floats
 from searchbench.index.index import Index
 from searchbench.policy.parts import Candidate
 from searchbench.policy.ranker.places import likely_places
+from searchbench.policy.ranker.signals.gather import Gathered, gather
 from searchbench.policy.ranker.weights import read_weights
-from searchbench.policy.signals.gather import Gathered, gather
 
 _REASONS = 3
 _CLARITY = {"frame": 6, "named": 3, "quoted": 3, "cited-commit": 3, "definition": 2, "name": 2, "commits": 2}

@@ -13,8 +13,8 @@ from searchbench.policy.anchors.ranker import RankerAnchor
 from searchbench.policy.parts import Candidate
 from searchbench.policy.ranker.model import softmax
 from searchbench.policy.ranker.onnx import load_model
-from searchbench.policy.signals.issue import Issue
-from searchbench.policy.signals.windows import WINDOW_LINES
+from searchbench.policy.ranker.signals.issue import Issue
+from searchbench.policy.ranker.signals.windows import WINDOW_LINES
 from searchbench.policy.snippets import open_snippet
 
 Likeness = Callable[[str, Sequence[str]], Floats]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from searchbench.index.index import Index
-from searchbench.policy.memory.recall import Recalled, Weights, recall
+from searchbench.policy.memory.recall import Recalled, RecallWeights, recall
 from searchbench.policy.memory.store import read_lessons
 from searchbench.policy.parts import Candidate
 
@@ -14,7 +14,7 @@ REMEMBERED = "remembered from"
 
 
 @dataclass(frozen=True)
-class MemoryAnchor(Weights):
+class MemoryAnchor(RecallWeights):
     """The files that fixed similar issues. Each lesson shares its score among its files."""
 
     store: Path = field(kw_only=True)

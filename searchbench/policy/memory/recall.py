@@ -30,7 +30,7 @@ class Recalled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Weights:
+class RecallWeights:
     """Each signal is from 0 to 1. A lesson needs `min_similarity` or a shared error to be recalled at all."""
 
     similarity: float = 1.0
@@ -43,7 +43,7 @@ class Weights:
     top: int = 5
 
 
-def recall(lessons: Sequence[Lesson], query: str, index: Index, weights: Weights) -> list[Recalled]:
+def recall(lessons: Sequence[Lesson], query: str, index: Index, weights: RecallWeights) -> list[Recalled]:
     """The best first."""
     visible = visible_lessons(lessons, index.snapshot)
     if not visible:

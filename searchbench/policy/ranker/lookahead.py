@@ -6,8 +6,8 @@ from pathlib import Path
 from searchbench.index.index import Index
 from searchbench.policy.parts import Candidate, Progress
 from searchbench.policy.ranker.places import likely_places
+from searchbench.policy.ranker.signals.gather import gather
 from searchbench.policy.ranker.weights import read_weights
-from searchbench.policy.signals.gather import gather
 
 
 class LikelyPlaces:

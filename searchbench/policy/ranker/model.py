@@ -40,7 +40,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Model:
+class SoftmaxModel:
     """A signal's first weight adds to the score; the others feed the hidden units, which have a `bias` and an
     `output` weight each. A signal that is not listed counts for nothing.
     """

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from searchbench.policy.parts import Candidate
-from searchbench.policy.ranker.model import Model
-from searchbench.policy.signals.gather import Gathered
+from searchbench.policy.ranker.model import SoftmaxModel
+from searchbench.policy.ranker.signals.gather import Gathered
 
 
-def likely_places(file: Candidate, gathered: Gathered, model: Model, count: int) -> list[Candidate]:
+def likely_places(file: Candidate, gathered: Gathered, model: SoftmaxModel, count: int) -> list[Candidate]:
     """Copies of `file`. Where it has no probability, its score stands in."""
     windows = gathered.windows(gathered.case.index.graph.position[file.path])
     shares = model.probabilities(windows.table)

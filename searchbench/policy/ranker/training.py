@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from searchbench.core.errors import import_extra
 from searchbench.core.graph import Floats
-from searchbench.policy.ranker.model import TRAIT, Model, Table, features
+from searchbench.policy.ranker.model import TRAIT, SoftmaxModel, Table, features
 
 _ANY_RIGHT = 0.5
 """The share of the loss that is content with any one right item. The rest wants them all."""
@@ -23,7 +23,7 @@ class Example:
     weight: float = 1.0
 
 
-def train(examples: Sequence[Example], units: int = 4, members: int = 8, pull: float = 4.0) -> Model:
+def train(examples: Sequence[Example], units: int = 4, members: int = 8, pull: float = 4.0) -> SoftmaxModel:
     """The mean of `members` networks of `units` hidden units, each from its own seed. `pull` is towards 0."""
     lists = _Lists(examples)
     zero = np.zeros((len(lists.signals) + 2, 1 + units))
@@ -38,7 +38,7 @@ def train(examples: Sequence[Example], units: int = 4, members: int = 8, pull: f
     return lists.model_of(joined)
 
 
-def refine(examples: Sequence[Example], model: Model, pull: float) -> Model:
+def refine(examples: Sequence[Example], model: SoftmaxModel, pull: float) -> SoftmaxModel:
     """`model`, moved as far as the examples outweigh `pull`."""
     if not any(example.is_right.any() for example in examples):
         return model
@@ -64,18 +64,18 @@ class _Lists:
         self._right = np.flatnonzero(np.concatenate([example.is_right for example in examples]))
         self._counts = np.array([example.weight for example in examples])
 
-    def parameters_of(self, model: Model) -> Floats:
+    def parameters_of(self, model: SoftmaxModel) -> Floats:
         unknown = [0.0] * (1 + len(model.bias))
         rows = [model.signals.get(signal, unknown) for signal in self.signals]
         parameters = np.array([*rows, (0, *model.bias), (0, *model.output)], dtype=float)
         parameters[-2] += self._centre @ parameters[:-2]
         return parameters
 
-    def model_of(self, parameters: Floats) -> Model:
+    def model_of(self, parameters: Floats) -> SoftmaxModel:
         weights, bias, output = parameters[:-2], parameters[-2], parameters[-1]
         rows = [*weights, (bias - self._centre @ weights)[1:], output[1:]]
         *signals, biases, outputs = (tuple((row.round(_DIGITS) + 0.0).tolist()) for row in rows)
-        return Model(dict(zip(self.signals, signals, strict=True)), biases, outputs)
+        return SoftmaxModel(dict(zip(self.signals, signals, strict=True)), biases, outputs)
 
     def descend(self, start: Floats, origin: Floats, pull: float) -> Floats:
         stiffness = np.full(start.shape, float(pull))

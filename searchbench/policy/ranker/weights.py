@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from searchbench.core.errors import InputError
-from searchbench.core.text import read_text
-from searchbench.policy.ranker.model import Model
+from searchbench.inputs.text import read_text
+from searchbench.policy.ranker.model import SoftmaxModel
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("weights.json")
@@ -16,14 +16,14 @@ SHIPPED = Path(__file__).with_name("weights.json")
 
 @dataclass(frozen=True)
 class Weights:
-    files: Model
-    files_without_history: Model
-    windows: Model
+    files: SoftmaxModel
+    files_without_history: SoftmaxModel
+    windows: SoftmaxModel
 
     def to_json(self) -> bytes:
         sections = [f'  "format": {FORMAT}']
         for field in fields(self):
-            model: Model = getattr(self, field.name)
+            model: SoftmaxModel = getattr(self, field.name)
             rows = {"bias": model.bias, "output": model.output, **model.signals}
             lines = ",\n".join(f"    {json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items())
             sections.append(f'  "{field.name}": {{\n{lines}\n  }}')
@@ -63,5 +63,5 @@ def _parsed(text: str, path: Path) -> Weights:
                     name, f"{name} in {field.name} must be a list of {count} finite numbers", field.name
                 )
         rows = {name: tuple(row) for name, row in section.items()}
-        models.append(Model(bias=rows.pop("bias"), output=rows.pop("output"), signals=rows))
+        models.append(SoftmaxModel(bias=rows.pop("bias"), output=rows.pop("output"), signals=rows))
     return Weights(*models)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from searchbench.reports.charts.canvas import LINE, WIDTH, Chart, text_width
-from searchbench.scoring.catalogue import is_rate
+from searchbench.scoring.metrics.catalogue import is_rate
 
 _HEIGHT = 170
 _LOG_FROM_RATIO = 8

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from searchbench.core.inert import printable
+from searchbench.core.escaping import printable
 from searchbench.reports.assets import asset
 
 WIDTH = 380

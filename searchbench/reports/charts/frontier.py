@@ -7,7 +7,7 @@ from searchbench.reports.charts.axes import Plot, metric_scale, token_scale
 from searchbench.reports.charts.canvas import LINE, WIDTH, Chart, Series, fitted, text_width
 from searchbench.reports.charts.lines import direction
 from searchbench.reports.wording import figure
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.metrics.catalogue import lower_is_better
 
 _MOST_NAMED = 10
 _NUMBER_SPACING = 15

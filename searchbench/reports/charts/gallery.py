@@ -12,7 +12,7 @@ from searchbench.reports.charts.lines import arrival_chart, direction, metric_ch
 from searchbench.reports.learning import learning
 from searchbench.reports.standings import shown_systems
 from searchbench.reports.wording import figure
-from searchbench.scoring.catalogue import is_rate
+from searchbench.scoring.metrics.catalogue import is_rate
 from searchbench.scoring.rows import rows_by_system
 from searchbench.scoring.rules import HOP_CAP
 

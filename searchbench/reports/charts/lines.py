@@ -6,7 +6,7 @@ from dataclasses import replace
 from searchbench.reports.charts.axes import Plot, linear_scale, metric_scale, percent, token_scale
 from searchbench.reports.charts.canvas import Chart, Series, fitted
 from searchbench.reports.wording import figure
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.metrics.catalogue import lower_is_better
 
 _WIDEST_LABEL = 110
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.listing import capped
+from searchbench.experiments.tuning.selection import ranked_outcomes
 from searchbench.reports.findings.ladder import gains, ladder_findings
 from searchbench.reports.findings.notes import notes
 from searchbench.reports.findings.sweep import sweep_findings
 from searchbench.reports.standings import ranked_systems
 from searchbench.reports.wording import count, figure, p_value
-from searchbench.rounds.tuning.selection import ranked_outcomes
-from searchbench.scoring.catalogue import is_rate
 from searchbench.scoring.comparison import by_task
+from searchbench.scoring.metrics.catalogue import is_rate
 from searchbench.scoring.statistics import mean_interval
 
 _RULINGS = {

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.tuning.selection import Outcome
+from searchbench.experiments.tuning.sweep import BASE
 from searchbench.reports.wording import count, figure
-from searchbench.rounds.tuning.selection import Outcome
-from searchbench.rounds.tuning.sweep import BASE
 
 
 def sweep_findings(bundle: Bundle, outcomes: Sequence[Outcome]) -> list[str]:

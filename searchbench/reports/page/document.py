@@ -9,7 +9,7 @@ from dataclasses import asdict
 from string import Template
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.core.inert import printable
+from searchbench.core.escaping import printable
 from searchbench.reports.assets import asset
 from searchbench.reports.charts.canvas import COLOURS
 from searchbench.reports.charts.gallery import MOST_CHARTED, charts
@@ -19,7 +19,7 @@ from searchbench.reports.page.replays import pack_replays
 from searchbench.reports.page.task_list import listed_tasks, misses
 from searchbench.reports.standings import ranked_systems, shown_systems
 from searchbench.reports.tables.overview import overview_tables
-from searchbench.scoring.catalogue import lower_is_better
+from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import rows_by_system
 
 MARK = b'<meta name="generator" content="SearchBench"'

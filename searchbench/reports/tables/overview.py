@@ -1,17 +1,17 @@
 """The tables that the page and the Markdown summary show of a bundle."""
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.tuning.selection import ranked_outcomes
 from searchbench.reports import wording
 from searchbench.reports.tables.scores import score_table
 from searchbench.reports.tables.segments import largest_segments, segment_table
 from searchbench.reports.tables.settings import settings_table
-from searchbench.reports.tables.table import Table
-from searchbench.rounds.tuning.selection import ranked_outcomes
+from searchbench.reports.tables.table import TextTable
 
 _MOST_PER_SPLIT = 20
 
 
-def overview_tables(bundle: Bundle, *, brief: bool = False) -> list[Table]:
+def overview_tables(bundle: Bundle, *, brief: bool = False) -> list[TextTable]:
     """`brief` leaves out small segments, and all of a sweep but its settings."""
     is_sweep, comparisons = bundle.manifest.kind == "sweep", bundle.summary["comparisons"]
     tables = [settings_table(ranked_outcomes(bundle), bundle.scorer.primary)] if is_sweep else []
@@ -26,7 +26,7 @@ def overview_tables(bundle: Bundle, *, brief: bool = False) -> list[Table]:
     return [table for table in (*tables, score_table(bundle)) if table.rows]
 
 
-def _comparisons(bundle: Bundle) -> Table:
+def _comparisons(bundle: Bundle) -> TextTable:
     metric, comparisons = bundle.scorer.primary, bundle.summary["comparisons"]
     rows = [
         [
@@ -46,4 +46,4 @@ def _comparisons(bundle: Bundle) -> Table:
         "corrected p",
         "reading",
     ]
-    return Table("Comparisons", headers, rows, "lllrrrl")
+    return TextTable("Comparisons", headers, rows, "lllrrrl")

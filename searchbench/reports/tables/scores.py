@@ -7,7 +7,7 @@ from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports.standings import ranked_systems
-from searchbench.reports.tables.table import Table
+from searchbench.reports.tables.table import TextTable
 from searchbench.reports.timing import seconds_by_task
 from searchbench.reports.wording import UNKNOWN, difference, figure
 
@@ -23,7 +23,7 @@ _SPEND = ("tokens", "cost_usd")
 _COLUMN_NAMES = {"gold_hop": "hop (chance)", "tokens": "mean tokens", "cost_usd": "mean USD"}
 
 
-def score_table(bundle: Bundle, *, narrow: bool = False) -> Table:
+def score_table(bundle: Bundle, *, narrow: bool = False) -> TextTable:
     """`narrow` fits a terminal."""
     systems = bundle.summary["systems"]
     if len(systems) <= _MOST_COLUMNS:
@@ -33,10 +33,10 @@ def score_table(bundle: Bundle, *, narrow: bool = False) -> Table:
     kept = [(label, cell) for label, _, cell in _measures(bundle) if not label.startswith(" ")]
     kept.insert(1, (bundle.scorer.primary, partial(_mean, bundle.scorer.primary)))
     columns = {label: list(map(cell, systems.values())) for label, cell in kept}
-    return Table.of_columns("Scores", {"system": list(systems), **columns})
+    return TextTable.of_columns("Scores", {"system": list(systems), **columns})
 
 
-def _by_measure(bundle: Bundle) -> Table:
+def _by_measure(bundle: Bundle) -> TextTable:
     systems, comparisons = bundle.summary["systems"], bundle.summary["comparisons"]
     only = comparisons if len(comparisons) == 1 else []
     rows = [
@@ -49,10 +49,10 @@ def _by_measure(bundle: Bundle) -> Table:
         ]
         rows.append(["search seconds, median", *medians, *("" for _ in only)])
     headers = ["measure", *systems, *("difference [95%]" for _ in only)]
-    return Table("Scores", headers, rows, "l" + "r" * (len(headers) - 1))
+    return TextTable("Scores", headers, rows, "l" + "r" * (len(headers) - 1))
 
 
-def _best_systems(bundle: Bundle) -> Table:
+def _best_systems(bundle: Bundle) -> TextTable:
     """In their order; of very many, the best first."""
     systems = bundle.summary["systems"]
     names = ranked_systems(bundle)[:MOST_NARROW_ROWS] if len(systems) > MOST_NARROW_ROWS else list(systems)
@@ -61,7 +61,7 @@ def _best_systems(bundle: Bundle) -> Table:
     for metric in (bundle.scorer.primary, "exact", "acc@5", "gold_hop", "tokens", "cost_usd"):
         cell = _hop if metric == "gold_hop" else partial(_of_completed if metric in _SPEND else _mean, metric)
         columns[_COLUMN_NAMES.get(metric, metric)] = [cell(systems[name]) for name in names]
-    return Table.of_columns("Scores", columns)
+    return TextTable.of_columns("Scores", columns)
 
 
 def _measures(bundle: Bundle) -> list[Measure]:

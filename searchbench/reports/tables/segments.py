@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports.tables.table import Table
+from searchbench.reports.tables.table import TextTable
 from searchbench.reports.timing import segment_time_ratios
 from searchbench.reports.wording import change, figure, shortened, times, token_change
 
@@ -23,7 +23,7 @@ def largest_segments(comparison: dict[str, Any], per_split: int, fewest_tasks: i
 
 def segment_table(
     bundle: Bundle, comparison: dict[str, Any], shown: Sequence[Segment], *, narrow: bool = False
-) -> Table:
+) -> TextTable:
     """`narrow` fits a terminal: names are cut, ratios have no interval, and a star marks small segments."""
     metric, seconds = comparison["metric"], segment_time_ratios(bundle, comparison)
     columns = {
@@ -37,7 +37,7 @@ def segment_table(
     }
     total = len(comparison["segments"])
     title = "Segments" if len(shown) == total else f"Segments, {len(shown)} of the {total:,} in summary.json"
-    return Table.of_columns(title, columns)
+    return TextTable.of_columns(title, columns)
 
 
 def _name(segment: Segment, narrow: bool) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from searchbench.reports.tables.table import Table
+from searchbench.experiments.tuning.selection import Outcome
+from searchbench.reports.tables.table import TextTable
 from searchbench.reports.wording import UNKNOWN, figure
-from searchbench.rounds.tuning.selection import Outcome
 
 
-def settings_table(outcomes: Sequence[Outcome], metric: str) -> Table:
+def settings_table(outcomes: Sequence[Outcome], metric: str) -> TextTable:
     """`outcomes` has the winner first."""
     rows = [
         [
@@ -22,4 +22,4 @@ def settings_table(outcomes: Sequence[Outcome], metric: str) -> Table:
         for place, each in enumerate(outcomes)
     ]
     headers = ["setting", "train", "validation", "gap", "mean tokens", "", "values"]
-    return Table("Settings", headers, rows, "lrrrrll")
+    return TextTable("Settings", headers, rows, "lrrrrll")

@@ -7,7 +7,7 @@ from searchbench.reports.wording import UNKNOWN
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """`align` has an l or an r for each column. A cell that starts with a space belongs to the row above."""
 
     title: str
@@ -16,7 +16,7 @@ class Table:
     align: str
 
     @classmethod
-    def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]]) -> "Table":
+    def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]]) -> "TextTable":
         """Names, then figures. A column with no known figure is left out."""
         names, *figures = columns
         headers = [names, *(header for header in figures if set(columns[header]) != {UNKNOWN})]

@@ -11,8 +11,8 @@ from rich.measure import Measurement
 from rich.table import Table as Grid
 from rich.text import Text
 
-from searchbench.core.inert import printable
-from searchbench.reports.tables.table import Table
+from searchbench.core.escaping import printable
+from searchbench.reports.tables.table import TextTable
 
 _PIPE_WIDTH = 200
 _GAP = 2
@@ -25,10 +25,10 @@ def line(text: str = "", style: str = "") -> Text:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> RenderableType:
     """`align` has a letter a column: r for figures, l for text that may wrap, c for text that may be cut."""
-    return drawn(Table("", list(headers), [list(row) for row in rows], align))
+    return drawn(TextTable("", list(headers), [list(row) for row in rows], align))
 
 
-def drawn(plain: Table) -> RenderableType:
+def drawn(plain: TextTable) -> RenderableType:
     return _Fitted(plain)
 
 
@@ -36,7 +36,7 @@ def drawn(plain: Table) -> RenderableType:
 class _Fitted:
     """Where the terminal is too narrow, headers and text give way, so that no figure is broken."""
 
-    plain: Table
+    plain: TextTable
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns = list(zip_longest(self.plain.headers, *self.plain.rows, fillvalue=""))

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.tuning.selection import Outcome
+from searchbench.experiments.tuning.sweep import BASE
 from searchbench.reports.findings.notes import notes
 from searchbench.reports.findings.sweep import sweep_findings
 from searchbench.reports.tables.settings import settings_table
 from searchbench.reports.terminal import drawn, line
 from searchbench.reports.wording import count
-from searchbench.rounds.tuning.selection import Outcome
-from searchbench.rounds.tuning.sweep import BASE
 
 _SETTINGS_SHOWN = 10
 

@@ -1,0 +1,1 @@
+"""Studies made of rounds: ladders, tuning, fitting, memory passes and what-if."""

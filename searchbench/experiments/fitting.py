@@ -1,0 +1,92 @@
+"""Fitting the ranker's weights to tasks. Gold labels the signals only after they have been gathered."""
+
+import gc
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, groupby
+from multiprocessing import get_context
+
+import numpy as np
+
+from searchbench.core.errors import InputError
+from searchbench.core.task import Lines, Task
+from searchbench.index.history import no_history
+from searchbench.index.index import Index
+from searchbench.inputs.text import without_colours
+from searchbench.policy.ranker.signals.gather import gather, gather_with
+from searchbench.policy.ranker.signals.windows import Windows
+from searchbench.policy.ranker.training import Example, refine
+from searchbench.policy.ranker.weights import Weights, read_weights
+from searchbench.scoring.gold import select_gold
+from searchbench.scoring.rules import GoldRule
+from searchbench.snapshots.opening import open_sources
+from searchbench.snapshots.repositories import Repositories
+
+_GOLD_RULE = GoldRule(leave_out=("test", "doc", "changelog"))
+_MOST_FILES_READ = 4
+_PULL = 20.0
+
+
+@dataclass(frozen=True)
+class TaskExamples:
+    """What one task teaches each of the three models."""
+
+    task: Task
+    files: Example
+    files_without_history: Example
+    windows: list[Example]
+
+
+def fit_ranker(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> Weights:
+    """The shipped weights, moved towards these tasks as far as their number justifies."""
+    lessons, shipped = study(tasks, repositories, workers=workers), read_weights()
+    if not any(lesson.files.is_right.any() for lesson in lessons):
+        raise InputError("there is nothing to fit: no task has a gold source file that its issue leads to")
+    return Weights(
+        refine([lesson.files for lesson in lessons], shipped.files, _PULL),
+        refine([lesson.files_without_history for lesson in lessons], shipped.files_without_history, _PULL),
+        refine([example for lesson in lessons for example in lesson.windows], shipped.windows, _PULL),
+    )
+
+
+def study(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> list[TaskExamples]:
+    """In the order of the tasks, leaving out those with no gold or no candidate."""
+    by_snapshot = [list(group) for _, group in groupby(tasks, key=lambda task: task.sources)]
+    learn = partial(_lessons, repositories=repositories)
+    if workers == 1:
+        return list(chain.from_iterable(map(learn, by_snapshot)))
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        return list(chain.from_iterable(pool.map(learn, by_snapshot, chunksize=4)))
+
+
+def _lessons(tasks: Sequence[Task], repositories: Repositories) -> list[TaskExamples]:
+    gc.collect()  # The previous index is a cycle, and large.
+    with Index(open_sources(tasks[0].sources, repositories), cores=1) as index:
+        return [lesson for task in tasks if (lesson := _lesson(task, index))]
+
+
+def _lesson(task: Task, index: Index) -> TaskExamples | None:
+    gold = select_gold(task, _GOLD_RULE, index.graph).grades
+    query = without_colours(task.problem_statement)
+    gathered = gather(query, index)
+    if not gold or not gathered.shortlist:
+        return None
+    weight = len(gold) ** -0.5  # A wide fix says less about each of its files.
+    numbers = [index.graph.position[file] for file in gold]
+    with_history, without_history = (
+        Example(each.table, np.isin(each.shortlist, numbers), weight)
+        for each in (gathered, gather_with(query, index, no_history(index)))
+    )
+    with_lines = [file for file in gold if task.gold_hunks.get(file)][:_MOST_FILES_READ]
+    windows = [
+        _window_example(gathered.windows(index.graph.position[f]), task.gold_hunks[f], weight)
+        for f in with_lines
+    ]
+    return TaskExamples(task, with_history, without_history, windows)
+
+
+def _window_example(cut: Windows, hunks: Sequence[Lines], weight: float) -> Example:
+    is_changed = [any(first <= b and a <= last for a, b in hunks) for (first, last), _ in cut.windows]
+    return Example(cut.table, np.array(is_changed), weight)

@@ -1,0 +1,78 @@
+"""Which setting of a sweep wins: a function of its bundle, which holds no transfer run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.changes import brief
+from searchbench.experiments.tuning.sweep import BASE
+from searchbench.scoring.comparison import by_task, spent
+from searchbench.scoring.metrics.catalogue import lower_is_better
+from searchbench.scoring.rows import DIGITS, Row, rows_by_system
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`gap` is the difference of the two scores over the larger. `rejected` says why, or is None."""
+
+    setting: str
+    values: dict[str, float | str]
+    train: float | None
+    validation: float | None
+    gap: float | None
+    tokens: float | None
+    rejected: str | None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{key} = {brief(value)}" for key, value in self.values.items())
+
+
+def ranked_outcomes(bundle: Bundle) -> list[Outcome]:
+    """The winner first, and the rejected last: by validation, then train, then fewer tokens.
+
+    The base is never rejected, so that no setting wins by being worse but steadier. It also wins every tie.
+    """
+    rows = rows_by_system(bundle.runs, bundle.manifest.systems)
+    outcomes = [_outcome(name, rows[name], rows[BASE], bundle) for name in bundle.manifest.systems]
+    sign = 1 if lower_is_better(bundle.scorer.primary) else -1
+
+    def rank(outcome: Outcome) -> tuple[float, ...]:
+        costs = ((sign, outcome.validation), (sign, outcome.train), (1, outcome.tokens))
+        return bool(outcome.rejected), *(math.inf if value is None else by * value for by, value in costs)
+
+    return sorted(outcomes, key=rank)
+
+
+def _outcome(name: str, rows: Sequence[Row], base_rows: Sequence[Row], bundle: Bundle) -> Outcome:
+    details, metric = bundle.manifest.details, bundle.scorer.primary
+    scores = by_task(rows, lambda row: row["metrics"].get(metric))
+    train, validation = (
+        _mean([scores[task] for task in details["splits"][split] if task in scores])
+        for split in ("train", "validation")
+    )
+    gap = rejected = None
+    if train is None or validation is None:
+        rejected = f"no {metric} on a split"
+    else:
+        gap = round(abs(train - validation) / (max(abs(train), abs(validation)) or 1), DIGITS)
+        if gap > details["max_gap"]:
+            rejected = f"train and validation differ by over {details['max_gap']:.0%}"
+    if (
+        round(_completion(base_rows) - _completion(rows), DIGITS)
+        > bundle.scorer.rules.promotion.completion_drop
+    ):
+        rejected = "too many failed runs"
+    tokens = _mean(list(by_task(rows, partial(spent, "tokens")).values()))
+    values = details["settings"][name]
+    return Outcome(name, values, train, validation, gap, tokens, None if name == BASE else rejected)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return round(fmean(values), DIGITS) if values else None
+
+
+def _completion(rows: Sequence[Row]) -> float:
+    return _mean([row["status"] == "completed" for row in rows]) or 0.0

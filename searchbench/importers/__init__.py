@@ -1,0 +1,1 @@
+"""Searches that were made elsewhere, read from the files that their tools write."""

@@ -1,0 +1,127 @@
+"""Each predictions format as a function from its row to what it names. Fields tell the formats apart."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from searchbench.core.answers import files_in_reply, written_place
+from searchbench.core.errors import unknown
+from searchbench.inputs.records import string_list, structured
+from searchbench.tasks.patch import read_patch
+
+Row = dict[str, Any]
+
+_PLACE_FIELDS = ("locations", "functions", "found_entities")
+_AGENTLESS_FIELDS = ("found_edit_locs", "found_related_locs")
+_AGENTLESS_PLACE = re.compile(r"^[^\w\n]*(?:function|method|class|variable|line): *([\w.-]+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Named:
+    """Ranked files, and ranked places where they are listed apart, all as written.
+
+    `failure` says why there is no answer. `are_documents`: the names may be ids of any kind, not paths.
+    """
+
+    files: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
+    failure: str = ""
+    are_documents: bool = False
+
+
+def _flat(value: object) -> Iterator[object]:
+    """Tools that sample several times nest one list in another."""
+    for item in value if isinstance(value, list) else [value]:
+        yield from item if isinstance(item, list) else [item]
+
+
+def _listed(value: object) -> tuple[str, ...]:
+    value = structured(value)
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        raise ValueError(f"the list of files is not valid JSON: {value!r:.60}")
+    if value is None or isinstance(value, str):
+        return tuple(string_list(value, "files"))
+    return tuple(map(written_place, _flat(value)))
+
+
+def _files(row: Row, field: str) -> Named:
+    files = _listed(row[field])
+    places = [place for name in _PLACE_FIELDS if name in row for place in _listed(row[name])]
+    for name in filter(row.__contains__, _AGENTLESS_FIELDS):
+        places += _agentless_places(structured(row[name]), files)
+    return Named(files, tuple(places))
+
+
+def _agentless_places(value: object, files: tuple[str, ...]) -> Iterator[str]:
+    """Texts by file or in the order of the files; with several samples, a list of those."""
+    is_sampled = isinstance(value, list) and any(isinstance(item, dict | list) for item in _flat(value))
+    for sample in value if isinstance(value, list) and is_sampled else [value]:
+        by_file = dict(zip(files, sample, strict=False)) if isinstance(sample, list) else sample
+        for file, texts in by_file.items() if isinstance(by_file, dict) else ():
+            for text in _flat(texts):
+                yield from (f"{file}:{place}" for place in _AGENTLESS_PLACE.findall(str(text)))
+
+
+def _documents(row: Row, field: str) -> Named:
+    return Named(_listed(row[field]), are_documents=True)
+
+
+def _patch(row: Row, field: str) -> Named:
+    """The existing files that it changes, in its order. A file that it adds was not found by a search."""
+    patch = _text(row, field)
+    changes = read_patch(patch)
+    if not changes:
+        return Named(failure="the patch names no file" if patch.strip() else "the patch is empty")
+    edits = [change for change in changes if change.old]
+    places = (f"{edit.old}:{first}-{last}" for edit in edits for first, last in edit.lines)
+    return Named(tuple(str(edit.old) for edit in edits), tuple(places))
+
+
+def _reply(row: Row, field: str) -> Named:
+    if isinstance(row[field], dict):
+        return named_in(row[field])
+    if isinstance(row[field], list):
+        return _files(row, field)
+    files = files_in_reply(_text(row, field))
+    return Named(failure='the reply holds no {"files": [...]}') if files is None else Named(tuple(files))
+
+
+def _any_kind(row: Row, field: str) -> Named:
+    """A field whose name does not say what it holds."""
+    value = row[field]
+    if isinstance(value, dict) or (isinstance(value, str) and '"files"' in value):
+        return _reply(row, field)
+    if isinstance(value, str) and read_patch(value):
+        return _patch(row, field)
+    is_prose = isinstance(value, str) and re.search(r"\w \w+ \w", value) and structured(value) is value
+    return _reply(row, field) if is_prose else _files(row, field)
+
+
+def _text(row: Row, field: str) -> str:
+    if not isinstance(row[field], str | None):
+        raise ValueError(f"{field} must be text, found {row[field]!r:.60}")
+    return row[field] or ""
+
+
+FORMATS: dict[str, Callable[[Row, str], Named]] = {
+    **dict.fromkeys(
+        ("files", "found_files", "predicted_files", "pred_files", "ranked_files", "paths"), _files
+    ),
+    "documents": _documents,
+    **dict.fromkeys(("model_patch", "patch"), _patch),
+    **dict.fromkeys(("reply", "response", "completion", "json_completion", "output"), _reply),
+    **dict.fromkeys(("answer", "prediction", "predictions", "value", "file", "path"), _any_kind),
+}
+
+
+def named_in(row: Row) -> Named:
+    """Raises ValueError with the cause."""
+    for field, read in FORMATS.items():
+        if field in row:
+            return read(row, field)
+    misspelt = [field for field in row if get_close_matches(field, FORMATS, cutoff=0.75)]
+    if misspelt:
+        raise ValueError(unknown("field", misspelt[0], FORMATS))
+    raise ValueError(f"expected files, found_files, model_patch or reply among: {', '.join(row):.100}")

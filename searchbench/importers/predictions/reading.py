@@ -1,0 +1,195 @@
+"""From predictions files to one prediction for each system, task and repeat, with every problem listed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from searchbench.core.answers import files_in_reply
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.trace import STATUSES
+from searchbench.importers.predictions.formats import FORMATS, Named, Row, named_in
+from searchbench.inputs.records import Record, Records
+from searchbench.inputs.trec import number, read_records_or, run_records
+
+ID_FIELDS = ("instance_id", "id", "task_id", "text_id", "query_id", "qid", "instance", "task")
+
+_ONE_FILE_A_ROW = ("file", "path")
+_PATCH_START = re.compile(r"\s*(diff -|--- \S|From [0-9a-f]{40} |Index: )")
+_SUFFIXES = re.compile(
+    r"(\.(jsonl?|ndjson|[ct]sv|txt|md|ya?ml|parquet|trec|run|patch|diff|gz))+$", re.IGNORECASE
+)
+_MOST_REPEATS = 100
+_SPELLINGS_SUGGESTED = 5
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`where` is `file:line`."""
+
+    where: str
+    named: Named
+    committed: int | None = None
+    confidence: float | None = None
+    status: str = "completed"
+
+
+@dataclass
+class Predicted:
+    """One system's predictions, by task and repeat."""
+
+    path: Path
+    name: str
+    runs: dict[tuple[str, int], Prediction] = field(default_factory=dict)
+
+    @cached_property
+    def repeats(self) -> list[int]:
+        return sorted({repeat for _, repeat in self.runs})
+
+
+def read_predictions(paths: Sequence[Path], ids: Collection[str]) -> tuple[dict[str, Predicted], list[str]]:
+    """The systems by name, from the rows that could be read, and the problems of all the others."""
+    systems: list[Predicted] = []
+    problems: list[str] = []
+    for path in paths:
+        records = _records(path)
+        found = _systems(path, records, ids)
+        if not found and not records.problems:
+            raise InputError(f"{path}: holds no prediction")
+        problems += sorted(records.problems, key=_line)
+        systems += found
+    return dict(zip(_distinct_names(systems), systems, strict=True)), problems
+
+
+def _line(problem: str) -> tuple[str, int]:
+    place = re.match(r"(.*?):(?: row )?(\d+):", problem)
+    return (place[1], int(place[2])) if place else (problem, 0)
+
+
+def _records(path: Path) -> Records:
+    """A file of rows, a file with one task's answer, or a folder of those."""
+    if not path.is_dir():
+        records = read_records_or(_whole_text, path, ID_FIELDS)
+        if len(records.rows) == 1 and not _id_of(records.rows[0]):
+            records.rows = [replace(records.rows[0], key=_stem(path))]
+        return records
+    gathered = Records()
+    for file in sorted(child for child in path.iterdir() if child.is_file() and child.name[0] != "."):
+        try:
+            records = _records(file)
+        except InputError as error:
+            records = Records(problems=[str(error)])
+        gathered.rows += records.rows
+        gathered.problems += records.problems
+    return gathered
+
+
+def _whole_text(text: str, path: Path) -> Records | None:
+    """A TREC run, a bare patch or a bare reply."""
+    if _PATCH_START.match(text):
+        return Records([Record(f"{path}:1", {"patch": text})])
+    ends_in_object = text.rstrip().rstrip("`").rstrip().endswith("}") and text.lstrip()[0] not in "[{"
+    is_rows = {".jsonl", ".yaml", ".yml", ".csv", ".tsv"}.intersection(path.suffixes)
+    if ends_in_object and not is_rows and files_in_reply(text) is not None:
+        return Records([Record(f"{path}:1", {"reply": text})])
+    return run_records(text, path)
+
+
+def _stem(path: Path) -> str:
+    return "predictions" if str(path) == "-" else _SUFFIXES.sub("", path.absolute().name) or path.name
+
+
+def _id_of(record: Record) -> str:
+    given = next((record.fields[name] for name in ID_FIELDS if name in record.fields), None)
+    return str(given).strip() if isinstance(given, str | int) else record.key or ""
+
+
+def _systems(path: Path, records: Records, ids: Collection[str]) -> list[Predicted]:
+    systems: dict[str, Predicted] = {}
+    stem = _stem(path)
+    for record in _one_row_a_run(records):
+        row, task = record.fields, _id_of(record)
+        if len(ids) == 1 and record.key == stem and not path.is_dir():
+            (task,) = ids
+        try:
+            if task not in ids:
+                spellings = ids if len(records.problems) < _SPELLINGS_SUGGESTED else ()
+                raise ValueError(unknown("task", task, spellings) if task else "instance_id is missing")
+            run, prediction = (task, _repeat(row)), _prediction(record)
+            name = str(row.get("system") or stem)
+            earlier = systems.setdefault(name, Predicted(path, name)).runs.setdefault(run, prediction)
+            if earlier is not prediction:
+                raise ValueError(f"{task} is already at {earlier.where}")
+        except ValueError as error:
+            records.problems.append(f"{record.where}: {error}")
+    return list(systems.values())
+
+
+def _one_row_a_run(records: Records) -> Iterator[Record]:
+    """A table with a `file` or `path` column has a row for each file, ordered by `rank` or `score`."""
+    groups: dict[tuple[str, ...], list[tuple[float, Record, str]]] = defaultdict(list)
+    for record in records.rows:
+        row = record.fields
+        column = next((name for name in FORMATS if name in row), None)
+        if column is None or column not in _ONE_FILE_A_ROW or not isinstance(row[column], str):
+            yield record
+            continue
+        order, sign = ("rank", 1) if "rank" in row else ("score", -1)
+        if (value := number(row.get(order, 0))) is None:
+            records.problems.append(f"{record.where}: {order} must be a number, found {row[order]!r:.40}")
+            continue
+        run = (_id_of(record), str(row.get("system")), str(row.get("repeat")))
+        groups[run].append((sign * value, record, row[column]))
+    for group in groups.values():
+        first, files = group[0][1], [file for *_, file in sorted(group, key=lambda each: each[0])]
+        yield replace(first, fields={**first.fields, "files": files})
+
+
+def _prediction(record: Record) -> Prediction:
+    row = record.fields
+    named = named_in(row)
+    # Other tools have a `status` of their own, which says nothing about the answer.
+    if row.get("status") in STATUSES[1:]:
+        return Prediction(record.where, Named(failure=str(row.get("error") or "")), status=row["status"])
+    if named.failure:
+        return Prediction(record.where, named, status="invalid-answer")
+    return Prediction(record.where, named, _whole(row, "committed"), _confidence(row))
+
+
+def _whole(row: Row, name: str) -> int | None:
+    if row.get(name) in (None, ""):
+        return None
+    if (value := number(row[name])) is None or value < 0 or not value.is_integer():
+        raise ValueError(f"{name} must be a whole number from 0, found {row[name]!r:.40}")
+    return int(value)
+
+
+def _repeat(row: Row) -> int:
+    if (repeat := _whole(row, "repeat") or 0) >= _MOST_REPEATS:
+        raise ValueError(f"repeat must be under {_MOST_REPEATS}, found {repeat}")
+    return repeat
+
+
+def _confidence(row: Row) -> float | None:
+    metrics = row.get("metrics")
+    given = row.get("confidence", metrics.get("confidence") if isinstance(metrics, dict) else None)
+    if given in (None, ""):
+        return None
+    # A spreadsheet may write a decimal comma, and below 1 that cannot be a thousands mark.
+    if (value := number(str(given).replace(",", "."))) is None or not 0 <= value <= 1:
+        raise ValueError(f"confidence must be a probability from 0 to 1, found {given!r:.40}")
+    return value
+
+
+def _distinct_names(systems: Sequence[Predicted]) -> list[str]:
+    """Where two systems share a name, their files, then their folders, then a number tell them apart."""
+    names = [system.name for system in systems]
+    for prefix_of in (_stem, lambda path: path.absolute().parent.name):
+        counts = Counter(names)
+        names = [
+            f"{prefix}/{name}" if counts[name] > 1 and (prefix := prefix_of(system.path)) != name else name
+            for name, system in zip(names, systems, strict=True)
+        ]
+    return [f"{name}#{at}" if names.count(name) > 1 else name for at, name in enumerate(names, 1)]

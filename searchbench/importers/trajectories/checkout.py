@@ -1,0 +1,74 @@
+"""Where the repository lay on the agent's machine. No format records it reliably."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from searchbench.importers.trajectories.trajectory import Trajectory
+from searchbench.sightings.observer import shell_command
+from searchbench.sightings.results import PATH_KEYS, plain_keys
+from searchbench.sightings.workspace import absolute, looks_like_file
+from searchbench.snapshots.combined import workspace_path
+from searchbench.snapshots.snapshot import Snapshot
+
+_UNKNOWN = "/checkout"
+_UPLOADED = re.compile(r"<uploaded_files>\s*(/\S+)")
+_CONVENTIONAL = re.compile(r"/(?:testbed|workspace/[^/]+__[^/]+|repo|app)(?=/|$)")
+_HOLDS_CHECKOUTS = re.compile(r"/(?:app|workspace|work|root|repos?|code|src|tmp|home(?:/[^/]+)?)?")
+_WORD = re.compile(r"[\w.@+/-]++")
+_CD = re.compile(r"""\bcd +["']?([^\s;&|"']+)""")
+
+
+def find_root(trajectory: Trajectory, snapshot: Snapshot | None) -> str:
+    """The folder under which most of the run's paths are files of the snapshot; else the best sign of one."""
+    start = absolute(trajectory.folder) if trajectory.folder else ""
+    commands = [shell_command(call.arguments) or "" for call in trajectory.calls]
+    words = {word for command in commands for word in _WORD.findall(command.partition("<<")[0])}
+    words |= {path.partition(":L")[0] for call in trajectory.calls for path in _paths(call.arguments)}
+    whole = {absolute(word) for word in words if re.match(r"/|[A-Za-z]:[/\\]", word)}
+    relative = {posixpath.normpath(word) for word in words if looks_like_file(word)} - whole
+    visited = Counter(absolute(path, start or "/") for command in commands for path in _CD.findall(command))
+    uploaded = _UPLOADED.search(trajectory.prompt)
+    stated = absolute(uploaded[1]) if uploaded else _inner_checkout(start, visited)
+    if snapshot:
+        files = {workspace_path(name, entry) for name, entry in snapshot.files.items()}
+        votes = _votes(
+            whole | {absolute(path, folder) for path in relative for folder in {start, *visited} if folder},
+            files,
+        )
+        # Tests and installed copies repeat parts of a repository, so a stated folder that fits at all wins.
+        return stated if stated in votes or (stated and not votes) else _best(votes, whole, visited)
+    return stated or _best(_votes(whole, {path for path in relative if "/" in path}), whole, visited)
+
+
+def _paths(arguments: dict[str, Any]) -> Iterator[str]:
+    for key, value in plain_keys(arguments).items():
+        if key in PATH_KEYS:
+            yield from (
+                path for path in (value if isinstance(value, list) else [value]) if isinstance(path, str)
+            )
+
+
+def _inner_checkout(start: str, visited: Counter[str]) -> str:
+    """An agent that starts in a folder such as /app, and keeps entering one inside it, works there."""
+    if start in visited or not _HOLDS_CHECKOUTS.fullmatch(start):
+        return start
+    folder, visits = next(iter(visited.most_common(1)), (start, 0))
+    return folder if posixpath.dirname(folder) == start and 2 * visits > max(visited.total(), 3) else start
+
+
+def _votes(paths: Collection[str], files: Collection[str]) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for path in sorted(paths):
+        cuts = (slash.start() for slash in re.finditer("/", path[:1024]))
+        if (cut := next((at for at in cuts if path[at + 1 :] in files), None)) is not None:
+            votes[path[:cut] or "/"] += 1
+    return Counter({folder: count for folder, count in votes.items() if "-packages" not in folder})
+
+
+def _best(votes: Counter[str], whole: set[str], visited: Counter[str]) -> str:
+    conventional = Counter(match[0] for match in map(_CONVENTIONAL.match, sorted(whole)) if match)
+    stated = Counter({folder: count for folder, count in visited.items() if folder in whole})
+    return next((signs.most_common(1)[0][0] for signs in (votes, conventional, stated) if signs), _UNKNOWN)

@@ -1,0 +1,112 @@
+"""The JSON in a stream: one document, a list of event lines, or a run on each line."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import orjson
+
+from searchbench.core.errors import InputError
+from searchbench.inputs.text import decode
+
+MAX_RUN_BYTES = 256 << 20
+
+_MOST_BROKEN_LINES = 1000
+
+
+@dataclass(frozen=True)
+class Document:
+    """`line` is set where the file holds a run on each line."""
+
+    name: str
+    value: Any
+    line: int | None = None
+
+    @property
+    def where(self) -> str:
+        return f"{self.name}:{self.line or 1}"
+
+
+def read_documents(
+    stream: IO[bytes], name: str, is_run: Callable[[Any], bool], warn: Callable[[str], None]
+) -> Iterator[Document]:
+    """Lines that are whole runs are read one at a time. A broken line is reported; the others are kept."""
+    first = _bounded(stream.readline(MAX_RUN_BYTES + 1), name)
+    try:
+        value = _parsed(first)
+    except ValueError:
+        value = None
+    if value is not None and is_run(value):
+        yield from _run_a_line(value, stream, name, warn)
+        return
+    text = decode(_bounded(first + stream.read(MAX_RUN_BYTES + 1 - len(first)), name))
+    if not text or text.isspace():
+        raise InputError(f"{name}: {'not a text file' if text is None else 'the file is empty'}")
+    try:
+        value = _parsed(text)
+    except ValueError as error:
+        rows, broken = _lines(text, name)
+        if not rows:
+            raise InputError(_invalid(name, getattr(error, "lineno", 1), error)) from None
+        if any(is_run(row.value) for row in rows):
+            yield from rows
+        else:
+            yield Document(name, [row.value for row in rows])
+        for problem in broken:
+            warn(problem)
+    else:
+        is_list_of_runs = isinstance(value, list) and value and all(map(is_run, value))
+        yield from (Document(name, each) for each in (value if is_list_of_runs else [value]))
+
+
+def _run_a_line(first: Any, stream: IO[bytes], name: str, warn: Callable[[str], None]) -> Iterator[Document]:
+    line = stream.readline(MAX_RUN_BYTES + 1)
+    yield Document(name, first, 1 if line.strip() else None)
+    number, broken = 2, 0
+    while line:
+        try:
+            if _bounded(line, f"{name}:{number}").strip():
+                yield Document(name, _parsed(line), number)
+        except ValueError as error:
+            warn(_invalid(name, number, error))
+            if (broken := broken + 1) == _MOST_BROKEN_LINES:
+                raise InputError(f"{name}:{number}: gave up after {broken} broken lines") from None
+        line, number = stream.readline(MAX_RUN_BYTES + 1), number + 1
+
+
+def _lines(text: str, name: str) -> tuple[list[Document], list[str]]:
+    """Other output may be mixed in, as when standard error went to the same file."""
+    rows, broken = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("{"):
+            try:
+                rows.append(Document(name, _parsed(line), number))
+            except ValueError as error:
+                broken.append(_invalid(name, number, error))
+                if len(broken) == _MOST_BROKEN_LINES:
+                    break
+    return rows, broken
+
+
+def _bounded(content: bytes, where: str) -> bytes:
+    if len(content) > MAX_RUN_BYTES:
+        raise InputError(f"{where}: a run is larger than the limit of {MAX_RUN_BYTES >> 20} MiB")
+    return content
+
+
+def _parsed(content: bytes | str) -> Any:
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError:
+        pass
+    # Agents write NaN, and cut text in the middle of a surrogate pair. Only the slower parser takes those.
+    try:
+        value = json.loads(content, parse_constant=lambda _: None)
+        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _invalid(name: str, line: int, error: ValueError) -> str:
+    return f"{name}:{line}: not valid JSON: {getattr(error, 'msg', error)}"

@@ -1,0 +1,40 @@
+"""Plain OpenAI or Anthropic message lists, bare or under `messages`, and logs of a run's last completion."""
+
+from typing import Any
+
+from searchbench.importers.trajectories.conversation import TurnBuilder
+from searchbench.importers.trajectories.trajectory import Trajectory
+from searchbench.importers.trajectories.values import at, text_of, usage_of
+
+
+def matches(document: Any) -> bool:
+    messages = document.get("messages") if isinstance(document, dict) else document
+    return isinstance(messages, list) and any(at(message, "role") for message in messages)
+
+
+def read(document: Any) -> Trajectory:
+    fields = document if isinstance(document, dict) else {"messages": document}
+    conversation = TurnBuilder()
+    for message in fields["messages"]:
+        if not message.get("is_demo"):
+            conversation.add(message)
+    response = fields.get("response")
+    if isinstance(last := at(response, "choices", 0, "message") or response, dict):
+        conversation.extend(turn := conversation.begin(), last)
+        turn.usage = usage_of(at(response, "usage"), fields.get("cost"))
+    turns = conversation.turns
+    total = usage_of(fields.get("usage"))
+    outputs = (call.output or "" for turn in turns for call in turn.calls)
+    return Trajectory(
+        "messages",
+        turns,
+        len(turns),
+        model=text_of(fields.get("model") or at(response, "model")),
+        instance_id=text_of(fields.get("instance_id")),
+        prompt=conversation.prompt,
+        # This wrapper is the mark of a harness that starts a new shell for each command.
+        keeps_directory=not any(output.startswith("<returncode>") for output in outputs),
+        total=total,
+        lacks_usage=total is None and not all(turn.usage for turn in turns),
+        resolved=fields["resolved"] if isinstance(fields.get("resolved"), bool) else None,
+    )

@@ -1,0 +1,1 @@
+"""Readers of users' files: text, rows, JSON, archives, settings and plug-ins."""

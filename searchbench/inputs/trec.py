@@ -1,0 +1,91 @@
+"""TREC's two formats, runs and qrels: columns between spaces, with no header."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from searchbench.inputs.records import Records, parse_records, read_records
+from searchbench.inputs.text import input_text, read_bytes
+
+_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
+_QRELS_LINE = re.compile(r"\s*[^\s{\[]\S*\s+(?:Q0|[\d.]+)\s+\S+\s+[-+]?\d+\s*")
+_RUN_LINE = re.compile(rf"\s*[^\s{{\[]\S*\s+(?:Q0|\d+)\s+\S+\s+\d+\s+{_NUMBER}\s+\S+\s*", re.IGNORECASE)
+
+TextReader = Callable[[str, Path], Records | None]
+"""Rows from a file's text, or None if it is not in the reader's format."""
+
+
+def read_records_or(reader: TextReader, path: Path, id_fields: Collection[str]) -> Records:
+    """As `read_records`, but `reader` may claim the text first."""
+    content = read_bytes(path)
+    if content.startswith(b"PAR1"):
+        return read_records(path, id_fields)
+    text = input_text(content, path)
+    return reader(text, path) or parse_records(text, path, id_fields)
+
+
+def column(text: str) -> str:
+    """An id or a path with its spaces escaped, as a column cannot hold them."""
+    return re.sub(r"[\s%]", lambda match: quote(match[0]), text)
+
+
+def qrels_records(text: str, path: Path) -> Records | None:
+    """A task row for each topic. Documents judged 1 or more are its gold, with their grades."""
+    if not _begins_with(_QRELS_LINE, text):
+        return None
+    records, topics = Records(), dict[str, tuple[str, dict[str, int]]]()
+    for where, (topic, _, document, grade) in _rows(text, path, "topic iteration document grade", records):
+        judged = topics.setdefault(topic, (where, {}))[1]
+        if not re.fullmatch(r"[-+]?[0-9]{1,2}", grade):
+            records.problems.append(f"{where}: the grade must be a whole number under 100, found {grade!r}")
+        elif judged.setdefault(document, int(grade)) != int(grade):
+            records.problems.append(f"{where}: {document} already has another grade for {topic}")
+    for topic, (where, judged) in topics.items():
+        grades = {document: grade for document, grade in judged.items() if grade > 0}
+        records.add(where, {"instance_id": topic, "gold_files": list(grades), "grades": grades})
+    return records
+
+
+def run_records(text: str, path: Path) -> Records | None:
+    """A row for each tag and topic, with `documents` in trec_eval's order: by score, then by falling id."""
+    if not _begins_with(_RUN_LINE, text):
+        return None
+    records, runs = Records(), dict[tuple[str, str], tuple[str, dict[str, float]]]()
+    layout = "topic Q0 document rank score tag"
+    for where, (topic, _, document, _, score, tag) in _rows(text, path, layout, records):
+        scores = runs.setdefault((tag, topic), (where, {}))[1]
+        if (value := number(score)) is None:
+            records.problems.append(f"{where}: the score must be a number, found {score!r}")
+        else:
+            scores[document] = max(value, scores.get(document, value))
+    for (tag, topic), (where, scores) in runs.items():
+        ranked = sorted(scores, key=lambda document: (scores[document], document), reverse=True)
+        records.add(where, {"instance_id": topic, "system": tag, "documents": ranked})
+    return records
+
+
+def number(value: object) -> float | None:
+    try:
+        parsed = float(str(value))
+    except ValueError:
+        return None
+    return parsed if math.isfinite(parsed) else None
+
+
+def _begins_with(line: re.Pattern[str], text: str) -> bool:
+    first = [each for each in text[:20_000].split("\n") if each.strip() and not each.startswith("#")]
+    return bool(first and line.fullmatch(first[0][:2000]))
+
+
+def _rows(text: str, path: Path, layout: str, records: Records) -> Iterator[tuple[str, list[str]]]:
+    width, name = len(layout.split()), str(path)
+    for line_number, line in enumerate(text.split("\n"), 1):
+        cells = line.split()
+        if not cells or line.startswith("#"):
+            continue
+        if len(cells) == width:
+            yield f"{name}:{line_number}", list(map(unquote, cells)) if "%" in line else cells
+        else:
+            records.problems.append(f"{name}:{line_number}: expected {layout}, found {len(cells)} columns")

@@ -1,0 +1,88 @@
+"""Anthropic's Messages API."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from searchbench.core.errors import import_extra
+from searchbench.core.trace import Usage
+from searchbench.models.messages import Call, Message, Reply
+from searchbench.models.requests import request
+from searchbench.models.spec import ModelSpec
+from searchbench.tools.tool import Tool
+
+_THINKING_BLOCKS = ("thinking", "redacted_thinking")
+# With no timeout of its own, the SDK refuses long replies unless they are streamed.
+_REQUEST_SECONDS = 900.0
+
+
+class AnthropicModel:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._sdk = import_extra("anthropic", "models")
+        # The SDK adds /v1 itself, and one address should serve both APIs.
+        base_url = spec.base_url and spec.base_url.rstrip("/").removesuffix("/v1")
+        self._client = self._sdk.Anthropic(
+            api_key=spec.key(), base_url=base_url, max_retries=spec.retries, timeout=_REQUEST_SECONDS
+        )
+
+    def reply(
+        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
+    ) -> Reply:
+        body: dict[str, Any] = {
+            "model": self._spec.name,
+            "system": preamble,
+            "messages": _written(messages),
+            "max_tokens": self._spec.max_output_tokens,
+            "extra_body": self._spec.options,
+        }
+        if tools:
+            body["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                for tool in tools
+            ]
+            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": {"type": "none"}})
+        create = self._client.messages.with_raw_response.create
+        return request(self._sdk, self._spec.key_env, lambda: create(**body), self._read)
+
+    def _read(self, body: dict[str, Any]) -> Reply:
+        blocks = body["content"]
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        calls = tuple(
+            Call(block["id"], block["name"], json.dumps(block.get("input", {}), ensure_ascii=False))
+            for block in blocks
+            if block["type"] == "tool_use"
+        )
+        thinking = [block for block in blocks if block["type"] in _THINKING_BLOCKS]
+        message = Message("assistant", text, calls, native={"thinking": thinking} if thinking else None)
+        return Reply(message, self._usage(body.get("usage") or {}), body.get("stop_reason") == "refusal")
+
+    def _usage(self, usage: dict[str, Any]) -> Usage | None:
+        cached, written = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens") or 0
+        # input_tokens leaves out what was read from the cache or written to it.
+        total = (usage.get("input_tokens") or 0) + (cached or 0) + written
+        return self._spec.usage(total, usage.get("output_tokens") or 0, cached, written) if total else None
+
+
+def _written(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    turns: list[dict[str, Any]] = []
+    for message in messages:
+        role = "assistant" if message.role == "assistant" else "user"
+        if blocks := _blocks(message):
+            if not turns or turns[-1]["role"] != role:
+                turns.append({"role": role, "content": []})
+            turns[-1]["content"] += blocks
+    if turns:
+        # Other providers cache a prompt unasked. Without this, every turn would pay for all before it.
+        turns[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    return turns
+
+
+def _blocks(message: Message) -> list[dict[str, Any]]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.text}]
+    return [
+        *(message.native or {}).get("thinking", ()),
+        *([{"type": "text", "text": message.text}] if message.text.strip() else []),
+        *({"type": "tool_use", "id": c.id, "name": c.tool, "input": c.parsed() or {}} for c in message.calls),
+    ]

@@ -1,0 +1,145 @@
+"""The model loop: ask, run the tools that were called, and ask again until there is an answer."""
+
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+
+from searchbench.core.errors import RunFailure, unknown
+from searchbench.core.tokens import count_tokens
+from searchbench.core.trace import Event, Note, Sighting, Step, Totals
+from searchbench.models.messages import Call, ContextOverflow, Message, Reply, message_tokens
+from searchbench.models.recording import reply_note
+from searchbench.models.spec import ModelSpec, RunLimits
+from searchbench.sandbox.secrets import without_secrets
+from searchbench.tools.tool import Tool, ToolResult, schema_tokens
+
+Objection = Callable[[str], str | None]
+"""What is wrong with a reply as an answer, if anything."""
+
+_DROPPED = "[dropped to fit the context]"
+
+
+def any_text(text: str) -> str | None:
+    return None if text.strip() else "Your reply was empty. Give your answer."
+
+
+class ModelLoop:
+    """`messages` starts with the earlier ones and grows, so it can be saved and continued.
+
+    `sightings` are all that its tools have shown.
+    """
+
+    def __init__(
+        self,
+        model: ModelSpec,
+        tools: Sequence[Tool],
+        preamble: str,
+        limits: RunLimits,
+        earlier: Sequence[Message] = (),
+    ) -> None:
+        self.messages = list(earlier)
+        self.sightings: list[Sighting] = []
+        self._model, self._key_env = model.build(), model.key_env
+        self._tools = {tool.name: tool for tool in tools}
+        self._preamble, self._limits = preamble, limits
+        self._schema_tokens = schema_tokens(tools)
+
+    def ask(self, question: str, objection: Objection = any_text) -> Generator[Event, None, str]:
+        """Yields the trace and returns the answer. A reply that draws an objection gets one more try."""
+        self._calls, self._billed, self._started = 0, 0, time.monotonic()
+        self._stop: str | None = None
+        schemas = [tool.schema() for tool in self._tools.values()]
+        prompt = {"preamble": self._preamble, "question": question, "tools": schemas}
+        yield Note("prompt", prompt | {"schema_tokens": self._schema_tokens})
+        self.messages.append(Message("user", question))
+        objected = incomplete = False
+        for turn in range(1, self._limits.turns + 1):
+            reply, ending = self._next_reply(self._reason_to_end(turn))
+            self._billed += (reply.usage and reply.usage.tokens) or self._context_tokens()
+            incomplete |= reply.usage is None
+            if ending:
+                yield Note("last-turn", {"step": turn, "reason": ending})
+            yield reply_note(turn, reply)
+            yield Totals(model_calls=turn, incomplete=incomplete)
+            if reply.message.calls:
+                yield from self._run_calls(turn, reply)
+                continue
+            yield Step(turn, "", usage=reply.usage, reason=reply.message.text)
+            if reply.refused:
+                raise RunFailure("model-error", f"the model refused: {reply.message.text[:300]}")
+            if not (complaint := objection(reply.message.text)):
+                return reply.message.text
+            if ending or objected:
+                status = "budget" if ending and not objected and ending != self._stop else "invalid-answer"
+                raise RunFailure(status, f"no usable answer: {ending or 'the model was asked twice'}")
+            objected = True
+            self.messages.append(Message("user", complaint))
+        raise AssertionError("the last turn always ends the run")
+
+    def _reason_to_end(self, turn: int) -> str | None:
+        limits = self._limits
+        reached = {
+            "turns": turn == limits.turns,
+            "tool calls": self._calls >= limits.tool_calls,
+            # Going on costs this turn and a last one, and each sends the whole context.
+            "tokens": self._billed + 2 * self._context_tokens() > limits.tokens,
+            "time": time.monotonic() - self._started >= limits.seconds,
+        }
+        return self._stop or next(
+            (f"the limit on {name} is reached" for name in reached if reached[name]), None
+        )
+
+    def _context_tokens(self) -> int:
+        return self._schema_tokens + count_tokens(self._preamble) + message_tokens(self.messages)
+
+    def _next_reply(self, ending: str | None) -> tuple[Reply, str | None]:
+        while True:
+            last = [Message("user", f"Stop searching: {ending}. Give your answer now.")] if ending else []
+            try:
+                reply = self._model.reply(
+                    self._preamble, [*self.messages, *last], list(self._tools.values()), not ending
+                )
+            except ContextOverflow as overflow:
+                if not self._drop_outputs():
+                    raise RunFailure("budget", f"the prompt does not fit the model: {overflow}") from None
+                ending = "the context is full"
+                continue
+            if ending or reply.refused:
+                reply = replace(reply, message=replace(reply.message, calls=()))
+            self.messages += [*last, reply.message]
+            return reply, ending
+
+    def _drop_outputs(self) -> bool:
+        """Drop the longer half of the tool outputs. False if none is left to drop."""
+        sizes = [(-len(m.text), n) for n, m in enumerate(self.messages) if m.role == "tool"]
+        droppable = sorted(pair for pair in sizes if -pair[0] > len(_DROPPED))
+        for _, number in droppable[: (len(droppable) + 1) // 2]:
+            self.messages[number] = replace(self.messages[number], text=_DROPPED)
+        return bool(droppable)
+
+    def _run_calls(self, turn: int, reply: Reply) -> Iterator[Step]:
+        for number, call in enumerate(reply.message.calls):
+            arguments = call.parsed()
+            step = Step(turn, call.tool, {"malformed": call.arguments} if arguments is None else arguments)
+            step = step if number else replace(step, usage=reply.usage, reason=reply.message.text)
+            try:
+                result = self._result(call)
+            except Exception:
+                yield step  # The turn was paid for.
+                raise
+            text = without_secrets(result.text, self._key_env) or "(no output)"
+            self._stop = self._stop or result.stop
+            self.sightings += result.sightings
+            self.messages.append(Message("tool", text, call_id=call.id))
+            step = replace(step, sightings=result.sightings, frontier=result.frontier)
+            yield replace(step, output=text, evidence_tokens=count_tokens(text))
+
+    def _result(self, call: Call) -> ToolResult:
+        self._calls += 1
+        if self._calls > self._limits.tool_calls or time.monotonic() - self._started >= self._limits.seconds:
+            return ToolResult.error("not run: a limit is reached")
+        if call.tool not in self._tools:
+            return ToolResult.error(unknown("tool", call.tool, self._tools))
+        if (arguments := call.parsed()) is None:
+            return ToolResult.error("the arguments are not a JSON object")
+        return self._tools[call.tool].run(arguments)

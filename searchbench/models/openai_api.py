@@ -1,0 +1,88 @@
+"""Chat completions, as OpenAI and the servers compatible with it speak them."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+from searchbench.core.errors import import_extra
+from searchbench.core.trace import Usage
+from searchbench.models.messages import Call, Message, Reply
+from searchbench.models.requests import request
+from searchbench.models.spec import ModelSpec
+from searchbench.tools.tool import Tool
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+
+
+class OpenAIModel:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+        self._sdk = import_extra("openai", "models")
+        self._client = self._sdk.OpenAI(api_key=spec.key(), base_url=spec.base_url, max_retries=spec.retries)
+
+    def reply(
+        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
+    ) -> Reply:
+        # OpenAI's reasoning models refuse the older name, and several other servers know no other.
+        host = urlsplit(str(self._client.base_url)).hostname or ""
+        cap = "max_completion_tokens" if host.endswith(("openai.com", "azure.com")) else "max_tokens"
+        body: dict[str, Any] = {
+            "model": self._spec.name,
+            "messages": [{"role": "system", "content": preamble}, *map(_written, messages)],
+            "extra_body": self._spec.options,
+            cap: self._spec.max_output_tokens,
+        }
+        if tools:
+            body["tools"] = [{"type": "function", "function": tool.schema()} for tool in tools]
+            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": "none"})
+        create = self._client.chat.completions.with_raw_response.create
+        return request(
+            self._sdk, self._spec.key_env, lambda: create(**body), lambda got: self._read(got, len(messages))
+        )
+
+    def _read(self, body: dict[str, Any], position: int) -> Reply:
+        choice = body["choices"][0]
+        said, calls = choice["message"], []
+        native = {name: said[name] for name in _REASONING_FIELDS if said.get(name)}
+        for number, entry in enumerate(said.get("tool_calls") or ()):
+            function = entry.get("function") or {}
+            given = function.get("arguments") or ""
+            arguments = given if isinstance(given, str) else json.dumps(given)
+            call_id = str(entry.get("id") or f"call_{position}_{number}")
+            calls.append(Call(call_id, str(function.get("name") or "unnamed"), arguments))
+            if "extra_content" in entry:
+                native.setdefault("extra_content", {})[call_id] = entry["extra_content"]
+        content = said.get("content") or said.get("refusal") or ""
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        refused = bool(said.get("refusal")) or choice.get("finish_reason") == "content_filter"
+        message = Message("assistant", text, tuple(calls), native=native or None)
+        return Reply(message, self._usage(body.get("usage") or {}), refused)
+
+    def _usage(self, usage: dict[str, Any]) -> Usage | None:
+        # No prompt is empty: a server that says 0 did not count.
+        if not usage.get("prompt_tokens"):
+            return None
+        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+        return self._spec.usage(int(usage["prompt_tokens"]), int(usage.get("completion_tokens") or 0), cached)
+
+
+def _written(message: Message) -> dict[str, Any]:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+    native = message.native or {}
+    extras = native.get("extra_content", {})
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            # Servers parse earlier calls again, and refuse a conversation that holds a malformed one.
+            "function": {"name": call.tool, "arguments": call.arguments if call.parsed() else "{}"},
+            **({"extra_content": extras[call.id]} if call.id in extras else {}),
+        }
+        for call in message.calls
+    ]
+    reasoning = {name: native[name] for name in _REASONING_FIELDS if name in native}
+    return {"role": message.role, "content": message.text, **reasoning} | (
+        {"tool_calls": calls} if calls else {}
+    )

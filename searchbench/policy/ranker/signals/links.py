@@ -1,0 +1,95 @@
+"""Signals one step away: from the code and tests that match best, to what they use or change with."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from searchbench.core.graph import Floats, distinct
+from searchbench.index.history import History
+from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.ranker.signals.case import Case, Reason, relative
+from searchbench.policy.ranker.signals.mentions import WORD, definitions_named
+
+_SEED_PASSAGES = 8
+_SEED_FILES = 10
+_LONGEST_SEED = 150
+
+
+def add_link_signals(case: Case, history: History) -> None:
+    classes = np.array(case.index.graph.classes, dtype=str)
+    direct = sum(
+        (relative(case.passages[name]) for name in ("definition.whole", "definition.title", "name.title")),
+        np.minimum(
+            case.passages["named.title"] + case.passages["named.member"] + case.passages["frame.inner"], 1
+        ),
+    )
+    case.add_passages("definition.combined", direct, "{} matches the issue best")
+    weights, everywhere = case.weights["whole"], case.passage_matches
+    passages = everywhere.total(weights * everywhere.rarity, everywhere.saturated(b=0.6))
+    in_tests = passages * (classes == "test")[case.file_of]
+    for name, seeds, reason in (
+        ("best", direct, "the code that matches best uses {}"),
+        ("tests", in_tests, "the tests that match best use {}"),
+    ):
+        case.add_passages(f"used-by.{name}", _used_by(case, seeds), reason)
+    files = case.file_matches.total(weights * case.file_matches.rarity, case.file_matches.saturated())
+    seeds = {
+        "code": relative(case.files["definition.combined"]) + relative(case.files["text.whole"]),
+        "tests": relative(np.maximum.reduceat(in_tests, case.offsets[:-1]))
+        + relative(files * (classes == "test")),
+    }
+    seeds = {name: _sharpened(values, _SEED_FILES) for name, values in seeds.items()}
+    _add_neighbours(case, seeds["code"], seeds["tests"])
+    for name, values in seeds.items():
+        case.add(f"changes-with.{name}", history.changed_with(values), _companion(case, history, values))
+
+
+def _sharpened(scores: Floats, count: int) -> Floats:
+    best, kept = best_positions(scores, count), np.zeros(len(scores))
+    kept[best] = relative(scores[best]) ** 4
+    return kept
+
+
+def _used_by(case: Case, seeds: Floats) -> Floats:
+    """By name and not by edge, as the graph leaves out calls on objects of unknown type."""
+    seeds = _sharpened(seeds, _SEED_PASSAGES)
+    names: dict[str, float] = defaultdict(float)
+    for passage in np.flatnonzero(seeds).tolist():
+        number = case.file_of[passage]
+        file, position = case.index.files[number], passage - case.offsets[number]
+        if position:
+            definition = case.index.definitions(file)[position - 1]
+            lines = case.index.lines(file)[definition.start - 1 : definition.end][:_LONGEST_SEED]
+            used = dict.fromkeys(WORD.findall(" ".join(lines)))
+            used.pop(definition.name.rpartition(".")[2], None)
+            for name in used:
+                names[name] += seeds[passage] * (0.3 if name.isalpha() and name.islower() else 1)
+    return definitions_named(case, names)
+
+
+def _add_neighbours(case: Case, code: Floats, tests: Floats) -> None:
+    size = len(code)
+    pairs = distinct(case.index.graph.edges[:, 0] * size + case.index.graph.edges[:, 1])
+    source, target = pairs // size, pairs % size
+    uses, users = np.bincount(source, minlength=size), np.bincount(target, minlength=size)
+    strength = 1 / np.sqrt(uses[source] * users[target])
+    for name, start, end, seeds, reason in (
+        ("from-code", source, target, code, "files that match the issue use it"),
+        ("to-code", target, source, code, "it uses files that match the issue"),
+        ("from-tests", source, target, tests, "tests that match the issue use it"),
+    ):
+        case.add(f"linked.{name}", np.bincount(end, seeds[start] * strength, size).astype(float), reason)
+    case.add("is.much-used", np.log1p(users))
+    case.add("is.using-much", np.log1p(uses))
+    _, folder = np.unique([file.rpartition("/")[0] for file in case.index.files], return_inverse=True)
+    beside = (np.bincount(folder, code)[folder] - code) / np.sqrt(np.bincount(folder)[folder])
+    case.add("beside", np.maximum(beside, 0), "files beside it match the issue")
+
+
+def _companion(case: Case, history: History, seeds: Floats) -> Reason:
+    def explain(file: int) -> str:
+        together = history.by_file(history.by_commit((np.arange(len(seeds)) == file) * 1.0))
+        together[file] = 0
+        return f"it changes with {case.index.files[(together * seeds / (history.churn + 2)).argmax()]}"
+
+    return explain

@@ -1,0 +1,147 @@
+"""Signals from what the issue names: definitions, modules, paths and stack frames."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from searchbench.core.graph import EDGE_KINDS, Floats
+from searchbench.policy.ranker.signals.case import Case
+from searchbench.policy.ranker.signals.catalogue import module_of
+from searchbench.policy.ranker.signals.issue import Place
+
+WORD = re.compile(r"[A-Za-z_$][\w$]+")
+_MOST_NAMESAKES = 200
+_GENERATIONS = 3
+
+
+def definitions_named(case: Case, names: Mapping[str, float]) -> Floats:
+    """By passage: each name's weight, shared among the files that define it."""
+    scores = np.zeros(len(case.file_of))
+    for name, weight in names.items():
+        passages = case.catalogue.by_name.get(name, ())
+        if 0 < len(passages) <= _MOST_NAMESAKES:
+            scores[passages] += weight / len(set(case.file_of[passages].tolist()))
+    return scores
+
+
+def add_mention_signals(case: Case) -> None:
+    issue = case.issue
+    marked = set(WORD.findall(issue.marked))
+    mentioned = np.zeros(len(case.file_of))
+    for part, text, reason in (
+        ("title", issue.title, "the title names {}"),
+        ("prose", issue.prose, "the description names {}"),
+        ("code", issue.code, "the issue's code uses {}"),
+    ):
+        names = {
+            name: (1 + np.log(times) / 2) * (1 if part == "code" or name in marked else _plain_weight(name))
+            for name, times in Counter(WORD.findall(text)).items()
+        }
+        scores = definitions_named(case, names)
+        case.add_passages(f"named.{part}", scores, reason)
+        mentioned += scores
+    words = set(WORD.findall(issue.raw))
+    _add_members(case, words, mentioned)
+    _add_qualified(case)
+    _add_paths(case)
+    _add_frames(case)
+
+
+def _plain_weight(word: str) -> float:
+    return 0.2 if word.islower() else 0.6
+
+
+def _add_members(case: Case, words: set[str], mentioned: Floats) -> None:
+    """A method counts for more when its class is named too, or a class that inherits it."""
+    catalogue, edges = case.catalogue, case.index.graph.edges
+    is_named = np.zeros(len(mentioned))
+    is_named[[passage for word in words for passage in catalogue.by_name.get(word, ())]] = 1
+    is_member = is_named * (catalogue.parents != np.arange(len(mentioned)))
+    scores = is_member * np.sqrt(mentioned[catalogue.parents])
+    case.add_passages("named.member", scores, "the issue names {} and its class")
+    classes = [p for p in np.flatnonzero(mentioned).tolist() if catalogue.definitions[p].kind == "class"]
+    heirs = np.bincount(case.file_of[classes], mentioned[classes], len(case.index.files)).astype(float)
+    source, target = edges[edges[:, 2] == EDGE_KINDS.index("inherits"), :2].T
+    bases, ancestors = np.bincount(source, minlength=len(heirs)), np.zeros(len(heirs))
+    for _ in range(_GENERATIONS):
+        heirs = 0.7 * np.bincount(target, heirs[source] / np.sqrt(bases[source]), len(heirs))
+        ancestors += heirs
+    scores = is_member * np.sqrt(mentioned * ancestors[case.file_of])
+    case.add_passages("named.inherited", scores, "a class that the issue names inherits {}")
+
+
+def _add_qualified(case: Case) -> None:
+    """In a.b.c, c is the namesake whose path and owner share most with a.b, which sees through re-exports."""
+    catalogue = case.catalogue
+    definitions, modules = np.zeros(len(case.file_of)), np.zeros(len(case.index.files))
+    for parts in case.issue.dotted_names:
+        for end in range(1, len(parts)):
+            owners, name = set(parts[:end]), parts[end]
+            agreement = {
+                passage: len(owners.intersection(catalogue.modules[case.file_of[passage]]))
+                + 2 * (catalogue.definitions[passage].name.split(".")[-2:-1] == [parts[end - 1]])
+                for passage in catalogue.by_name.get(name, [])[:_MOST_NAMESAKES]
+            }
+            _share(definitions, agreement)
+            files = catalogue.by_stem.get(name, ())
+            agreement = {file: len(owners.intersection(catalogue.modules[file][:-1])) for file in files}
+            _share(modules, agreement)
+    case.add_passages("named.qualified", definitions, "a qualified name in the issue leads to {}")
+    case.add("named.module", modules, "the issue names this module")
+
+
+def _share(scores: Floats, agreement: dict[int, int]) -> None:
+    most = max(agreement.values(), default=0)
+    best = [number for number, value in agreement.items() if value == most > 0]
+    scores[best] = np.maximum(scores[best], 1 / max(len(best), 1))
+
+
+def files_at(case: Case, place: Place) -> list[int]:
+    """The files that share the longest ending with a path."""
+    written = re.split(r"[/\\]+", place.path)
+    shared = {}
+    for file in case.catalogue.by_stem.get(module_of(place.path)[-1], ()):
+        parts = case.index.snapshot.files[case.index.files[file]].path.split("/")
+        pairs = zip(reversed(parts), reversed(written), strict=False)
+        length = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(parts), len(written)))
+        # A base name alone, cut from a longer path, is more often another project's file than ours.
+        if length >= min(2, len(parts), len(written)):
+            shared[file] = length
+    return [file for file, length in shared.items() if length == max(shared.values())]
+
+
+def _passage_at(case: Case, file: int, place: Place) -> int:
+    """By name where there is one, as line numbers drift between versions."""
+    first, last = case.offsets[file : file + 2].tolist()
+    definitions = case.catalogue.definitions
+    named = [passage for passage in case.catalogue.by_name.get(place.name, ()) if first < passage < last]
+    if named:
+        return min(named, key=lambda passage: abs(definitions[passage].start - place.line))
+    around = (
+        p for p in range(last - 1, first, -1) if definitions[p].start <= place.line <= definitions[p].end
+    )
+    return next(around, first)
+
+
+def _add_paths(case: Case) -> None:
+    scores = np.zeros(len(case.file_of))
+    for place in case.issue.paths:
+        files = files_at(case, place)
+        for file in files:
+            scores[_passage_at(case, file, place)] = (1.5 if place.line else 1) / len(files)
+    case.add_passages("named.path", scores, "the issue names this file")
+
+
+def _add_frames(case: Case) -> None:
+    inner, outer = np.zeros((2, len(case.file_of)))
+    places = dict.fromkeys(case.issue.frames)
+    frames = [(place, files) for place in places if (files := files_at(case, place))]
+    for depth, (place, files) in enumerate(frames):
+        for file in files:
+            passage = _passage_at(case, file, place)
+            inner[passage] = max(inner[passage], 1 / (depth + 1) / len(files))
+            outer[passage] = 1 / np.sqrt(len(frames)) / len(files)
+    case.add_passages("frame.inner", inner, "{} is in the traceback")
+    case.add_passages("frame.any", outer, "{} is in the traceback")

@@ -1,0 +1,146 @@
+"""A file cut into windows of about one screen, with the signals that say which the fix will change."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from searchbench.core.graph import Definition, Floats
+from searchbench.core.task import Lines
+from searchbench.index.bm25 import corpus_of
+from searchbench.index.terms import phrase_hashes, term_hashes
+from searchbench.index.text import passage_of_lines
+from searchbench.policy.ranker.signals.case import Case
+from searchbench.policy.ranker.signals.mentions import WORD, files_at
+
+WINDOW_LINES = 30
+
+_BLOCK_COMMENT = re.compile(r'^[ \t]*(?:[ru]?"""(?s:.*?)"""|/\*(?s:.*?)\*/)', re.MULTILINE)
+_LINE_COMMENT = re.compile(r"\s*(?:#(?!include|define|if)|//|$)")
+_BRANCH = re.compile(r"\b(?:if|elif|else|for|while|except|catch|case|match|when)\b")
+_IMPORT = re.compile(r"^\s*(?:import|from|use|using|require|#include)\b", re.MULTILINE)
+_CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "initialize", "new", "__construct"})
+
+
+class Window(NamedTuple):
+    """`definition` is the outermost function that holds the lines, else their class or variable."""
+
+    lines: Lines
+    definition: Definition | None
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    windows: list[Window]
+    table: dict[str, Floats]
+
+
+def cut(definitions: list[Definition], lines: list[str]) -> list[Window]:
+    outer, covered = [], 0
+    for definition in definitions:
+        if definition.end > covered and (
+            definition.kind != "variable" or definition.end - definition.start > 5
+        ):
+            outer.append(definition)
+            covered = definition.end if definition.kind == "function" else covered
+    owners = passage_of_lines(outer, len(lines))
+    starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
+    windows = []
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        if any(map(WORD.search, lines[start:end])):
+            pieces = -((start - end) // WINDOW_LINES)
+            cuts = [start + (end - start) * piece // pieces for piece in range(pieces + 1)]
+            owner = outer[owners[start] - 1] if owners[start] else None
+            windows += [Window((cuts[piece] + 1, cuts[piece + 1]), owner) for piece in range(pieces)]
+    return windows or [Window((1, max(min(len(lines), WINDOW_LINES), 1)), None)]
+
+
+def windows_of(case: Case, number: int) -> Windows:
+    file = case.index.files[number]
+    lines, definitions = case.index.lines(file) or [""], case.index.definitions(file)
+    windows = cut(definitions, lines)
+    is_code = _code_lines(lines)
+    spans = [slice(window.lines[0] - 1, window.lines[1]) for window in windows]
+    texts = ["\n".join(lines[span]) for span in spans]
+    code = ["\n".join(line for line, kept in zip(lines[s], is_code[s], strict=True) if kept) for s in spans]
+    for position, window in enumerate(windows):
+        if _own_name(window) == "__all__":  # It has every name of the file, and none of the behaviour.
+            texts[position] = code[position] = ""
+    table = _shape(windows, code) | _matches(case, texts, code)
+    # A window has the best value of any passage that it touches, so a function counts its inner functions.
+    passage_of_line = passage_of_lines(definitions, len(lines)) + case.offsets[number]
+    touched = np.concatenate([passage_of_line[span] for span in spans])
+    starts = np.cumsum([0, *(span.stop - span.start for span in spans[:-1])])
+    for name, values in case.passages.items():
+        table[name] = np.maximum.reduceat(values[touched], starts)
+    for name in ("definition.combined", "named.title", "named.prose", "named.code"):
+        table[f"owner.{name}"] = case.passages[name][case.catalogue.parents[touched[starts]]]
+    pointed = [
+        p.line for p in (*case.issue.paths, *case.issue.frames) if p.line and number in files_at(case, p)
+    ]
+    table["near-line"] = np.array(
+        [max((1 / (1 + max(a - n, n - b, 0) / 10) for n in pointed), default=0) for (a, b), _ in windows]
+    )
+    best = table["definition.combined"]
+    table["next-to-best"] = np.maximum(np.append(best[1:], 0), np.append(0, best[:-1]))
+    table["used-here"] = _used_here(windows, code, best)
+    return Windows(windows, table)
+
+
+def _code_lines(lines: list[str]) -> list[bool]:
+    text = _BLOCK_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), "\n".join(lines))
+    return [not _LINE_COMMENT.match(line) for line in text.split("\n")]
+
+
+def _own_name(window: Window) -> str:
+    return window.definition.name.rpartition(".")[2] if window.definition else ""
+
+
+def _shape(windows: list[Window], code: list[str]) -> dict[str, Floats]:
+    rows = []
+    for window, text in zip(windows, code, strict=True):
+        (first, last), owner, name = window.lines, window.definition, _own_name(window)
+        code_lines = text.count("\n") + bool(text)
+        rows.append(
+            {
+                "is.long": np.log(last - first + 1),
+                "is.much-code": np.log1p(code_lines),
+                "is.mostly-code": code_lines / (last - first + 1),
+                "is.branching": np.log1p(len(_BRANCH.findall(text))),
+                "is.imports": owner is None and bool(_IMPORT.search(text)),
+                "is.function": owner is not None and owner.kind == "function",
+                "is.class": owner is not None and owner.kind == "class",
+                "is.top-level": owner is None,
+                "is.private": name.startswith("_") and not name.endswith("__"),
+                "is.constructor": name in _CONSTRUCTORS,
+                "is.start": owner is not None and owner.start == first,
+                "is.end": owner is not None and owner.end == last,
+                "is.in-long-definition": np.log(owner.end - owner.start + 1) if owner else 0,
+            }
+        )
+    return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+
+
+def _matches(case: Case, texts: list[str], code: list[str]) -> dict[str, Floats]:
+    """Here a word is rare if few windows of this file have it."""
+    table = {}
+    for name, pieces in (("window", texts), ("window-code", code)):
+        found = case.match(corpus_of([term_hashes(piece) for piece in pieces]))
+        rarity, gains = np.sqrt(found.rarity * case.passage_matches.rarity), found.saturated(b=0.4)
+        for view in ("title", "prose", "marked", "whole"):
+            table[f"{name}.{view}"] = found.total(case.weights[view] * rarity, gains)
+    phrases = corpus_of([phrase_hashes(piece) for piece in code])
+    found = phrases.match(dict.fromkeys(phrase_hashes(case.issue.raw).tolist(), 1.0))
+    table["window-quoted"] = found.total(1 / np.maximum(found.frequency, 1))
+    return table
+
+
+def _used_here(windows: list[Window], code: list[str], scores: Floats) -> Floats:
+    """The score of the best window of another definition that uses this one by name."""
+    users: dict[str, float] = {}
+    for number in np.argsort(-scores, kind="stable")[:6].tolist():
+        for word in WORD.findall(code[number]):
+            if word != _own_name(windows[number]):
+                users.setdefault(word, scores[number])
+    return np.array([users.get(_own_name(window), 0.0) for window in windows])

@@ -1,0 +1,65 @@
+"""A round's worker: it indexes snapshots and runs systems. It is never told which files are gold."""
+
+import gc
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from searchbench.core.errors import RunFailure, SearchBenchError
+from searchbench.core.task import Brief, Source
+from searchbench.core.trace import STATUSES, Answer, Event
+from searchbench.core.trace_format import decode_event, encode_event
+from searchbench.core.workers.loop import Send, described
+from searchbench.index.index import Index
+from searchbench.snapshots.opening import open_sources
+from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.system import SystemSpec
+
+
+class RoundWorker:
+    """Each public method answers a request. `send` streams a run's events, so a kill keeps its steps."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._index: Index | None = None
+
+    def open(self, sources: Sequence[Source], repositories: Repositories) -> bytes:
+        if self._index:
+            self._index.snapshot.close()
+            self._index = None
+            gc.collect()
+        self._index = Index(open_sources(sources, repositories), cores=1)
+        return self._index.encoded_graph
+
+    def definitions(self, files: Sequence[str]) -> dict[str, Any]:
+        """Asked of a task's gold files only once its runs are over."""
+        assert self._index
+        return {file: self._index.definitions(file) for file in files if file in self._index.facts}
+
+    def run(self, spec: SystemSpec, brief: Brief) -> tuple[str, str, dict[str, float]]:
+        assert self._index
+        started, indexed = time.perf_counter(), self._index.build_seconds
+        status, error = self._attempt(spec, brief, self._index)
+        index_seconds = self._index.build_seconds - indexed
+        search_seconds = time.perf_counter() - started - index_seconds
+        return status, error, {"index_seconds": index_seconds, "search_seconds": search_seconds}
+
+    def _attempt(self, spec: SystemSpec, brief: Brief, index: Index) -> tuple[str, str]:
+        answer = None
+        try:
+            for event in spec.build().run(brief, index):
+                if not isinstance(event, Event):
+                    raise TypeError(f"a system must yield trace events, not {type(event).__name__}")
+                line = encode_event(event)
+                decode_event(line)
+                self._send("event", line)
+                answer = event if isinstance(event, Answer) else answer
+        except RunFailure as failure:
+            return failure.status if failure.status in STATUSES[1:] else spec.crash_status, str(failure)
+        except SearchBenchError as error:
+            return "infrastructure", str(error)
+        except (Exception, SystemExit) as error:
+            return spec.crash_status, described(error)
+        if answer is None or not all(isinstance(file, str) for file in answer.files):
+            return "invalid-answer", "the system gave no list of files"
+        return "completed", ""

@@ -1,0 +1,66 @@
+"""The one way from a tool call and its output to sightings, for live runs and imported ones alike."""
+
+import re
+import shlex
+from typing import Any
+
+from searchbench.core.trace import Sighting
+from searchbench.sightings.output import unwrap
+from searchbench.sightings.shell import read_command
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.tools import read_tool, tool_kind
+from searchbench.sightings.workspace import Workspace, absolute
+
+_COMMAND_KEYS = ("command", "cmd", "keystrokes", "commands", "script")
+_FOLDER_KEYS = ("workdir", "cwd", "working_directory", "directory", "dir_path")
+_MOVED = re.compile(r"^(?:Shell cwd was reset to |\[Current working directory: )(/[^\]\n]*)", re.MULTILINE)
+
+
+def shell_command(arguments: dict[str, Any]) -> str | None:
+    """The text that a shell tool was given. Some take a list of words, others a list of commands."""
+    for key in _COMMAND_KEYS:
+        if isinstance(value := arguments.get(key), str):
+            return value
+        if isinstance(value, list):
+            return "\n".join(map(str, value)) if key == "commands" else shlex.join(map(str, value))
+    return None
+
+
+class Observer:
+    """Follows one run's calls, in order.
+
+    Commands start in `folder`, or else the root. With `keeps_directory` a `cd` outlives its call.
+    """
+
+    def __init__(
+        self, workspace: Workspace, *, keeps_directory: bool = False, folder: str | None = None
+    ) -> None:
+        self._workspace = workspace
+        self._keeps_directory = keeps_directory
+        self._start = self._folder = absolute(folder or workspace.root)
+
+    def sightings(
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        output: str,
+        failed: bool = False,
+        folder: str | None = None,
+    ) -> tuple[Sighting, ...]:
+        """`output` is what the model saw. `folder` is where the call ran, if the agent recorded that."""
+        findings = SightingSet(self._workspace)
+        kind, command = tool_kind(tool, arguments), shell_command(arguments)
+        self._folder = absolute(folder) if folder else self._folder
+        if kind == "shell" and command is not None:
+            asked = next((value for key in _FOLDER_KEYS if isinstance(value := arguments.get(key), str)), ".")
+            left = read_command(
+                command, unwrap(output, failed, command), absolute(asked, self._folder), findings
+            )
+            if self._keeps_directory and asked == ".":
+                moved = _MOVED.search(output[-1000:])
+                self._folder = absolute(moved[1]) if moved else left
+        else:
+            # An MCP server is a process of its own, which no `cd` moves.
+            here = self._start if tool.startswith("mcp__") else self._folder
+            read_tool(kind, arguments, unwrap(output, failed), here, findings)
+        return findings.sightings()

@@ -1,0 +1,94 @@
+"""A tool's output, without what the agent's harness wrapped around it."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from searchbench.inputs.text import without_colours
+
+CUT = "\0"
+"""The line that stands where output was left out."""
+
+_EXIT = re.compile(
+    r"<returncode>(-?\d{1,9})</returncode>"
+    r"|(?:\[Command finished with exit code|Process exited with code|Exit code:?|exit_code=) ?(-?\d{1,9})"
+)
+_HEAD = re.compile(
+    r"(?:<exception>.{0,2000}?</exception>\s*)?<returncode>-?\d+</returncode>\n?"
+    r"(?:<warning>.{0,2000}?</warning>\s*)?(?:<output(?:_head)?>\n?)?"
+    r"|(?:(?:Chunk ID|Wall time|Exit code|Process \w+|Original token count|Total output lines)\b[^\n]*\n)+"
+    r"Output:\n?"
+    r"|(?:OBSERVATION:|EXECUTION RESULT of \[\w+\]:|New Terminal Output:|Exit code \d+|exit_code=\d+)\n+",
+    re.DOTALL,
+)
+_TAIL = re.compile(
+    r"</output(?:_tail)?>\s*\Z|\[(?:Python [Ii]nterpreter:|The command completed with|Command finished with"
+    r"|Current working directory:)|<system-reminder>|^Shell cwd was reset to ",
+    re.MULTILINE,
+)
+_CUT_MARK = re.compile(
+    r"\n?</output_head>.{0,200}?<output_tail>\n?|<response clipped>(?:<NOTE>.{0,400}?</NOTE>)?"
+    r"|\[\.\.\. Observation truncated due to length \.\.\.\]|…\d+ (?:tokens|chars) truncated…"
+    r"|^[\[(<. ]{2,6}[^\n]{0,60}\b(?:truncated|omitted|elided)\b[^\n]{0,100}[\]).>]$"
+    r"|^\[[^\n]{0,60}\b(?:truncated|omitted|elided|cut)\b[^\n]{0,100}\]$",
+    re.DOTALL | re.MULTILINE,
+)
+_CUT_WORDS = ("truncated", "omitted", "elided", "clipped", "</output_head>", " cut")
+_PROMPT = re.compile(r"\S+@\S+:\S* ?[#$]( |$)")
+_WRAPPER_LENGTH = 1500
+
+
+@dataclass(frozen=True)
+class Output:
+    lines: list[str]
+    failed: bool = False
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.strip()
+
+    @property
+    def is_cut(self) -> bool:
+        return CUT in self.lines
+
+    @property
+    def uncut_length(self) -> int:
+        """Whole lines before the first cut."""
+        return max(self.lines.index(CUT) - 1, 0) if self.is_cut else len(self.lines)
+
+
+def _from_json(text: str, failed: bool) -> tuple[str, bool]:
+    """mini-swe-agent 2 shows a result as an object, with a long output in two parts."""
+    try:
+        result = json.loads(text)
+        if "output" not in result:
+            result["output"] = f"{result['output_head']}\n[... omitted ...]\n{result['output_tail']}"
+        return str(result["output"]), failed or bool(result["returncode"])
+    except (ValueError, KeyError, RecursionError):
+        return text, failed
+
+
+def unwrap(text: str, failed: bool = False, command: str = "") -> Output:
+    """`command` is dropped where a terminal echoed it."""
+    if text.startswith("{") and '"returncode"' in text[:40]:
+        text, failed = _from_json(text, failed)
+    text = without_colours(text).replace("\r\n", "\n").replace(CUT, "")
+    head = _HEAD.match(text)
+    start = head.end() if head else 0
+    tail = _TAIL.search(text, max(start, len(text) - _WRAPPER_LENGTH))
+    end = tail.start() if tail else len(text)
+    status = _EXIT.search(text[:start] + text[end:])
+    body = text[start:end]
+    if (echo := command.strip()) and (body + "\n").startswith(echo + "\n"):
+        body = body[len(echo) + 1 :]
+    if any(word in body for word in _CUT_WORDS):
+        body = _CUT_MARK.sub(f"\n{CUT}\n", body)
+    lines = body.removesuffix("\n").split("\n") if body else []
+    if command and "@" in body:
+        lines = [line for line in lines if not _PROMPT.match(line[:300])]
+    return Output(lines, failed or bool(status and int(status[1] or status[2])))

@@ -1,0 +1,107 @@
+"""The output of a search or MCP tool, be it JSON, tagged text or lines of hits."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from searchbench.core.task import Lines
+from searchbench.core.trace import Level
+from searchbench.sightings.lines import located, numbered
+from searchbench.sightings.listings import read_hits, read_mentions
+from searchbench.sightings.output import Output
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.workspace import Workspace
+
+PATH_KEYS = frozenset(
+    "path paths file files filepath filepaths filename".split()
+    + "targetfile absolutepath relativepath notebookpath".split()
+)
+_CODE_KEYS = ("content", "source", "code", "snippet", "body", "text", "linetext", "preview")
+_FIRST_KEYS = ("startline", "linestart", "line", "linenumber", "lineno", "start", "offset")
+_LAST_KEYS = ("endline", "lineend", "end")
+_TAGGED_FILE = re.compile(
+    r"""<file>([^<\n]+)</file>|<[\w:]+ [^<>\n]{0,200}?(?:filename|path|file)="([^"\n]+)\""""
+)
+_TAGGED_LINES = re.compile(r'(?:line.start|start.line)="(\d{1,8})" (?:line.end|end.line)="(\d{1,8})"')
+
+
+def plain_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """`file_path` and `filePath` are both `filepath`."""
+    return {str(key).lower().replace("_", "").replace("-", ""): value for key, value in fields.items()}
+
+
+def stated_lines(fields: dict[str, Any]) -> Lines | None:
+    """From plain keys such as `startline` and `endline`."""
+    first, last = (
+        next((fields[key] for key in keys if type(fields.get(key)) is int), None)
+        for keys in (_FIRST_KEYS, _LAST_KEYS)
+    )
+    return (
+        (first, max(first, last or first))
+        if first and 0 < first < 1 << 31 and (last or 0) < 1 << 31
+        else None
+    )
+
+
+def read_results(output: Output, folder: str, findings: SightingSet, with_code: Level = "shown") -> None:
+    """A file is listed, or seen at the level `with_code` if the result holds some of its text."""
+    if (document := as_json(output)) is not None:
+        for file, lines in _in_json(document, None, folder, findings.workspace):
+            findings.add(file, "listed" if lines is None else with_code, lines or ())
+    elif not _read_sections(output, folder, findings, with_code):
+        read_hits(output, folder, findings)
+        unread = [line for line in output.lines if not re.match(r"(?:\S+?[:-])?\s*\d+[:\t→-]", line[:300])]
+        read_mentions(Output(unread), folder, findings)
+
+
+def as_json(output: Output) -> Any:
+    try:
+        return orjson.loads(output.text) if output.text.lstrip()[:1] in ("{", "[") else None
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _in_json(
+    value: Any, owner: str | None, folder: str, workspace: Workspace, depth: int = 0
+) -> Iterator[tuple[str | None, list[Lines] | None]]:
+    """Files, each with the lines shown or None. An object with no path belongs to the one around it."""
+    if depth > 20:
+        return
+    if isinstance(value, str):
+        yield workspace.mentioned_file(re.split(r"[:#]", value)[0], folder), None
+    elif isinstance(value, list):
+        for item in value:
+            yield from _in_json(item, owner, folder, workspace, depth + 1)
+    elif isinstance(value, dict):
+        fields = plain_keys(value)
+        paths = [item for key, item in fields.items() if key in PATH_KEYS and isinstance(item, str)]
+        owner = workspace.mentioned_file(paths[0], folder) if paths else owner
+        code = next(
+            (fields[key] for key in _CODE_KEYS if fields.get(key) and isinstance(fields[key], str)), ""
+        )
+        if owner and code:
+            lines, stated = code.removesuffix("\n").split("\n"), stated_lines(fields)
+            shown = [(stated[0], stated[0] + len(lines) - 1)] if stated else numbered(lines)
+            yield owner, shown or located(workspace.content(owner), lines)
+        for key, item in value.items():
+            keyed = workspace.mentioned_file(key, folder) if "/" in key else None
+            yield keyed, None
+            # Without a snapshot, a dotted name such as `Cart.total` would pass for a file.
+            is_name = isinstance(item, str) and "/" not in item and item not in paths
+            if item is not code and (workspace.snapshot or not is_name):
+                yield from _in_json(item, keyed or owner, folder, workspace, depth + 1)
+
+
+def _read_sections(output: Output, folder: str, findings: SightingSet, with_code: Level) -> bool:
+    """Text in which a tag names a file and its code follows. False if there is no such tag."""
+    tags = list(_TAGGED_FILE.finditer(output.text))
+    for tag, end in zip(tags, [*(tag.start() for tag in tags[1:]), len(output.text)], strict=False):
+        if file := findings.workspace.mentioned_file(tag[1] or tag[2], folder):
+            section = output.text[tag.start() : end]
+            lines = section.split("\n")[1:]
+            shown = [(int(first), int(last)) for first, last in _TAGGED_LINES.findall(section)]
+            shown = shown or numbered(lines) or located(findings.workspace.content(file), lines)
+            findings.add(file, with_code if shown or "<code>" in section else "listed", shown)
+    return bool(tags)

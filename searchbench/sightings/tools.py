@@ -1,0 +1,145 @@
+"""Tools other than a shell. What one does is told from the words of its name, so unknown tools work too."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from searchbench.core.task import Lines
+from searchbench.core.trace import Location
+from searchbench.sightings.lines import END, located, numbered, picked
+from searchbench.sightings.listings import (
+    is_complaint,
+    read_folders,
+    read_hits,
+    read_mentions,
+    read_tree,
+)
+from searchbench.sightings.output import Output
+from searchbench.sightings.results import PATH_KEYS, as_json, plain_keys, read_results, stated_lines
+from searchbench.sightings.scripts import read_applied_patch, read_script
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.workspace import Workspace, absolute
+
+Kind = Literal["shell", "python", "silent", "patch", "create", "edit", "list", "search", "read", "other"]
+
+# The first kind that has a word of the name wins.
+_WORDS: dict[Kind, str] = {
+    "silent": "think todo todos plan tracker finish submit answer complete web fetch browser skill memory",
+    "python": "ipython python jupyter",
+    "shell": "bash shell terminal exec command cmd run execute",
+    "patch": "patch",
+    "search": "grep search find glob filemap outline overview references",
+    "create": "create write",
+    "edit": "edit replace insert append delete change",
+    "list": "ls list tree",
+    "read": "read view open cat goto scroll content source snippet",
+}
+_EDITORS = re.compile(r"editor|edit_tool")
+_REFUSAL = re.compile(
+    r"\s*(?:ERROR\b|Error\b|<tool_use_error>|MCP error|No replacement was performed|Invalid |Usage: "
+    r"|(?:File|Directory) \S+ (?:not found|does not exist)|The path \S+ does not exist|No file open)"
+)
+_REJECTED_EDIT = re.compile(r"Your (?:proposed edit has introduced|edit was not applied|changes have NOT)")
+_FOLDER_VIEW = "Here's the files and directories"
+
+
+def tool_kind(tool: str, arguments: dict[str, Any]) -> Kind:
+    name = tool.rpartition("__")[2]
+    if _EDITORS.search(name.lower()) and isinstance(arguments.get("command"), str):
+        name = arguments["command"]
+    words = set(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+    words = {word.lower() for word in words}
+    return next((kind for kind, known in _WORDS.items() if not words.isdisjoint(known.split())), "other")
+
+
+def read_tool(
+    kind: Kind, arguments: dict[str, Any], output: Output, folder: str, findings: SightingSet
+) -> None:
+    workspace, fields = findings.workspace, plain_keys(arguments)
+    places = list(_places(fields, workspace))
+    if kind == "python":
+        read_script(str(fields.get("code", "")), output, folder, findings)
+        read_mentions(output, folder, findings)
+    elif kind == "silent" or output.failed or _REFUSAL.match(output.text):
+        return
+    elif kind == "patch":
+        read_applied_patch(
+            "\n".join(v for v in fields.values() if isinstance(v, str)), output, folder, findings
+        )
+    elif kind in ("create", "edit"):
+        for place in () if _REJECTED_EDIT.search(output.text[:1000]) else places:
+            _read_edit(kind, place.path, fields, output, folder, findings)
+    elif kind == "read" and places and not output.text.startswith(_FOLDER_VIEW):
+        _read_files(places, fields, output, folder, findings)
+    elif kind == "list" and as_json(output) is None:
+        if re.search(r"^ +- |[├└]", output.text, re.MULTILINE):
+            read_tree(output, absolute(places[0].path, folder) if places else folder, findings)
+        else:
+            names = Output([line.removeprefix("[FILE] ") for line in output.lines])
+            read_folders(names, [place.path for place in places], folder, findings)
+    elif kind == "search" and fields.get("outputmode") == "count":
+        read_hits(output, folder, findings, counts=True)
+    else:
+        before = findings.additions
+        only = workspace.mentioned_file(places[0].path, folder) if len(places) == 1 else None
+        if only and kind == "search" and (lines := numbered(output.lines)):
+            findings.add(only, "shown", lines)
+            return
+        read_results(output, folder, findings, "opened" if kind == "read" else "shown")
+        is_unnumbered_grep = fields.get("outputmode") == "content" and findings.additions == before
+        if only and is_unnumbered_grep and not (output.is_blank or is_complaint(output.lines[0])):
+            findings.add(only, "shown", located(workspace.content(only), output.lines))
+
+
+def _places(fields: dict[str, Any], workspace: Workspace) -> Iterator[Location]:
+    """The paths among the arguments, and in lists such as `edits`. Each may end in a range of lines."""
+    for key, value in fields.items():
+        for item in value if isinstance(value, list) else [value]:
+            nested = plain_keys(item) if isinstance(item, dict) else {key: item}
+            for path in (v for k, v in nested.items() if k in PATH_KEYS and v and isinstance(v, str)):
+                place = re.search(r"(?::|#)L?\d[\dL-]{0,20}$", path)
+                lines = workspace.names.location(f"file.txt{place[0]}").lines if place else None
+                yield Location(path[: place.start()] if place else path, lines=lines)
+
+
+def _read_edit(
+    kind: Kind, path: str, fields: dict[str, Any], output: Output, folder: str, findings: SightingSet
+) -> None:
+    workspace = findings.workspace
+    if kind == "create":
+        text = fields.get("filetext") or fields.get("content") or ""
+        file = workspace.overwrite(path, folder, str(text))
+    else:
+        file = workspace.file(path, folder)
+    findings.edit(file)
+    findings.add(file, "opened", numbered(output.lines))
+
+
+def _read_files(
+    places: list[Location], fields: dict[str, Any], output: Output, folder: str, findings: SightingSet
+) -> None:
+    workspace = findings.workspace
+    if as_json(output) is not None and not places[0].path.endswith((".json", ".ipynb")):
+        read_results(output, folder, findings, "opened")
+    numbers = numbered(output.lines)
+    is_numbered = 2 * len(numbers) >= len([line for line in output.lines if line.strip()]) - 6 and bool(
+        numbers
+    )
+    for place in places:
+        file = (workspace.file if is_numbered else workspace.mentioned_file)(place.path, folder)
+        if file is None:
+            if absolute(place.path, folder) not in workspace.written and not is_numbered:
+                read_folders(output, [place.path], folder, findings)
+        elif is_numbered and len(places) == 1:
+            findings.add(file, "opened", numbers)
+        elif asked := place.lines or _asked_lines(fields):
+            findings.add(file, "opened", picked([asked], [(1, output.uncut_length)]))
+        else:
+            findings.add(file, "opened", located(workspace.content(file), output.lines))
+
+
+def _asked_lines(fields: dict[str, Any]) -> Lines | None:
+    stated, limit = stated_lines(fields), fields.get("limit")
+    if stated and stated[0] == stated[1] and "endline" not in fields:
+        return stated[0], stated[0] + limit - 1 if type(limit) is int else END
+    return stated

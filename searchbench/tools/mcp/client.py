@@ -1,0 +1,132 @@
+"""A connection to an MCP server, for code that is not async."""
+
+import json
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from searchbench.core.errors import InfrastructureError, RunFailure, import_extra
+from searchbench.sandbox.lifetime import ending_with_us
+from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, without_secrets
+from searchbench.sandbox.words import filled
+from searchbench.tools.mcp.config import ServerConfig
+from searchbench.tools.tool import ToolResult
+
+_START_SECONDS = 120.0
+_MOST_PAGES = 100
+
+
+class Connection:
+    """Use `connect`. `tools` are the server's own descriptions of them."""
+
+    def __init__(self, server: ServerConfig, places: Mapping[str, str]) -> None:
+        self.name = server.name
+        self.tools: list[Any] = []
+        self.instructions = ""
+        self._server, self._places = server, places
+        self._env = {name: self._filled(value) for name, value in server.env.items()}
+        self._headers = {name: self._filled(value) for name, value in server.headers.items()}
+        self._url = self._filled(server.url or "")
+        self._mcp = import_extra("mcp", "mcp")
+
+    def call(self, tool: str, arguments: dict[str, Any], seconds: float) -> ToolResult:
+        try:
+            result = self._portal.call(self._client.call_tool, tool, arguments, seconds)
+        except self._mcp.RequestTimeoutError:
+            return ToolResult.error(f"no reply after {seconds:g} s")
+        except Exception as error:
+            if isinstance(error, self._mcp.MCPError) and not isinstance(
+                error, self._mcp.ConnectionClosedError
+            ):
+                return ToolResult.error(self._scrubbed(str(error)))
+            raise RunFailure("tool-error", f"MCP server {self.name} failed: {self._cause(error)}") from None
+        parts = [_text(block) for block in result.content] or [json.dumps(result.structured_content or {})]
+        return ToolResult(self._scrubbed("\n".join(parts)), is_error=bool(result.is_error))
+
+    def start(self, stack: ExitStack) -> None:
+        from anyio.from_thread import start_blocking_portal
+
+        self._log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+        transport = self._over_http() if self._url else self._over_stdio(stack, self._log)
+        self._portal = stack.enter_context(start_blocking_portal())
+        client = self._mcp.Client(transport, read_timeout_seconds=_START_SECONDS)
+        session = self._portal.wrap_async_context_manager(client)
+        try:
+            self._client = session.__enter__()
+            stack.callback(_close, session)
+            self.instructions = self._scrubbed(self._client.instructions or "")
+            cursor = None
+            for _ in range(_MOST_PAGES):
+                page = self._portal.call(lambda at: self._client.list_tools(cursor=at), cursor)
+                self.tools += page.tools
+                if not (cursor := page.next_cursor):
+                    break
+        except Exception as error:
+            raise InfrastructureError(f"MCP server {self.name} did not start: {self._cause(error)}") from None
+
+    def _over_stdio(self, stack: ExitStack, log: IO[str]) -> AbstractAsyncContextManager[Any]:
+        words = list(map(self._filled, self._server.command))
+        program, *arguments = stack.enter_context(ending_with_us(words, Path(self._places["scratch"]).parent))
+        cwd = self._filled(self._server.cwd or "{workspace}")
+        # The SDK adds only a few harmless variables to these, so no key of ours gets through.
+        parameters = self._mcp.StdioServerParameters(command=program, args=arguments, env=self._env, cwd=cwd)
+        transport: AbstractAsyncContextManager[Any] = self._mcp.stdio_client(parameters, log)
+        return transport
+
+    @asynccontextmanager
+    async def _over_http(self) -> AsyncIterator[Any]:
+        from mcp.client.sse import sse_client
+        from mcp.client.streamable_http import streamable_http_client
+        from mcp.shared._httpx_utils import create_mcp_http_client
+
+        if self._server.is_sse:
+            async with sse_client(self._url, self._headers) as streams:
+                yield streams
+        else:
+            async with (
+                create_mcp_http_client(self._headers) as http,
+                streamable_http_client(self._url, http_client=http) as streams,
+            ):
+                yield streams
+
+    def _filled(self, text: str) -> str:
+        return filled(text, self._places, variables=True)
+
+    def _cause(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        self._log.seek(0)
+        said = self._scrubbed(self._log.read()).strip()[-500:]
+        return self._scrubbed(str(error) or type(error).__name__) + (f". It wrote: {said}" if said else "")
+
+    def _scrubbed(self, text: str) -> str:
+        given = [
+            value.split()[-1]
+            for name, value in (self._env | self._headers).items()
+            if value.strip() and is_secret_name(name)
+        ]
+        for secret in (*given, self._url.partition("?")[2]):
+            text = text.replace(secret, "[secret]") if len(secret) >= SHORTEST_SECRET else text
+        return without_secrets(text)
+
+
+@contextmanager
+def connect(server: ServerConfig, places: Mapping[str, str]) -> Iterator[Connection]:
+    """`places` fill the placeholders, and must hold `workspace` and `scratch`."""
+    with ExitStack() as stack:
+        connection = Connection(server, places)
+        connection.start(stack)
+        yield connection
+
+
+def _close(session: Any) -> None:
+    # How a server takes its leave has no bearing on the run, and must not hide the run's own failure.
+    with suppress(Exception):
+        session.__exit__(None, None, None)
+
+
+def _text(block: Any) -> str:
+    text = getattr(getattr(block, "resource", block), "text", None)
+    return text if isinstance(text, str) else f"[{block.type} {getattr(block, 'uri', 'not shown')}]"

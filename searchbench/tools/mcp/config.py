@@ -1,0 +1,67 @@
+"""The usual `mcpServers` JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from searchbench.core.errors import InputError, unknown
+from searchbench.inputs.settings import Table
+from searchbench.inputs.text import read_text
+from searchbench.sandbox.words import beside
+
+_TRANSPORTS = ("stdio", "http", "streamable-http", "streamableHttp", "sse")
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    """A program or an address. Placeholders and variables are still unfilled."""
+
+    name: str
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    cwd: str | None = None
+    url: str | None = field(default=None, repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    is_sse: bool = False
+
+
+def read_servers(path: Path, names: Sequence[str] = ()) -> tuple[ServerConfig, ...]:
+    """Those named, or all that are not disabled. Keys that belong to other clients are ignored."""
+    try:
+        document = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+    top = Table(document if isinstance(document, dict) else {}, path)
+    servers = top.table("mcpServers" if "mcpServers" in top.values else "servers")
+    for name in names:
+        if name not in servers.values:
+            raise InputError(f"{path}: {unknown('server', name, servers.values)}")
+    chosen = names or [
+        name for name in servers.values if not servers.table(name).get("disabled", bool, False)
+    ]
+    if not chosen:
+        raise InputError(f'{path}:1: no server. Expected {{"mcpServers": {{"name": {{"command": "..."}}}}}}')
+    return tuple(_server(name, servers.table(name)) for name in chosen)
+
+
+def _server(name: str, table: Table) -> ServerConfig:
+    transport = table.choice("type", _TRANSPORTS, "stdio")
+    if "url" in table.values:
+        return ServerConfig(
+            name, url=table.require("url", str), headers=_texts(table, "headers"), is_sse=transport == "sse"
+        )
+    if "command" not in table.values:
+        raise table.error(name, f"server {name} needs a command or a url")
+    words = (table.require("command", str), *table.strings("args"))
+    cwd = table.get("cwd", str, None)
+    cwd = cwd if cwd is None or "{" in cwd else str((table.folder / cwd).absolute())
+    command = words if cwd else tuple(beside(table.folder, word) for word in words)
+    return ServerConfig(name, command, _texts(table, "env"), cwd)
+
+
+def _texts(table: Table, key: str) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in table.table(key).values.items()
+    }

@@ -1,0 +1,45 @@
+"""`recall`: earlier issues like this one, from a memory store."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.core.trace import Sighting
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table
+from searchbench.policy.memory.anchor import MemoryAnchor
+from searchbench.policy.memory.recall import describe_all
+from searchbench.policy.memory.store import default_store, read_lessons
+from searchbench.policy.spec import ANCHORS
+from searchbench.tools.sets import Workbench
+from searchbench.tools.tool import Tool, ToolResult, tool
+
+
+@dataclass(frozen=True)
+class MemoryTools:
+    anchor: Part
+
+    def describe(self) -> dict[str, Any]:
+        return self.anchor.describe()
+
+    @contextmanager
+    def open(self, bench: Workbench) -> Iterator[Sequence[Tool]]:
+        anchor: MemoryAnchor = self.anchor.build()
+
+        def recall(issue: str) -> ToolResult:
+            """Earlier issues like this one, with the files that fixed them. Give its text or error."""
+            # A server may start before anything is remembered; in a round, a missing store is a fault.
+            found = anchor.recalled(issue, bench.index) if bench.issue or anchor.store.exists() else []
+            files = dict.fromkeys(file for each in found for file in each.files)
+            return ToolResult(describe_all(found), tuple(Sighting(file, "listed") for file in files))
+
+        yield [tool(recall)]
+
+
+def read(options: Table) -> MemoryTools:
+    given = {"store": str(default_store().absolute()), **options.values, "use": "memory"}
+    anchor = read_part("anchor", given, ANCHORS, options)
+    if "store" in options.values or anchor.arguments["store"].exists():
+        read_lessons(anchor.arguments["store"])
+    return MemoryTools(anchor)

@@ -1,0 +1,48 @@
+"""Symbol search, outline, source and references, from the graph."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.inputs.settings import Table
+from searchbench.tools.lookups.showing import outline_tool, quoted_lines, read_tool
+from searchbench.tools.lookups.symbols import edges_into, find_symbols, places_meant
+from searchbench.tools.sets import Workbench
+from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
+
+
+@dataclass(frozen=True)
+class Structured:
+    results: int = 20
+
+    def describe(self) -> dict[str, Any]:
+        return {"use": "structured", "results": self.results}
+
+    @contextmanager
+    def open(self, bench: Workbench) -> Iterator[list[Tool]]:
+        index = bench.index
+
+        def symbols(query: str) -> ToolResult:
+            """Find classes, functions and variables by name, part of a name, or a few words."""
+            if not query.strip():
+                raise ToolError("the query is empty")
+            found = [
+                (file, each.start, f"{each.kind} {each.name}") for file, each in find_symbols(index, query)
+            ]
+            return quoted_lines(index, found, self.results)
+
+        def references(symbol: str) -> ToolResult:
+            """List the lines that import, call, inherit or use a symbol: path:Name, a name or a path."""
+            places = places_meant(index, symbol)[: self.results]
+            edges = [edge for place in places for edge in edges_into(index, place)]
+            rows = {(e.source, e.line): f"{e.source_name} {e.kind}".strip() for e in reversed(edges)}
+            lines = dict.fromkeys((edge.source, edge.line) for edge in edges)
+            return quoted_lines(index, [(*line, rows[line]) for line in lines], self.results)
+
+        yield [tool(symbols), outline_tool(index), read_tool(index), tool(references)]
+
+
+def read(options: Table) -> Structured:
+    options.allow("results")
+    return Structured(options.positive("results", int, Structured.results))

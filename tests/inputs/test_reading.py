@@ -1,0 +1,133 @@
+import gzip
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.folders import slug
+from searchbench.core.trace import Answer, Lead, Location, Note, Sighting, Step, Totals, Trace, Usage
+from searchbench.core.trace_format import decode_trace, encode_trace
+from searchbench.inputs import text
+from searchbench.inputs.records import parse_records, read_records
+
+LINES = '{"id": "a", "note": "é"}\n{"id": "b", "note": "x;y"}\n'
+TABLE = 'id,note\na,é\nb,"x;y"\n'
+ROWS = [{"id": "a", "note": "é"}, {"id": "b", "note": "x;y"}]
+SAVED_AS = {
+    "plain": str.encode,
+    "bom": lambda s: s.encode("utf-8-sig"),
+    "utf-16": lambda s: s.encode("utf-16"),
+    "utf-16 with no mark": lambda s: s.encode("utf-16-le"),
+    "windows": lambda s: s.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": lambda s: s.replace("\n", "\r").encode(),
+    "blank lines": lambda s: ("\n" + s.replace("\n", "\n\n")).encode(),
+    "gzip": lambda s: gzip.compress(s.encode()),
+}
+LAYOUTS = [
+    LINES,
+    '[{"id": "a", "note": "é"},\n{"ID": "b", "Note": "x;y"}]',
+    '{\n "id": "a",\n "note": "é"\n}\n{\n "id": "b",\n "note": "x;y"\n}\n',
+    TABLE,
+    f"```json\n{LINES}```\n",
+    'Results, week 3\n ID ;Note\na;é\nb;"x;y"\n;\n',
+    "id\tnote\na\té\nb\tx;y\n",
+]
+
+
+def read(content):
+    Path("f").write_bytes(content)
+    return read_records(Path("f"), ["id"])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_ordinary_files_read_the_same(layout, saved):
+    records = read(SAVED_AS[saved](layout))
+    assert ([row.fields for row in records.rows], records.problems) == (ROWS, [])
+
+
+def test_every_broken_line_is_reported_and_the_rest_are_kept():
+    records = read(b'{"id": 1}\n{oops\n\n[1]\n{"id": 2}\n')
+    assert [row.where for row in records.rows] == ["f:1", "f:5"]
+    assert [problem.split(" ")[0] for problem in records.problems] == ["f:2:", "f:4:"]
+
+
+def test_nan_and_yaml_null_are_null():
+    assert read(b'{"id": 1, "cost": NaN}\n{"id": 2, "cost": -Infinity}').rows[1].fields == {
+        "id": 2,
+        "cost": None,
+    }
+    (row,) = parse_records("- {id: 12e3, a: null, b: 'null'}", Path("f.yaml"), ["id"]).rows
+    assert row.fields == {"id": "12e3", "a": None, "b": "null"}
+
+
+def test_rows_of_an_array_know_their_lines():
+    assert [row.where for row in read(b'[\n {"id": 1},\n\n {"id":\n 2}\n]').rows] == ["f:2", "f:4"]
+
+
+def test_a_row_with_too_many_cells_is_not_guessed():
+    assert "f:2: 3 cells under 2 columns" in read(b"id,files\na,x.py,y.py\n").problems[0]
+
+
+def test_a_gzip_bomb_is_refused(monkeypatch):
+    monkeypatch.setattr(text, "MAX_INPUT_BYTES", 10_000)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(gzip.compress(b" " * 20_000))
+
+
+@pytest.mark.parametrize("name", ["f.json", "f.yaml"])
+def test_deep_nesting_is_a_message(name):
+    assert parse_records("[" * 100_000 + "]" * 100_000, Path(name), ["id"]).problems[0].startswith(name)
+
+
+def test_yaml_aliases_cannot_multiply():
+    bomb = "- id: &a [x, x]\n  b: &b [*a, *a]\n  c: [*b, *b]\n"
+    assert parse_records(bomb, Path("f.yaml"), ["id"]).rows[0].fields["c"] == [[["x", "x"]] * 2] * 2
+    levels = "".join(f"  k{n + 1}: &k{n + 1} [*k{n}, *k{n}, *k{n}]\n" for n in range(40))
+    assert "aliases" in parse_records("- id: &k0 x\n" + levels, Path("f.yaml"), ["id"]).problems[0]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text('id{}[]":,;\n\t -&*\\1'), st.sampled_from(["f", "f.yaml"]))
+def test_any_text_gives_rows_or_a_message(content, name):
+    try:
+        records = parse_records(content, Path(name), ["id"])
+    except InputError as error:
+        assert str(error).startswith(name)
+    else:
+        assert all(message.startswith(name) for message in records.problems)
+
+
+@settings(derandomize=True, database=None)
+@given(st.text(), st.text())
+def test_slugs_are_distinct_plain_names(one, other):
+    assert Path(slug(one)).name == slug(one) and not slug(one).startswith((".", "-"))
+    assert (slug(one).lower() == slug(other).lower()) == (one == other)
+
+
+def test_a_trace_reads_back_whole():
+    seen = (Sighting("a.py", "opened", ((1, 2),), edited=True),)
+    events = (
+        Step(
+            1,
+            "bash",
+            {"command": "ls"},
+            "a\u2028b",
+            0,
+            Usage(0, None, 3, 0.0),
+            seen,
+            "why",
+            (Lead("a.py", 0.0),),
+        ),
+        Note("prompt", {"text": None}),
+        Totals(0, Usage(1), estimated=True),
+        Answer((), 0, (Location("a.py", None, (1, 2)), Location("a.py", "f")), 0.0),
+    )
+    trace = Trace("t", "s", 0, events, "budget", "spent")
+    assert decode_trace(encode_trace(trace), "name") == trace
+
+
+def test_the_nearest_spelling_ignores_letter_case():
+    assert unknown("policy", "BM25", ["bm25", "hubs"]) == "unknown policy 'BM25'. Did you mean 'bm25'?"
