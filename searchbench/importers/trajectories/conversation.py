@@ -4,8 +4,9 @@ import json
 import re
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn
-from searchbench.importers.trajectories.values import arguments_of, at, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 _FENCE = re.compile(r"```(?:bash|sh|mswea_bash_command)[ \t]*\n(.*?)\n```", re.DOTALL)
 _FUNCTION = re.compile(r"<function=([\w.-]+)>")
@@ -33,7 +34,7 @@ class TurnBuilder:
             self.is_open = kind != "message" or not any(map(_is_tool_use, _blocks(message)))
         elif role in ("assistant", "model") or message.get("object") == "response":
             self.extend(turn := self.begin(), message)
-            turn.usage = usage_of(message.get("usage"))
+            turn.usage = read_usage(message.get("usage"))
         elif role in ("tool", "function"):
             self.answer(
                 message.get("tool_call_id") or at(message, "tool_call_ids", 0), message.get("content")

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import calls_in_text
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 _FURTHER_FILE = re.compile(r"\.(?:cont-\d+|summarization-[\w-]+)(?=\.json$)")
 _NEW_SHELL_FOR_EACH_COMMAND = ("mini-swe-agent", "codex")
@@ -27,7 +28,7 @@ def read(document: Any) -> Trajectory:
     steps = [step for file in own for step in file["steps"] if not step.get("is_copied_context")]
     turns = [_turn(step) for step in steps if step.get("source") == "agent"]
     agent, final = own[0].get("agent"), own[-1].get("final_metrics") or {}
-    total = usage_of({name.removeprefix("total_"): value for name, value in final.items()})
+    total = read_usage({name.removeprefix("total_"): value for name, value in final.items()})
     return Trajectory(
         name := text_of(at(agent, "name")) or "atif",
         turns,
@@ -59,7 +60,7 @@ def _turn(step: dict[str, Any]) -> LoggedTurn:
         if call := named.get(result.get("source_call_id")) or next(waiting, None):
             call.output = _content(result.get("content"))
             call.failed = bool(at(result, "extra", "tool_result_is_error"))
-    return LoggedTurn(text, calls, usage_of(step.get("metrics")))
+    return LoggedTurn(text, calls, read_usage(step.get("metrics")))
 
 
 def _content(content: Any) -> str:

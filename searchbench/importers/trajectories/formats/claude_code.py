@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from searchbench.core.trace import Usage, total_usage
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.trajectory import LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import at, text_of, usage_of
+from searchbench.importers.trajectories.values import at, text_of
 
 _DELEGATING = ("Agent", "Task")
 
@@ -49,7 +50,7 @@ def read(document: Any) -> Trajectory:
         if (name := message.get("id") or len(turns)) not in turns:
             turns[name] = conversation.begin()
         conversation.extend(turn := turns[name], message)
-        usage = usage_of(message.get("usage"))
+        usage = read_usage(message.get("usage"))
         # A stream's count of output tokens is a placeholder.
         turn.usage = replace(usage, output=None) if usage and not is_saved else usage
         if not is_subagent:
@@ -76,5 +77,5 @@ def read(document: Any) -> Trajectory:
 def _total(result: dict[str, Any]) -> Usage | None:
     """`usage` covers only the main thread; `modelUsage` adds the subagents."""
     if by_model := result.get("modelUsage"):
-        return total_usage(map(usage_of, by_model.values()))
-    return usage_of(result.get("usage"), result.get("total_cost_usd"))
+        return total_usage(map(read_usage, by_model.values()))
+    return read_usage(result.get("usage"), result.get("total_cost_usd"))

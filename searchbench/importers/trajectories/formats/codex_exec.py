@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 
 def matches(document: Any) -> bool:
@@ -17,7 +18,7 @@ def read(document: Any) -> Trajectory:
     said = ""
     for line in document:
         if line.get("type") == "turn.completed":
-            trajectory.total = usage_of(line.get("usage"))  # Each includes the turns before it.
+            trajectory.total = read_usage(line.get("usage"))  # Each includes the turns before it.
         elif line.get("type") == "turn.failed":
             trajectory.ending = f"error: {text_of(at(line, 'error', 'message'))}"
         elif line.get("type") == "item.completed":

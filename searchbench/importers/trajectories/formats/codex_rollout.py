@@ -4,9 +4,10 @@ import json
 import re
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 _SCRIPTED = re.compile(r'\b(cmd|command|workdir)"?\s*:\s*("(?:[^"\\\n]|\\["\\/bfnrt])*")')
 
@@ -36,7 +37,7 @@ def read(document: Any) -> Trajectory:
                 conversation.add(payload)
         # Counts are repeated, so only one whose total has changed ends a model call.
         elif kind == "token_count" and at(payload, "info", "total_token_usage") not in (None, total):
-            (turn or conversation.begin()).usage = usage_of(payload["info"].get("last_token_usage"))
+            (turn or conversation.begin()).usage = read_usage(payload["info"].get("last_token_usage"))
             turn, total = None, payload["info"]["total_token_usage"]
     for call in trajectory.calls:
         _unwrap(call)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.trajectory import Trajectory
-from searchbench.importers.trajectories.values import at, text_of, usage_of
+from searchbench.importers.trajectories.values import at, text_of
 
 
 def matches(document: Any) -> bool:
@@ -21,9 +22,9 @@ def read(document: Any) -> Trajectory:
     response = fields.get("response")
     if isinstance(last := at(response, "choices", 0, "message") or response, dict):
         conversation.extend(turn := conversation.begin(), last)
-        turn.usage = usage_of(at(response, "usage"), fields.get("cost"))
+        turn.usage = read_usage(at(response, "usage"), fields.get("cost"))
     turns = conversation.turns
-    total = usage_of(fields.get("usage"))
+    total = read_usage(fields.get("usage"))
     outputs = (call.output or "" for turn in turns for call in turn.calls)
     return Trajectory(
         "messages",

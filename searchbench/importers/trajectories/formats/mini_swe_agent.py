@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.trajectory import Trajectory
-from searchbench.importers.trajectories.values import at, text_of, usage_of
+from searchbench.importers.trajectories.values import at, text_of
 
 
 def matches(document: Any) -> bool:
@@ -24,7 +25,7 @@ def read(document: Any) -> Trajectory:
         conversation.add(message)
         if len(conversation.turns) > before:
             usage = at(message, "extra", "response", "usage") or message.get("usage")
-            conversation.turns[-1].usage = usage_of(usage, at(message, "extra", "cost"))
+            conversation.turns[-1].usage = read_usage(usage, at(message, "extra", "cost"))
     turns = conversation.turns
     return Trajectory(
         "mini-swe-agent",

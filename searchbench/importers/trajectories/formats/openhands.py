@@ -3,8 +3,9 @@
 from typing import Any
 
 from searchbench.core.trace import Usage, total_usage
+from searchbench.core.usage import read_cost, read_usage
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, price, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 _NOT_FROM_THE_MODEL = ("system", "recall", "change_agent_state", "condensation", "null")
 
@@ -22,9 +23,9 @@ def read(document: Any) -> Trajectory:
     # Early versions pair each action with its observation.
     events = [e for item in row["history"] or () for e in (item if isinstance(item, list) else [item])]
     stated = at(row, "metrics", "token_usages") or []
-    turns = _turns(events, {str(usage.get("response_id")): usage_of(usage) for usage in stated})
+    turns = _turns(events, {str(usage.get("response_id")): read_usage(usage) for usage in stated})
     total = total_usage(
-        [*map(usage_of, stated), Usage(cost_usd=price(at(row, "metrics", "accumulated_cost")))]
+        [*map(read_usage, stated), Usage(cost_usd=read_cost(at(row, "metrics", "accumulated_cost")))]
     )
     asked = (event for event in events if event.get("source") == "user" and event.get("action") == "message")
     resolved = at(row, "report", "resolved")
@@ -59,7 +60,7 @@ def _turns(events: list[dict[str, Any]], usages: dict[str, Usage | None]) -> lis
     for action, response in zip(actions, responses, strict=True):
         name = at(response, "id") or next(unclaimed, None) or len(turns)
         turn = turns.setdefault(
-            name, LoggedTurn(usage=usages.get(str(name)) or usage_of(at(response, "usage")))
+            name, LoggedTurn(usage=usages.get(str(name)) or read_usage(at(response, "usage")))
         )
         arguments = action.get("args") or {}
         said = arguments.get("content") if action["action"] == "message" else arguments.get("final_thought")

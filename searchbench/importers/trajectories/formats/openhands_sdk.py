@@ -4,8 +4,9 @@ import posixpath
 from typing import Any
 
 from searchbench.core.trace import Usage, total_usage
+from searchbench.core.usage import read_cost, read_usage
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, price, text_of, usage_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 
 
 def matches(document: Any) -> bool:
@@ -29,8 +30,8 @@ def read(document: Any) -> Trajectory:
     services = at(state, "stats", "usage_to_metrics") or at(state, "stats", "service_to_metrics") or {}
     metrics = list(services.values()) or [row.get("metrics")]
     stated = [usage for each in metrics for usage in at(each, "token_usages") or ()]
-    usages = {usage.get("response_id"): usage_of(usage) for usage in stated}
-    costs = [Usage(cost_usd=price(at(each, "accumulated_cost"))) for each in metrics]
+    usages = {usage.get("response_id"): read_usage(usage) for usage in stated}
+    costs = [Usage(cost_usd=read_cost(at(each, "accumulated_cost"))) for each in metrics]
     results = {event.get("action_id"): event.get("observation") for event in events}
     turns: dict[object, LoggedTurn] = {}
     prompt = ""
@@ -50,7 +51,7 @@ def read(document: Any) -> Trajectory:
         instance_id=text_of(row.get("instance_id")),
         prompt=prompt,
         folder=text_of(at(state, "workspace", "working_dir")),
-        total=total_usage([*map(usage_of, stated), *costs]),
+        total=total_usage([*map(read_usage, stated), *costs]),
         patch=text_of(at(row, "test_result", "git_patch")),
         ending=text_of(row.get("error")),
     )

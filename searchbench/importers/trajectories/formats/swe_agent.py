@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from searchbench.core.trace import Usage
+from searchbench.core.usage import read_cost, read_count
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, count, price, text_of
+from searchbench.importers.trajectories.values import arguments_of, at, text_of
 from searchbench.sightings.syntax import LITERAL_DOLLAR, parse
 
 _OWN_TOOLS = frozenset(
@@ -23,18 +24,18 @@ def read(document: Any) -> Trajectory:
     steps, info = document["trajectory"], document.get("info")
     turns = [LoggedTurn(text_of(step.get("thought")), _calls(step)) for step in steps]
     stats, config = at(info, "model_stats"), arguments_of(document.get("replay_config"))
-    sent, received = count(stats, "tokens_sent"), count(stats, "tokens_received")
+    sent, received = read_count(stats, "tokens_sent"), read_count(stats, "tokens_received")
     prompts = (m for m in document.get("history") or () if m.get("role") == "user" and not m.get("is_demo"))
     environment = text_of(document.get("environment"))
     return Trajectory(
         "swe-agent",
         turns,
-        count(stats, "api_calls") or len(turns),
+        read_count(stats, "api_calls") or len(turns),
         model=text_of(at(config, "agent", "model", "name")),
         instance_id="" if environment in ("swe_main", "main") else environment,
         prompt=text_of(at(next(prompts, None), "content")),
         folder=text_of(arguments_of(at(steps, 0, "state")).get("working_dir")),
-        total=Usage(sent, None, received, price(at(stats, "instance_cost"))) if sent else None,
+        total=Usage(sent, None, received, read_cost(at(stats, "instance_cost"))) if sent else None,
         patch=text_of(at(info, "submission")),
         ending=text_of(at(info, "exit_status")),
     )
