@@ -18,7 +18,7 @@ from searchbench.index.index import Index
 from searchbench.models.messages import Message, message_tokens
 from searchbench.policy.engine import Search
 from searchbench.policy.spec import PolicySpec
-from searchbench.systems.ask_system import AskSystem
+from searchbench.systems.model_system import AskSystem
 from searchbench.tools.lookups.citations import citations_in
 from searchbench.tools.sets.evaluator import Evaluator
 

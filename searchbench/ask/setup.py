@@ -11,8 +11,7 @@ import platformdirs
 from searchbench.inputs.settings import Table, read_table
 from searchbench.models.spec import read_limits
 from searchbench.policy.spec import PolicySpec, find_policy
-from searchbench.systems import ask_system
-from searchbench.systems.ask_system import AskSystem
+from searchbench.systems.model_system import ASK_TOOLS, AskSystem, read_ask
 
 _CONTEXT_TOKENS = 30_000
 
@@ -43,8 +42,8 @@ def read_answerer(setup: Table) -> Answerer:
     policy, system = setup.values.get("policy", "default"), None
     read_limits(setup, setup)
     if setup.table("model").values:
-        tools = [name for name in ask_system.TOOLS if name != "evaluator" or find_spec("pydantic_monty")]
-        system = ask_system.read(setup.child({"ask": True, "tools": tools, "policy": policy}), setup)
+        tools = [name for name in ASK_TOOLS if name != "evaluator" or find_spec("pydantic_monty")]
+        system = read_ask(setup.child({"ask": True, "tools": tools, "policy": policy}), setup)
         system.check()
     return Answerer(
         find_policy(policy, setup), system, setup.positive("context_tokens", int, _CONTEXT_TOKENS)

@@ -7,8 +7,18 @@ from dataclasses import replace
 from searchbench.core.errors import RunFailure, unknown
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Event, Note, Sighting, Step, Totals
-from searchbench.models.messages import Call, ContextOverflow, Message, Reply, message_tokens
-from searchbench.models.recording import reply_note
+from searchbench.models.anthropic_api import AnthropicModel
+from searchbench.models.messages import (
+    Call,
+    ContextOverflow,
+    Message,
+    Model,
+    RecordedModel,
+    Reply,
+    message_tokens,
+    reply_note,
+)
+from searchbench.models.openai_api import OpenAIModel
 from searchbench.models.spec import ModelSpec, RunLimits
 from searchbench.sandbox.secrets import without_secrets
 from searchbench.tools.tool import Tool, ToolResult, schema_tokens
@@ -21,6 +31,12 @@ _DROPPED = "[dropped to fit the context]"
 
 def any_text(text: str) -> str | None:
     return None if text.strip() else "Your reply was empty. Give your answer."
+
+
+def _connect(spec: ModelSpec) -> Model:
+    if spec.recorded is not None:
+        return RecordedModel(spec.recorded)
+    return OpenAIModel(spec) if spec.api == "openai" else AnthropicModel(spec)
 
 
 class ModelLoop:
@@ -39,7 +55,7 @@ class ModelLoop:
     ) -> None:
         self.messages = list(earlier)
         self.sightings: list[Sighting] = []
-        self._model, self._key_env = model.build(), model.key_env
+        self._model, self._key_env = _connect(model), model.key_env
         self._tools = {tool.name: tool for tool in tools}
         self._preamble, self._limits = preamble, limits
         self._schema_tokens = schema_tokens(tools)

@@ -1,13 +1,14 @@
-"""A conversation, in a form that belongs to neither API."""
+"""Holds a conversation in a form that is the same for every API, and records replies in a trace."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Protocol
 
 import orjson
 
+from searchbench.core.errors import RunFailure
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Usage
+from searchbench.core.trace import Note, Trace, Usage
 from searchbench.tools.tool import Tool
 
 
@@ -66,3 +67,28 @@ class Model(Protocol):
         self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
     ) -> Reply:
         """Raises ContextOverflow, or RunFailure once its retries are spent."""
+
+
+def reply_note(turn: int, reply: Reply) -> Note:
+    message = replace(reply.message, native=None).to_json()
+    return Note("reply", {"step": turn, "message": message, "refused": reply.refused})
+
+
+def recorded_replies(trace: Trace) -> tuple[Reply, ...]:
+    usages = {step.step: step.usage for step in trace.steps if step.usage}
+    return tuple(
+        Reply(Message.from_json(note["message"]), usages.get(note["step"]), note["refused"])
+        for note in trace.notes("reply")
+    )
+
+
+class RecordedModel:
+    def __init__(self, replies: Sequence[Reply]) -> None:
+        self._replies = iter(replies)
+
+    def reply(
+        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
+    ) -> Reply:
+        if reply := next(self._replies, None):
+            return reply
+        raise RunFailure("model-error", "the recording has no more replies")

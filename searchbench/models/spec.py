@@ -9,7 +9,7 @@ from searchbench.core.errors import InfrastructureError, import_extra
 from searchbench.core.task import DEFAULT_TIMEOUT
 from searchbench.core.trace import Usage
 from searchbench.inputs.settings import Table
-from searchbench.models.messages import Model, Reply
+from searchbench.models.messages import Reply
 
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 # The rest of a run's time is for its last turn.
@@ -43,15 +43,6 @@ class ModelSpec:
     options: dict[str, Any] = field(default_factory=dict)
     prices: Prices | None = None
     recorded: tuple[Reply, ...] | None = None
-
-    def build(self) -> Model:
-        from searchbench.models.anthropic_api import AnthropicModel
-        from searchbench.models.openai_api import OpenAIModel
-        from searchbench.models.recording import RecordedModel
-
-        if self.recorded is not None:
-            return RecordedModel(self.recorded)
-        return OpenAIModel(self) if self.api == "openai" else AnthropicModel(self)
 
     def check(self) -> None:
         """Fail before a round starts, rather than once in each of its runs."""

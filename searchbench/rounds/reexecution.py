@@ -11,7 +11,7 @@ from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.core.trace import Step, Trace, Usage
 from searchbench.core.workers.process import WorkerProcess
 from searchbench.inputs.settings import Table
-from searchbench.models.recording import recorded_replies
+from searchbench.models.messages import recorded_replies
 from searchbench.rounds.job import Job, RunKey, do_job
 from searchbench.rounds.worker import RoundWorker
 from searchbench.scoring.gold import Spans

@@ -13,7 +13,7 @@ from pathlib import Path
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.paths import WORKSPACE
 from searchbench.index.index import Index
-from searchbench.sandbox.lifetime import scratch_folder
+from searchbench.sandbox.processes import scratch_folder
 from searchbench.sandbox.secrets import plain_environment
 from searchbench.snapshots.combined import members, workspace_folder
 from searchbench.snapshots.commit import CommitSnapshot

@@ -17,11 +17,9 @@ from searchbench.importers.trajectories.events import read_events
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.sandbox.bubblewrap import agent_sandbox, sandbox_problem
-from searchbench.sandbox.commands import digest_of_files, read_command, read_variables
-from searchbench.sandbox.lifetime import scratch_root
-from searchbench.sandbox.running import Finished, run_program
+from searchbench.sandbox.commands import digest_of_files, filled, read_command, read_variables, recordable
+from searchbench.sandbox.processes import Finished, run_program, scratch_root
 from searchbench.sandbox.secrets import is_secret_name, without_secrets
-from searchbench.sandbox.words import filled, recordable
 from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
 from searchbench.systems.model_system import LOCATE

@@ -1,4 +1,4 @@
-"""A model with tools."""
+"""Runs a model with tools as a system. It answers with a list of files, or in prose with citations."""
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from searchbench.core.answers import answer_naming, files_in_reply
 from searchbench.core.task import Brief
-from searchbench.core.trace import Event, Note
+from searchbench.core.trace import Answer, Event, Location, Note
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.models.loop import ModelLoop, Objection, any_text
@@ -14,6 +14,7 @@ from searchbench.models.messages import Message
 from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
 from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
 from searchbench.systems.system import SystemSpec
+from searchbench.tools.lookups.citations import citations_in
 from searchbench.tools.lookups.places import file_names
 from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
 
@@ -22,6 +23,13 @@ LOCATE = (
     "You are given an issue from a code repository. Find the files that a fix would have to change. "
     "Do not fix it. Search only as much as you need, then end with a reply that holds this JSON: "
     f"{ANSWER_FORM}. Put the likeliest file first, and name only files that you expect to change."
+)
+ASK_TOOLS = ("locate", "search", "structured", "evaluator")
+ASK_PREAMBLE = (
+    "Answer the question about this code. Search before you answer, and say so if the code does not "
+    "settle it. Write short Markdown. Cite each claim as `path:line` or `path:first-last`, with the whole "
+    "path, the most important place first, and only lines that a tool showed you. "
+    "Draw a Mermaid diagram only if asked for one."
 )
 
 
@@ -89,3 +97,26 @@ def read(table: Table, round_table: Table) -> ModelSystem:
         preamble=table.get("preamble", str, LOCATE),
         access=read_access(table),
     )
+
+
+@dataclass(frozen=True)
+class AskSystem(ModelSystem):
+    """A model that answers in prose. A round scores it by the files that it cites."""
+
+    def describe(self) -> dict[str, Any]:
+        return {"ask": True, **super().describe()}
+
+    def run(self, brief: Brief, index: Index) -> Iterator[Event]:
+        loop = yield from self.converse(brief.problem_statement, index)
+        cited = citations_in(loop.messages[-1].text, index, loop.sightings)
+        yield Note("citations", {"unread": [each.text for each in cited if each.status != "read"]})
+        places = tuple(Location(each.path, lines=each.lines) for each in cited)
+        yield Answer(tuple(place.path for place in places), locations=places)
+
+
+def read_ask(table: Table, round_table: Table) -> AskSystem:
+    if not table.require("ask", bool):
+        raise table.error("ask", "ask can only be true. Leave it out for a model that answers with files.")
+    given = {key: value for key, value in table.values.items() if key != "ask"}
+    system = read(table.child({"tools": list(ASK_TOOLS), "preamble": ASK_PREAMBLE, **given}), round_table)
+    return AskSystem(**vars(system))

@@ -1,6 +1,6 @@
 """From a system's name to its settings."""
 
-import importlib
+import pkgutil
 from pathlib import Path
 
 from searchbench.core.folders import shipped_files
@@ -8,15 +8,15 @@ from searchbench.inputs.settings import Table, find_table
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.sets import tool_set_names
 
-# The first of these keys that a table has picks its kind. Each module has read(table, round_table).
+# The first of these keys that a table has picks its kind. Each reader takes (table, round_table).
 _KINDS = {
-    "use": "searchbench.systems.plugin_system",
-    "ask": "searchbench.systems.ask_system",
-    "command": "searchbench.systems.command_system",
-    "preset": "searchbench.systems.command_system",
-    "tools": "searchbench.systems.model_system",
+    "use": "searchbench.systems.system:read_plugin",
+    "ask": "searchbench.systems.model_system:read_ask",
+    "command": "searchbench.systems.command_system:read",
+    "preset": "searchbench.systems.command_system:read",
+    "tools": "searchbench.systems.model_system:read",
 }
-_OTHERWISE = "searchbench.systems.policy_system"
+_OTHERWISE = "searchbench.systems.policy_system:read"
 
 SHARED_KEYS = ("model", "limits")
 """Keys at the top of a round file that its systems read."""
@@ -36,8 +36,8 @@ def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
 
 
 def read_system(table: Table, round_table: Table) -> SystemSpec:
-    module = next((module for key, module in _KINDS.items() if key in table.values), _OTHERWISE)
-    spec: SystemSpec = importlib.import_module(module).read(table, round_table)
+    reader = next((reader for key, reader in _KINDS.items() if key in table.values), _OTHERWISE)
+    spec: SystemSpec = pkgutil.resolve_name(reader)(table, round_table)
     return spec
 
 

@@ -1,12 +1,15 @@
-"""What the runner asks of anything that searches."""
+"""Defines what the runner needs from a system, and adapts the user's plug-ins to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event
 from searchbench.index.index import Index
+from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.settings import Table
 
 
 class System(Protocol):
@@ -42,3 +45,21 @@ class SystemSpec(ABC):
     def lacks_sandbox(self) -> bool:
         """Whether an agent runs commands that could read the fix."""
         return False
+
+
+@dataclass(frozen=True)
+class PluginSystem(SystemSpec):
+    """A System that the user wrote."""
+
+    part: Part
+
+    def build(self) -> System:
+        system: System = self.part.build()
+        return system
+
+    def describe(self) -> dict[str, Any]:
+        return self.part.describe()
+
+
+def read_plugin(table: Table, round_table: Table) -> PluginSystem:
+    return PluginSystem(read_part("system", table.values, {}, table))

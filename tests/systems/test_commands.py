@@ -17,7 +17,7 @@ from agent_support import (
 )
 
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.lifetime import scratch_folder
+from searchbench.sandbox.processes import scratch_folder
 from searchbench.systems.registry import read_system
 
 from support import SHOP_BUGS, cli, write_files

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from searchbench.core.errors import InfrastructureError, RunFailure, import_extra
-from searchbench.sandbox.lifetime import ending_with_us
+from searchbench.sandbox.commands import filled
+from searchbench.sandbox.processes import ending_with_us
 from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, without_secrets
-from searchbench.sandbox.words import filled
 from searchbench.tools.mcp.config import ServerConfig
 from searchbench.tools.tool import ToolResult
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from searchbench.core.errors import InputError, unknown
 from searchbench.inputs.settings import Table
 from searchbench.inputs.text import read_text
-from searchbench.sandbox.words import beside
+from searchbench.sandbox.commands import beside
 
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamableHttp", "sse")
 

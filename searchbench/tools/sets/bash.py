@@ -13,7 +13,7 @@ from searchbench.core.paths import WORKSPACE
 from searchbench.core.trace import Sighting
 from searchbench.inputs.settings import Table
 from searchbench.sandbox.bubblewrap import SHELL_PATH, sandbox_problem, shell_sandbox
-from searchbench.sandbox.running import run_program
+from searchbench.sandbox.processes import run_program
 from searchbench.sandbox.secrets import plain_environment
 from searchbench.sandbox.workspace import origins, own_workspace, shared_workspace
 from searchbench.sightings.observer import Observer

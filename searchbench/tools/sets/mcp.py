@@ -13,8 +13,8 @@ from searchbench.core.folders import portable_path
 from searchbench.core.paths import WORKSPACE
 from searchbench.inputs.settings import Table
 from searchbench.inputs.text import read_bytes
-from searchbench.sandbox.running import cut_to
-from searchbench.sandbox.words import filled
+from searchbench.sandbox.commands import filled
+from searchbench.sandbox.processes import cut_to
 from searchbench.sandbox.workspace import OwnWorkspace, commits_of, own_workspace
 from searchbench.sightings.observer import Observer
 from searchbench.sightings.workspace import Workspace
