@@ -1,12 +1,12 @@
-"""One door for every extension point: a built-in name, `file.py:name` or an entry point."""
+"""Finds plug-ins: by a built-in name, as `file.py:name`, or as an installed entry point."""
 
 import ast
 import hashlib
-import importlib
 import inspect
+import pkgutil
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,9 +31,9 @@ class Part:
     carried: dict[Path, bytes] = field(default_factory=dict, repr=False)
 
     def factory(self) -> Any:
-        place, _, name = self.target.rpartition(":")
         if self.source is None:
-            return getattr(importlib.import_module(place), name)
+            return pkgutil.resolve_name(self.target)
+        place, _, name = self.target.rpartition(":")
         # A fresh module each time, so that no state passes from one run to the next.
         module = types.ModuleType(f"searchbench_plugin_{self.sha256}")
         module.__file__ = place
@@ -42,10 +42,10 @@ class Part:
         return getattr(module, name)
 
     def build(self) -> Any:
-        return self.factory()(**{name: self._at_hand(value) for name, value in self.arguments.items()})
+        return self.factory()(**{name: self._local(value) for name, value in self.arguments.items()})
 
-    def _at_hand(self, value: object) -> object:
-        """On a machine that lacks a file argument, the copy that this part carries stands in."""
+    def _local(self, value: object) -> object:
+        """Replace a file argument that this machine lacks with the copy that the part carries."""
         if not isinstance(value, Path) or value not in self.carried or value.exists():
             return value
         copy = cache_folder() / "carried-files" / _digest(self.carried[value]) / value.name
@@ -54,58 +54,84 @@ class Part:
         return copy
 
     def describe(self) -> dict[str, Any]:
-        """What a bundle records. `read_part` reads it back, and refuses if the hash differs by then."""
+        """Describe the part for a bundle. `Registry.read` reads it back, unless the hash has changed."""
         arguments = {k: portable_path(v) if isinstance(v, Path) else v for k, v in self.arguments.items()}
         return {"use": self.use, **arguments, **({"sha256": self.sha256} if self.sha256 else {})}
 
 
+@dataclass(frozen=True)
+class Registry(Mapping[str, str]):
+    """The plug-ins of one role. It maps each built-in name to a `module:attribute`, imported on first use."""
+
+    role: str
+    builtins: Mapping[str, str] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> str:
+        return self.builtins[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.builtins)
+
+    def __len__(self) -> int:
+        return len(self.builtins)
+
+    def load(self, name: str, origin: Table | None = None) -> Any:
+        """Import the built-in of this name. An unknown name is an error in `origin`."""
+        if name not in self:
+            raise (origin or Table({})).error(name, unknown(self.role, name, self))
+        return pkgutil.resolve_name(self[name])
+
+    def is_plugin(self, name: str) -> bool:
+        """Whether a name is a user's `file.py:name` or an installed entry point."""
+        return _names_file(name) or name in self._installed()
+
+    def read(self, value: object, origin: Table, also: tuple[str, ...] = ()) -> Part:
+        """Read `"name"` or `{ use = "name", argument = ... }`, less the keys `also`. No user's code runs."""
+        table = origin.entry(self.role, value)
+        use, given = table.require("use", str), table.without("use", "sha256", *also)
+        reader = self._builtin if use in self else _from_file if _names_file(use) else self._from_entry_point
+        part = reader(use, given)
+        if table.get("sha256", str, part.sha256) != part.sha256:
+            raise table.error(use, f"{self.role} {use} has changed: its sha256 is not the recorded one")
+        return part
+
+    def _builtin(self, use: str, given: Table) -> Part:
+        """Check the arguments, and fill in plain defaults so that a bundle records them."""
+        checked = given.arguments(factory := self.load(use))
+        arguments = {
+            name: checked.get(name, parameter.default)
+            for name, parameter in inspect.signature(factory).parameters.items()
+            if name in checked or isinstance(parameter.default, str | int | float)
+        }
+        files = {
+            path: path.read_bytes() for path in checked.values() if isinstance(path, Path) and path.is_file()
+        }
+        carried = {path: content for path, content in files.items() if len(content) <= _MOST_CARRIED_BYTES}
+        digest = _digest(b"".join(files.values())) if files else None
+        return Part(use, self[use], arguments, digest, carried=carried)
+
+    def _installed(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        return {point.name: point.value for point in entry_points(group=f"searchbench.{self.role}")}
+
+    def _from_entry_point(self, use: str, given: Table) -> Part:
+        from importlib.util import find_spec
+
+        if use not in (installed := self._installed()):
+            raise given.error(use, unknown(self.role, use, [*self, *installed]))
+        spec = find_spec(module := installed[use].partition(":")[0])
+        if spec is None or spec.origin is None:
+            raise given.error(use, f"the module of {self.role} {use}, {module}, is not installed")
+        return Part(use, installed[use], given.values, _digest(read_bytes(Path(spec.origin))))
+
+
 def read_part(role: str, value: object, builtins: Mapping[str, str], origin: Table) -> Part:
-    """Read `"name"` or `{ use = "name", argument = ... }`. No code of the user's runs here."""
-    if not isinstance(value, str | dict):
-        raise origin.error(role, f'{role} must be a name or a table such as {{ use = "name" }}')
-    table = origin.child({"use": value} if isinstance(value, str) else value)
-    use = table.require("use", str)
-    given = table.child({k: v for k, v in table.values.items() if k not in ("use", "sha256")})
-    if use in builtins:
-        part = _builtin(use, builtins[use], given)
-    elif use.rpartition(":")[0].endswith(".py"):
-        part = _from_file(use, given)
-    else:
-        part = _from_entry_point(role, use, builtins, given)
-    if table.get("sha256", str, part.sha256) != part.sha256:
-        raise origin.error(use, f"{role} {use} has changed: its sha256 is not the recorded one")
-    return part
+    return Registry(role, builtins).read(value, origin)
 
 
-def _builtin(use: str, target: str, given: Table) -> Part:
-    arguments = checked_arguments(Part(use, target).factory(), given)
-    files = {
-        path: path.read_bytes() for path in arguments.values() if isinstance(path, Path) and path.is_file()
-    }
-    carried = {path: content for path, content in files.items() if len(content) <= _MOST_CARRIED_BYTES}
-    return Part(use, target, arguments, _digest(b"".join(files.values())) if files else None, carried=carried)
-
-
-def checked_arguments(factory: Callable[..., object], given: Table) -> dict[str, Any]:
-    """The table as arguments of `factory`, with its plain defaults filled in and its paths resolved."""
-    parameters = inspect.signature(factory, eval_str=True).parameters
-    given.allow(*parameters)
-    arguments: dict[str, Any] = {}
-    for name, parameter in parameters.items():
-        kind = parameter.annotation
-        kind = kind.__args__[0] if isinstance(kind, types.UnionType) else kind
-        if name not in given.values:
-            if parameter.default is parameter.empty:
-                given.require(name, str)
-            if isinstance(parameter.default, str | int | float):
-                arguments[name] = parameter.default
-        elif kind is Path:
-            arguments[name] = (given.folder / Path(given.require(name, str)).expanduser()).resolve()
-        elif kind in (str, int, float, bool):
-            arguments[name] = given.require(name, kind)
-        else:
-            arguments[name] = given.values[name]
-    return arguments
+def _names_file(use: str) -> bool:
+    return use.rpartition(":")[0].endswith(".py")
 
 
 def _from_file(use: str, given: Table) -> Part:
@@ -128,19 +154,6 @@ def _from_file(use: str, given: Table) -> Part:
         raise given.error(use, f"{path}: {unknown('name', name, names)}")
     target = f"{path.resolve()}:{name}"
     return Part(f"{portable_path(path)}:{name}", target, given.values, _digest(source.encode()), source)
-
-
-def _from_entry_point(role: str, use: str, builtins: Mapping[str, str], given: Table) -> Part:
-    from importlib.metadata import entry_points
-    from importlib.util import find_spec
-
-    installed = {point.name: point for point in entry_points(group=f"searchbench.{role}")}
-    if use not in installed:
-        raise given.error(use, unknown(role, use, [*builtins, *installed]))
-    spec = find_spec(installed[use].module)
-    if spec is None or spec.origin is None:
-        raise given.error(use, f"the module of {role} {use}, {installed[use].module}, is not installed")
-    return Part(use, installed[use].value, given.values, _digest(read_bytes(Path(spec.origin))))
 
 
 def _digest(content: bytes) -> str:

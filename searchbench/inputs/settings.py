@@ -1,10 +1,14 @@
-"""TOML files that users write, checked once, with errors that name the line."""
+"""Reads the settings files that users write, with errors that name the line."""
 
+import inspect
+import math
 import re
 import tomllib
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import shipped_files
@@ -12,6 +16,14 @@ from searchbench.inputs.text import read_text
 
 T = TypeVar("T")
 D = TypeVar("D")
+KeyPath = tuple[str | int, ...]
+
+# Types for settings whose values have a range: each has its rule in words, and its test.
+Count = Annotated[int, "above 0", lambda value: value > 0]
+CountOrZero = Annotated[int, "0 or more", lambda value: value >= 0]
+Positive = Annotated[float, "above 0", lambda value: value > 0]
+NotNegative = Annotated[float, "0 or more", lambda value: 0 <= value < math.inf]
+Share = Annotated[float, "from 0 to 1", lambda value: 0 <= value <= 1]
 
 _TYPE_NAMES = {
     str: "text",
@@ -21,14 +33,17 @@ _TYPE_NAMES = {
     list: "a list",
     dict: "a table",
 }
+_MARK = "__marked__"
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table of settings and the file that it came from, if any."""
+    """A table of settings. If it came from a file, `keys` lead to it there, and `parse` reads that file."""
 
     values: dict[str, Any]
     file: Path | None = None
+    keys: KeyPath = ()
+    parse: Callable[[str], object] = tomllib.loads
 
     @property
     def folder(self) -> Path:
@@ -36,16 +51,95 @@ class Table:
         return self.file.parent if self.file else Path()
 
     def child(self, values: dict[str, Any]) -> "Table":
-        return replace(self, values=values)
+        """A table that is nested in this one, or other values in this one's place."""
+        inner = next((keys for keys, value in _walk(self.values) if value is values), ())
+        return replace(self, values=values, keys=self.keys + inner)
+
+    def without(self, *keys: str) -> "Table":
+        return self.child({key: value for key, value in self.values.items() if key not in keys})
+
+    def table(self, key: str) -> "Table":
+        return replace(self, values=self.get(key, dict, dict[str, Any]()), keys=(*self.keys, key))
+
+    def entry(self, noun: str, value: object) -> "Table":
+        """Read `"name"` or `{ use = "name", option = ... }` as a table that has `use`."""
+        if not isinstance(value, str | dict):
+            raise self.error(noun, f'{noun} must be a name or a table such as {{ use = "name" }}')
+        return self.child({"use": value} if isinstance(value, str) else value)
 
     def error(self, word: str, message: str) -> InputError:
-        """An error at the first line that holds `word`, a key or a value."""
+        """Make an error at the line where this table has `word`, a key or a value."""
         if self.file is None:
             return InputError(message)
-        pattern = re.compile(rf"^[^#]*?(?<![\w-]){re.escape(word)}(?![\w-])")
-        lines = read_text(self.file).split("\n")
-        line = next((number for number, text in enumerate(lines, 1) if pattern.match(text)), 1)
-        return InputError(f"{self.file}:{line}: {message}")
+        text, depth = read_text(self.file), len(self.keys)
+        found = self._occurrences(text, word)
+        inside = [(keys[depth:] != (word,), line) for keys, line in found if keys[:depth] == self.keys]
+        if not inside and self.keys and not (found and word in self.values):
+            return replace(self, values={}, keys=self.keys[:-1]).error(str(self.keys[-1]), message)
+        return InputError(
+            f"{self.file}:{min(inside)[1] if inside else found[0][1] if found else 1}: {message}"
+        )
+
+    def _occurrences(self, text: str, word: str) -> list[tuple[KeyPath, int]]:
+        """Find the key path and line of each use of a word. Parsers keep no lines, so mark it and parse."""
+        found: list[tuple[KeyPath, int]] = []
+        for match in re.finditer(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text):
+            try:
+                marked = self.parse(text[: match.end()] + _MARK + text[match.end() :])
+            except ValueError:
+                continue
+            for keys, value in _walk(marked):
+                if _MARK in str(keys[-1:]) or (isinstance(value, str) and _MARK in value):
+                    plain = tuple(key.replace(_MARK, "") if isinstance(key, str) else key for key in keys)
+                    found.append((plain, text.count("\n", 0, match.end()) + 1))
+        return found
+
+    def read(self, into: type[T] | T, /, also: Collection[str] = (), **resolved: object) -> T:
+        """Read the table into a dataclass, or over an instance of one. Annotations say what is valid.
+
+        `resolved` holds the fields that the caller has read itself, and `also` other keys to allow.
+        """
+        kind: Any = into if isinstance(into, type) else type(into)
+        given = self.arguments(kind, also, resolved, base=None if into is kind else into)
+        return cast(T, kind(**given) if into is kind else replace(cast(Any, into), **given))
+
+    def arguments(
+        self,
+        function: Callable[..., object],
+        also: Collection[str] = (),
+        resolved: dict[str, object] | None = None,
+        base: object = None,
+    ) -> dict[str, Any]:
+        """Check the table against a function's parameters. `base` has values for those that it omits."""
+        parameters = inspect.signature(function, eval_str=True).parameters
+        self.allow(*parameters, *also)
+        arguments = dict(resolved or {})
+        for name, parameter in parameters.items():
+            default = getattr(base, name, parameter.default)
+            if name not in arguments and (name in self.values or default is parameter.empty):
+                arguments[name] = self.value(name, parameter.annotation, default)
+        return arguments
+
+    def value(self, key: str, kind: Any, default: object = None) -> Any:
+        """Read one required key as an annotation such as `Count`, `Path` or `Literal["a", "b"]` says."""
+        origin, details = get_origin(kind), get_args(kind)
+        if key not in self.values:
+            raise self.error(next(iter(self.values), key), f"{key} is missing")
+        if origin in (Union, UnionType):
+            return self.value(key, details[0], default)
+        if origin is Annotated:
+            if not details[2](value := self.require(key, details[0])):
+                raise self.error(key, f"{key} must be {details[1]}, found {self.values[key]!r}")
+            return value
+        if origin is Literal:
+            return self.choice(key, details, "")
+        if origin is tuple:
+            return self.strings(key)
+        if kind is Path:
+            return (self.folder / Path(self.require(key, str)).expanduser()).resolve()
+        if is_dataclass(kind):
+            return self.table(key).read(default if is_dataclass(default) else kind)
+        return self.require(key, origin or kind) if (origin or kind) in _TYPE_NAMES else self.values[key]
 
     def allow(self, *keys: str) -> None:
         for key in self.values:
@@ -86,8 +180,12 @@ class Table:
             raise self.error(key, f"{key} must be a list of strings")
         return values
 
-    def table(self, key: str) -> "Table":
-        return self.child(self.get(key, dict, dict[str, Any]()))
+
+def _walk(value: object, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+    yield keys, value
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, item in items:
+        yield from _walk(item, (*keys, key))
 
 
 def read_table(path: Path) -> Table:
@@ -103,15 +201,14 @@ def read_table(path: Path) -> Table:
 
 
 def refuse_huge_numbers(value: object, origin: Table) -> None:
-    """TOML's whole numbers have 64 bits, as have a bundle's, but tomllib reads any."""
-    if isinstance(value, int) and value.bit_length() > 63:
-        raise origin.error(str(value), f"{value} is too large a number")
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        refuse_huge_numbers(item, origin)
+    """Refuse whole numbers over 64 bits. tomllib reads them, but TOML and bundles do not allow them."""
+    for keys, item in _walk(value):
+        if isinstance(item, int) and item.bit_length() > 63:
+            raise replace(origin, keys=origin.keys + keys).error(str(item), f"{item} is too large a number")
 
 
 def find_table(noun: str, shelf: str, name: str, referrer: Table) -> Table:
-    """A shipped file by its name, or a user's file by its path from the table that names it."""
+    """Read a shipped file by its name, or a user's file by its path from the table that names it."""
     shipped = shipped_files(shelf, ".toml")
     if name in shipped:
         return read_table(shipped[name])
@@ -123,7 +220,7 @@ def find_table(noun: str, shelf: str, name: str, referrer: Table) -> Table:
 
 
 def inheritance(noun: str, shelf: str, table: Table) -> list[Table]:
-    """The tables that `extends` leads through, the most basic first."""
+    """List the tables that `extends` leads through, the most basic first."""
     chain = [table]
     while parent := chain[-1].get("extends", str, None):
         if len(chain) > 20:
