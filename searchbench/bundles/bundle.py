@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Required, TypedDict
 
 import orjson
 
@@ -21,13 +21,27 @@ from searchbench.core.trace import Trace
 from searchbench.core.trace_format import decode_trace
 from searchbench.inputs.records import Records
 from searchbench.scoring.gold import Spans
-from searchbench.scoring.rows import Row
+from searchbench.scoring.results import Row, Summary
 from searchbench.scoring.rules import Rules
 from searchbench.scoring.run import Target
 from searchbench.scoring.scorer import Scorer
 from searchbench.tasks.loading import tasks_from_records
 
 SUMS = "SHA256SUMS"
+
+
+class Timing(TypedDict, total=False):
+    """A line of timings.jsonl. It depends on the machine, so no score uses it."""
+
+    event: Required[Literal["index", "run", "spend"]]
+    instance_id: str
+    system: str  # run, spend
+    repeat: int
+    attempt: int  # from 1; only the last attempt's trace is kept
+    index_seconds: float  # index, run
+    search_seconds: float  # run
+    tokens: int  # spend: billed
+    cost_usd: float
 
 
 def trace_name(instance_id: str, system: str, repeat: int) -> str:
@@ -80,12 +94,12 @@ class Bundle:
         return list(self._json_lines("runs.jsonl"))
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        summary: dict[str, Any] = self._json("summary.json")
+    def summary(self) -> Summary:
+        summary: Summary = self._json("summary.json")
         return summary
 
     @property
-    def timings(self) -> list[dict[str, Any]]:
+    def timings(self) -> list[Timing]:
         rows = list(self._json_lines("timings.jsonl")) if self.has("timings.jsonl") else []
         for number, row in enumerate(rows, 1):
             if not isinstance(row, dict) or "event" not in row:

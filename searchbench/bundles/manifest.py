@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import orjson
 
@@ -11,19 +11,45 @@ from searchbench.core.errors import InputError
 from searchbench.core.task import Task
 from searchbench.core.tokens import COUNTER
 from searchbench.core.version import __version__
+from searchbench.scoring.results import Kind, Verdict
 
 FORMAT_VERSION = 1
 
 
+class Details(TypedDict, total=False):
+    """What only some kinds of bundle record."""
+
+    base: str  # ladder, sweep: the policy that is varied
+    mode: str  # ladder: whether changes are added in turn or left out in turn
+    changes: dict[str, str]  # ladder: what each rung changes
+    split: str  # sweep: how the tasks were split
+    splits: dict[str, list[str]]  # sweep: the tasks of each split
+    max_gap: float  # sweep: the widest gap allowed between train and validation
+    settings: dict[str, dict[str, Any]]  # sweep: each setting's values
+    seed_lessons: int  # memory: how many lessons the seeded store began with
+    trajectories: list[str]  # import: the paths that were read
+    problems: list[str]  # import: what could not be read
+    rescored_from: dict[str, object]  # any kind: the bundle that this one scores again
+
+
+class EarlierRound(TypedDict):
+    bundle: str
+    tasks: str  # the digest of its tasks
+    incumbent: str
+    challenger: str
+    metric: str
+    verdict: Verdict
+    scores: dict[str, float | None]  # by system
+
+
 @dataclass(frozen=True)
 class Manifest:
-    """`kind` is run, round, ladder, sweep, score or import; `details` holds what only that kind has.
+    """`comparisons` are pairs of incumbent and challenger. `lineage` is oldest first.
 
-    `comparisons` are pairs of incumbent and challenger. `lineage` has the rounds that this one continues,
-    oldest first. `graph_builder` is None in a bundle made with no graph.
+    `graph_builder` is None in a bundle made with no graph.
     """
 
-    kind: str
+    kind: Kind
     task_set: str
     systems: dict[str, dict[str, Any]]
     scorer: dict[str, Any]
@@ -32,9 +58,9 @@ class Manifest:
     timeout: float | None = None
     graph_builder: str | None = None
     parent: dict[str, str] | None = None
-    lineage: list[dict[str, Any]] = field(default_factory=list)
+    lineage: list[EarlierRound] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=Details)
     counter: str = COUNTER
     searchbench: str = __version__
     format: int = FORMAT_VERSION

@@ -4,11 +4,10 @@ import hashlib
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from searchbench.bundles.bundle import SUMS, Bundle, link_name, trace_name
+from searchbench.bundles.bundle import SUMS, Bundle, Timing, link_name, trace_name
 from searchbench.bundles.destinations import check_destination
 from searchbench.bundles.integrity import LOCK, file_hashes, sums_text
 from searchbench.bundles.manifest import Manifest
@@ -110,7 +109,7 @@ class BundleWriter:
     def add_trace(self, trace: Trace) -> None:
         self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(trace))
 
-    def add_timing(self, row: dict[str, Any]) -> None:
+    def add_timing(self, row: Timing) -> None:
         with self._appending, (self.path / "timings.jsonl").open("ab") as stream:
             stream.write(json_line(row))
 

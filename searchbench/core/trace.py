@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import groupby
+from typing import Any, Literal, get_args
 
 from searchbench.core.task import Lines
 
-STATUSES = (
-    "completed",
-    "timeout",
-    "budget",
-    "invalid-answer",
-    "policy-error",
-    "model-error",
-    "tool-error",
+Status = Literal[
+    "completed", "timeout", "budget", "invalid-answer", "policy-error", "model-error", "tool-error",
     "infrastructure",
-)
+]  # fmt: skip
+STATUSES: tuple[Status, ...] = get_args(Status)
 Level = Literal["listed", "shown", "opened"]
 LEVELS: tuple[Level, ...] = ("listed", "shown", "opened")
 
@@ -146,7 +142,7 @@ class Trace:
     system: str
     repeat: int = 0
     events: tuple[Event, ...] = ()
-    status: str = "completed"
+    status: Status = "completed"
     error: str = ""
 
     @property
@@ -156,6 +152,11 @@ class Trace:
     @property
     def steps(self) -> list[Step]:
         return [event for event in self.events if isinstance(event, Step)]
+
+    @property
+    def turns(self) -> list[tuple[Step, ...]]:
+        """The steps, grouped by their number. A model's parallel calls are one turn."""
+        return [tuple(steps) for _, steps in groupby(self.steps, key=lambda step: step.step)]
 
     @property
     def answer(self) -> Answer | None:

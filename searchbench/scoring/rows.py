@@ -3,18 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 from searchbench.core.folders import without_absolute_paths
 from searchbench.core.trace import Trace
 from searchbench.inputs.plugins import Part
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
 from searchbench.scoring.metrics.catalogue import Metric, find_metric
+from searchbench.scoring.results import Row
 from searchbench.scoring.row_context import row_context
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
 
-Row = dict[str, Any]
+__all__ = ["DIGITS", "Row", "metric_functions", "rows_by_system", "score_run"]
 
 DIGITS = 9
 """Scores are rounded so that the last bit of a logarithm cannot differ between machines."""

@@ -1,0 +1,164 @@
+"""The shapes of runs.jsonl and summary.json. A figure that is not known is None."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from searchbench.core.trace import Status
+
+Kind = Literal["run", "round", "ladder", "sweep", "memory", "score", "import"]
+Verdict = Literal["promote", "reject", "hold", "invalid"]
+Diagnosis = Literal[
+    "out-of-budget", "named-too-low", "opened-not-named", "listed-not-opened", "near-then-left", "never-near",
+    "never-saw-gold",
+]  # fmt: skip
+Side = Literal["incumbent", "challenger"]
+SIDES: tuple[Side, Side] = ("incumbent", "challenger")
+
+Figures = dict[str, float | None]  # by metric
+Interval = Sequence[float] | None  # the two ends of a 95% interval
+
+
+class Row(TypedDict):
+    """One run. Every figure in the summary is derived from rows."""
+
+    instance_id: str
+    system: str
+    repeat: int
+    status: Status
+    error: str | None
+    files: list[str]  # the answer, best first
+    committed: int  # how many of `files` the system claims
+    metrics: Figures
+    null_reasons: dict[str, list[str]]  # for each reason, the metrics that it left null
+    hop_state: str | None  # whether the graph leads from the first file to gold
+    absent_files: list[str] | None  # named, but not in the snapshot
+    diagnosis: Diagnosis | None  # why the run missed
+    decoys: dict[str, int]  # evidence tokens spent on each opened file that is not gold
+    issue: Literal["named", "behavioural"] | None  # whether the issue names its answer
+    dispersion: str | None  # how the gold files are spread
+    burden: dict[str, int] | None  # searches, reads, turns and evidence tokens until the search ends
+    saw_answer: bool | None  # whether any step saw the first file
+    called_tool: bool | None  # whether it called a tool under test
+    out_of_reach: list[str]  # the task's repositories that the system could not search
+
+
+class Change(TypedDict):
+    """The challenger's mean less the incumbent's, paired by task."""
+
+    mean: float
+    interval: Interval
+
+
+class Difference(Change):
+    tasks: int
+    deviation: float  # of the paired differences
+    p: float  # not corrected
+    wins: int  # tasks on which the challenger did better
+    losses: int
+
+
+class Ratio(TypedDict):
+    """The challenger's total over the incumbent's, on tasks that both completed."""
+
+    ratio: float
+    interval: Interval
+
+
+class TokenRatio(Ratio):
+    tasks: int
+
+
+class Segment(TypedDict):
+    """A comparison on one kind of task."""
+
+    by: str  # what splits the tasks, such as `language`
+    name: str
+    tasks: int
+    small: bool  # fewer tasks than the scorer's `min_tasks`
+    incumbent: float | None  # the mean of the primary metric
+    challenger: float | None
+    difference: Change | None
+    token_ratio: Ratio | None
+    cost_ratio: Ratio | None
+
+
+class Burden(TypedDict):
+    heavy_tasks: int  # those on which the incumbent searched long
+    saving_correlation: float | None  # between the incumbent's search tokens and the share that is saved
+
+
+class Reading(TypedDict):
+    name: str  # a key of READINGS
+    finding: str
+    advice: str
+
+
+class Evidence(TypedDict):
+    """What was measured of two systems."""
+
+    incumbent: str
+    challenger: str
+    metric: str  # the scorer's primary metric
+    differences: dict[str, Difference | None]  # by metric
+    token_ratio: TokenRatio | None
+    p: float  # corrected for the number of comparisons
+
+
+class Decision(Evidence):
+    better: bool
+    worse: bool
+    no_worse: bool  # within the scorer's `margin`
+    cheaper: bool  # the whole interval of the token ratio is under `cheaper_ratio`
+    failed_guards: list[str]
+    verdict: Verdict
+    reason: str
+    tasks_needed: int | None  # about how many would settle a `hold`
+
+
+class Comparison(Decision):
+    segments: list[Segment]
+    burden: Burden | None
+    reading: Reading
+
+
+class Decoy(TypedDict):
+    path: str
+    runs: int  # that opened it or named it first
+    answers: int  # that named it first
+    tokens: int
+
+
+class SystemSummary(TypedDict):
+    runs: int
+    completed: int
+    statuses: dict[Status, int]
+    metrics: Figures  # means, in which every task weighs the same
+    medians: Figures
+    known: dict[str, int]  # how many runs have each metric
+    totals: Figures  # of tokens, calls and cost, over the runs that have them
+    on_completed: dict[str, Figures]  # `metrics` and `medians` of the completed runs
+    diagnoses: dict[Diagnosis, int]
+    decoys: dict[str, list[Decoy]]  # the worst of each repository
+    adoption: dict[str, int] | None  # of `runs` with a tool under test, how many `called` it
+
+
+class TaskSummary(TypedDict):
+    total: int
+    scored: int
+    skipped: dict[str, str]  # the reason, by task
+    gold_left_out: dict[str, dict[str, str]]  # the reason, by task and file
+    chance_by_hop: list[float] | None  # the share of other source files at each hop from gold
+    digest: str  # of the tasks' ids
+    uses: int  # how many rounds of this lineage have used these tasks
+
+
+class Results(TypedDict):
+    systems: dict[str, SystemSummary]
+    comparisons: list[Comparison]
+    decision: Comparison | None  # the last comparison: in a round, the only one
+
+
+class Summary(Results):
+    kind: Kind
+    scorer: str
+    tasks: TaskSummary
