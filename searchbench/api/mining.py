@@ -13,9 +13,14 @@ from searchbench.mining.audit import strength
 from searchbench.mining.clone import Clone, open_clone
 from searchbench.mining.fixes import AFTER_FIX, FROM_ISSUE, mine_fixes
 from searchbench.mining.harvest import Criteria, Harvest, harvest
-from searchbench.mining.present import Present
-from searchbench.mining.removed_code import REMOVED_CODE, mine_removed_code
-from searchbench.mining.symbol_use import SYMBOL_USE, disagreement_of, mine_symbol_uses
+from searchbench.mining.questions import (
+    REMOVED_CODE,
+    SYMBOL_USE,
+    Present,
+    disagreement_of,
+    mine_removed_code,
+    mine_symbol_uses,
+)
 from searchbench.tasks.saving import save_tasks
 from searchbench.tasks.traits import NAMING_TAGS
 

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from searchbench.core.errors import InfrastructureError
 from searchbench.snapshots.combined import members
-from searchbench.snapshots.git import run_git
+from searchbench.snapshots.git import object_id, origin_of
 from searchbench.snapshots.log import Log
-from searchbench.snapshots.remote import origin_of
 from searchbench.snapshots.scoped import log_of
 from searchbench.snapshots.snapshot import Entry, Snapshot
 from searchbench.tools.lookups.citations import Citation
@@ -41,8 +39,4 @@ def _permalink(citation: Citation, snapshot: Snapshot) -> str | None:
 
 def _is_committed(entry: Entry, log: Log) -> bool:
     """A file with uncommitted edits has other lines at the commit."""
-    try:
-        blob = run_git(log.folder, "rev-parse", f"{log.head}:{log.subfolder}{entry.path}")
-    except InfrastructureError:
-        return False
-    return blob.decode().strip() == entry.blob
+    return object_id(log.folder, f"{log.head}:{log.subfolder}{entry.path}") == entry.blob

@@ -13,10 +13,10 @@ from searchbench.mining.fixes import mine_fixes
 from searchbench.mining.harvest import Criteria, harvest
 from searchbench.policy.memory.lessons import lessons_of_task
 from searchbench.policy.memory.store import Lesson
-from searchbench.policy.memory.visibility import commit_time
 from searchbench.policy.spec import ANCHORS, PolicySpec
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
+from searchbench.snapshots.git import commit_time
 from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.policy_system import PolicySystem
 from searchbench.systems.system import SystemSpec

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sqlite3
 import tempfile
 import threading
@@ -102,3 +103,31 @@ class Cache:
                 pass
             except OSError:
                 draft.replace(self.path)
+
+
+_PARTS = {"index": "index.sqlite*", "repos": "repos", "releases": "releases", "files": "carried-files"}
+
+
+def _places(part: str) -> list[Path]:
+    return sorted(cache_folder().glob(_PARTS[part]))
+
+
+def cache_sizes() -> dict[str, int]:
+    return {
+        part: sum(
+            file.lstat().st_size
+            for place in _places(part)
+            for file in (place, *place.rglob("*"))
+            if file.is_file()
+        )
+        for part in _PARTS
+    }
+
+
+def clear_cache(everything: bool) -> int:
+    """Returns the bytes freed."""
+    before = sum(cache_sizes().values())
+    for part in _PARTS if everything else ["index"]:
+        for place in _places(part):
+            shutil.rmtree(place) if place.is_dir() else place.unlink(missing_ok=True)
+    return before - sum(cache_sizes().values())

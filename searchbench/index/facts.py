@@ -8,8 +8,8 @@ import orjson
 
 from searchbench.core.graph import Definition
 
-VERSION = 2
-"""Raise it when a change to extraction alters the facts of every language."""
+BUILDER_VERSION = 1
+"""Raise it with any change to what a file's facts or a graph hold. Caches and `--reuse` depend on it."""
 
 
 class Import(NamedTuple):

@@ -12,8 +12,7 @@ import numpy as np
 from searchbench.core.graph import Floats, Ints, distinct
 from searchbench.index import terms
 from searchbench.index.bm25 import Corpus, encode_hashes, join_postings
-from searchbench.index.index import Index
-from searchbench.index.memo import per_index
+from searchbench.index.index import Index, per_index
 from searchbench.snapshots.snapshot import Commit
 
 MOST_COMMITS = 10_000

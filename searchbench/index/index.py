@@ -3,9 +3,10 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, wraps
+from typing import TypeVar
 
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
@@ -105,3 +106,21 @@ def _file_class(path: str) -> str:
     if role != "test" and language_of(path):
         return "source"
     return "other" if role == "code" else role
+
+
+T = TypeVar("T")
+
+
+def per_index(build: Callable[[Index], T]) -> Callable[[Index], T]:
+    """Like a cached property of Index, declared elsewhere. Its time counts as index time."""
+    key = f"{build.__module__}.{build.__qualname__}"
+
+    @wraps(build)
+    def built(index: Index) -> T:
+        if key not in vars(index):
+            with index.building():
+                vars(index)[key] = build(index)
+        value: T = vars(index)[key]
+        return value
+
+    return built

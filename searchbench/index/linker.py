@@ -1,15 +1,12 @@
 """From each file's facts to edges, by the resolver of its language."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from searchbench.core.graph import EDGE_KINDS, Ints
-from searchbench.index.facts import Facts, Import
+from searchbench.index.facts import BUILDER_VERSION, Facts, Import
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Project, Resolver, Symbol
 from searchbench.snapshots.combined import workspace_path
@@ -27,14 +24,9 @@ class Edge(NamedTuple):
     line: int
 
 
-@cache
 def builder_version() -> str:
-    """A digest of the code that decides what a graph holds."""
-    here = Path(__file__).parent
-    files = [*sorted(here.glob("languages/*.*")), Path(__file__)]
-    files += [here / f"{name}.py" for name in ("extract", "facts", "parsing", "scopes", "survey")]
-    files.append(here.parent / "core" / "roles.py")
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+    """The version of the graph builder, as a bundle's manifest records it."""
+    return str(BUILDER_VERSION)
 
 
 class Linker:

@@ -7,7 +7,7 @@ from functools import partial
 from searchbench.core.roles import is_data
 from searchbench.index.cache import Cache
 from searchbench.index.deriving import derive
-from searchbench.index.facts import VERSION, Facts
+from searchbench.index.facts import BUILDER_VERSION, Facts
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Language
 from searchbench.inputs.text import decode
@@ -28,7 +28,7 @@ _BINARY_NAME = re.compile(
 
 
 def facts_shelf(language: Language | None) -> str:
-    return f"facts{VERSION}-{language.fingerprint if language else 'text'}"
+    return f"facts{BUILDER_VERSION}{language.suffixes[0] if language else ''}"
 
 
 def survey(snapshot: Snapshot, cache: Cache, cores: int) -> dict[str, Facts]:

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from searchbench.core.errors import InputError
 from searchbench.core.task import Source
 from searchbench.mining.messages import is_pull_request, is_sync
-from searchbench.snapshots.git import repository_kind, resolve_commit, run_git
-from searchbench.snapshots.remote import origin_of
+from searchbench.snapshots.git import is_shallow, origin_of, repository_kind, resolve_commit, run_git
 
 _MOST_COMMITS_IN_A_CHANGE = 30
 
@@ -47,7 +46,7 @@ class Clone:
 
     @property
     def is_shallow(self) -> bool:
-        return run_git(self.folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
+        return is_shallow(self.folder)
 
     @cached_property
     def _commits(self) -> dict[str, _Commit]:

@@ -1,18 +1,19 @@
 """What changes did to files. Git compares the trees; only the few files that could be gold are read."""
 
-import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from searchbench.core.roles import role_of
 from searchbench.core.task import Lines
 from searchbench.inputs.text import decode, split_lines
 from searchbench.mining.clone import MergedChange
-from searchbench.snapshots.git import decode_path, run_git
+from searchbench.snapshots.git import BlobReader, decode_path, run_git
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES
 
 _KEYWORD_DEFINITION = re.compile(
@@ -59,14 +60,14 @@ def read_texts(folder: Path, edits: Iterable[Edit]) -> dict[str, str]:
     # In a partial clone, cat-file dies at a missing blob, which rev-list can pass over.
     lenient = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
     present = run_git(folder, "rev-list", *lenient, stdin=wanted)
-    sizes = run_git(folder, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=present)
-    small = [blob for blob, size in map(bytes.split, sizes.splitlines()) if int(size) <= MAX_FILE_BYTES]
-    stream = io.BytesIO(run_git(folder, "cat-file", "--batch", stdin=b"\n".join(small)))
     texts = {}
-    for blob in small:
-        size = int(stream.readline().split()[2])
-        if (text := decode(stream.read(size + 1)[:-1])) is not None:
-            texts[blob.decode()] = text
+    with closing(BlobReader(folder)) as blobs:
+        for blob in present.decode().split():
+            content = blobs.read(blob)
+            if content is None or len(content) > MAX_FILE_BYTES:
+                continue
+            if (text := decode(content)) is not None:
+                texts[blob] = text
     return texts
 
 
@@ -111,3 +112,35 @@ def defined_name(line: str) -> str | None:
     head = line[:200]
     match = _KEYWORD_DEFINITION.search(head) or _SIGNATURE.match(head) or _C_SIGNATURE.match(head)
     return match[1] if match else None
+
+
+_GENERATED_PATH = re.compile(
+    r"(^|/)(vendor|node_modules|third_party|dist|generated|__generated__)/"
+    r"|\.(min\.(js|css)|pb\.(go|cc|h)|pb\.gw\.go|g\.(cs|dart)|lock|sum|map)$|_pb2(_grpc)?\.pyi?$"
+    r"|[._-](generated|gen)\.\w+$|-lock\.(json|yaml)$"
+)
+_GENERATED_HEADER = re.compile(
+    r"@generated\b|\bDO NOT EDIT\b|(?i:\b(?:file|code) (?:is|was) auto(?:matically |-)?generated)"
+)
+_CONFIGURATION = re.compile(
+    r"(^|/)\.[^/]+(/|$)|\.(toml|ya?ml|ini|cfg|conf|json|txt|in|properties)$|(^|/)(go\.mod|Dockerfile|Makefile)$"
+)
+_HEADER_LINES = 25
+
+
+def kind_of(path: str) -> str:
+    """`code`, `generated`, `configuration`, `test`, `doc` or `data`."""
+    role = role_of(path)
+    if role in ("code", "data") and _GENERATED_PATH.search(path):
+        return "generated"
+    if role == "code" and _CONFIGURATION.search(path):
+        return "configuration"
+    return "doc" if role == "changelog" else role
+
+
+def says_generated(text: str) -> bool:
+    """A comment at the top says so. A generator's own source holds the same words, but in a string."""
+    head = text[:3000].split("\n")[:_HEADER_LINES]
+    return any(
+        line.lstrip().startswith(("#", "/", "*", "<!--")) and _GENERATED_HEADER.search(line) for line in head
+    )

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from searchbench.core.task import Source, Task
 from searchbench.mining import messages
 from searchbench.mining.clone import Clone, MergedChange
-from searchbench.mining.edits import Edit, difference, edits_of, enclosing_names, read_texts
-from searchbench.mining.file_kinds import kind_of, says_generated
+from searchbench.mining.edits import (
+    Edit,
+    difference,
+    edits_of,
+    enclosing_names,
+    kind_of,
+    read_texts,
+    says_generated,
+)
 from searchbench.mining.harvest import (
     Criteria,
     Mined,

@@ -7,8 +7,7 @@ from functools import lru_cache, partial
 
 from searchbench.core.task import Lines
 from searchbench.core.tokens import count_tokens
-from searchbench.index.index import Index
-from searchbench.index.memo import per_index
+from searchbench.index.index import Index, per_index
 from searchbench.index.terms import count_terms
 from searchbench.policy.parts import Candidate
 

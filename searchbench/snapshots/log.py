@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from searchbench.snapshots.git import decode_path, run_git
+from searchbench.snapshots.git import decode_path, is_shallow, run_git
 from searchbench.snapshots.snapshot import Commit
 
 
@@ -29,7 +29,7 @@ class Log:
         self._listed: set[str] = set()
 
     def history_id(self) -> str | None:
-        if self.head is None or run_git(self.folder, "rev-parse", "--is-shallow-repository") != b"false\n":
+        if self.head is None or is_shallow(self.folder):
             return None
         return self.head + self._mark
 

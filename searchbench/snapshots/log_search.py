@@ -1,12 +1,11 @@
 """Searching commit messages and diffs, up to a snapshot's commit and within its scope."""
 
-import subprocess
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from searchbench.snapshots.combined import members
-from searchbench.snapshots.git import decode_path, git_command, git_environment
+from searchbench.snapshots.git import decode_path, run_git_for
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.scoped import ScopedSnapshot, log_of
 from searchbench.snapshots.snapshot import Snapshot
@@ -51,38 +50,13 @@ def search_log(
 def _records(log: Log, text: str, in_diffs: bool, deadline: float) -> tuple[list[str], bool]:
     diffs = (f"-S{text}", "--patch", "--unified=0", "--no-prefix", "--no-ext-diff", "--no-textconv")
     messages = (f"--grep={text}", "--fixed-strings", "--regexp-ignore-case", "--name-only")
-    common = (
-        "--no-merges",
-        "--no-renames",
-        "--no-color",
-        "--relative",
-        "--root",
-        "--format=%x00%H %ct %s",
-    )
-    arguments = (
-        *(diffs if in_diffs else messages),
-        *common,
-        f"--max-count={MOST_COMMITS}",
-        str(log.head),
-        "--",
-        *(["."] if log.subfolder else []),
-    )
-    try:
-        done = subprocess.run(
-            git_command(log.folder, "log", *arguments),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=git_environment() | {"GIT_FLUSH": "1"},
-            timeout=max(deadline - time.monotonic(), 0),
-        )
-    except subprocess.TimeoutExpired as late:
-        return _split(late.stdout or b"")[:-1], False
-    return _split(done.stdout), done.returncode == 0
-
-
-def _split(output: bytes) -> list[str]:
-    """A record starts a line; a NUL anywhere else is part of a file."""
-    return decode_path(b"\n" + output).split("\n\0")[1:]
+    common = ("--no-merges", "--no-renames", "--no-color", "--relative", "--root", "--format=%x00%H %ct %s")
+    bounds = (f"--max-count={MOST_COMMITS}", str(log.head), "--", *(["."] if log.subfolder else []))
+    arguments = (*(diffs if in_diffs else messages), *common, *bounds)
+    output, finished = run_git_for(deadline - time.monotonic(), log.folder, "log", *arguments)
+    # A record starts a line; a NUL anywhere else is part of a file.
+    records = decode_path(b"\n" + output).split("\n\0")[1:]
+    return records if finished else records[:-1], finished
 
 
 def _changed_lines(patch: str, text: str) -> Iterator[tuple[str, list[str]]]:

@@ -5,8 +5,8 @@ import pytest
 
 from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.task import Source
+from searchbench.snapshots.git import origin_of
 from searchbench.snapshots.opening import open_path, open_sources
-from searchbench.snapshots.remote import origin_of
 from searchbench.snapshots.repositories import Repositories
 
 from support import Repo, write_files

@@ -14,7 +14,7 @@ def command() -> None:
 def info(as_json: bool) -> None:
     """Print where the cache is and what it holds."""
     from searchbench.core.folders import cache_folder
-    from searchbench.index.housekeeping import cache_sizes
+    from searchbench.index.cache import cache_sizes
 
     sizes = cache_sizes()
     if as_json:
@@ -29,6 +29,6 @@ def info(as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Also remove clones and downloaded releases.")
 def clear(everything: bool) -> None:
     """Remove the index. It is rebuilt when next needed."""
-    from searchbench.index.housekeeping import clear_cache
+    from searchbench.index.cache import clear_cache
 
     click.echo(f"Freed {clear_cache(everything) / 1e6:,.1f} MB.")

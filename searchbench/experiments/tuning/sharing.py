@@ -6,8 +6,7 @@ from itertools import count
 
 from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Step, Totals
-from searchbench.index.index import Index
-from searchbench.index.memo import per_index
+from searchbench.index.index import Index, per_index
 from searchbench.inputs.plugins import Part
 from searchbench.policy.engine import Search
 from searchbench.policy.parts import Candidate, Progress

@@ -1,12 +1,11 @@
 """What a language supplies: a grammar, a query, a reader of imports and a resolver."""
 
-import hashlib
 import importlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar, TypeVarTuple
 
 from searchbench.index.facts import Facts, Import
 
@@ -40,7 +39,7 @@ class Resolver(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """Raise `version` when anything but the query or the resolver changes what a file's facts are.
+    """How one language is parsed and linked.
 
     grammar       `module:function`
     queries       the query files, joined; by default the one of the language's name
@@ -62,7 +61,6 @@ class Language:
     class_scope: bool = False
     name_noise: str = ""
     prepare: Callable[[str], str] = str
-    version: int = 1
 
     def load_grammar(self) -> object:
         module, _, function = self.grammar.partition(":")
@@ -72,11 +70,6 @@ class Language:
     def query(self) -> str:
         files = (Path(__file__).with_name(f"{name}.scm") for name in self.queries or (self.name,))
         return "".join(file.read_text(encoding="utf-8") for file in files)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256((self.grammar + self.query).encode()).hexdigest()
-        return f"{self.name}{self.version}-{digest[:8]}"
 
 
 def node_text(node: "Node | None") -> str:
@@ -91,3 +84,27 @@ def import_of(dotted: str, line: int, alias: str = "") -> Import:
     """The import of `a.b.C` or `a.b.*`."""
     module, _, name = "".join(dotted.split()).strip(".").rpartition(".")
     return Import(module, name, "" if name == "*" else alias or name, line)
+
+
+Key = TypeVarTuple("Key")
+T = TypeVar("T")
+
+DEEPEST_LOOKUP = 50
+
+
+def remembered(lookup: Callable[[*Key], T]) -> Callable[[*Key], T | None]:
+    """`lookup`, which gives None where it meets itself again or lies DEEPEST_LOOKUP calls deep."""
+    answers: dict[tuple[*Key], T | None] = {}
+    depth = 0
+
+    def answer(*key: *Key) -> T | None:
+        nonlocal depth
+        if (known := answers.get(key)) is not None or depth >= DEEPEST_LOOKUP or key in answers:
+            return known
+        answers[key] = None
+        depth += 1
+        answers[key] = found = lookup(*key)
+        depth -= 1
+        return found
+
+    return answer

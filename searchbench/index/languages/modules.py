@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Project, Symbol
-from searchbench.index.languages.lookups import remembered
+from searchbench.index.languages.language import Project, Symbol, remembered
 
 
 class ModuleResolver(ABC):

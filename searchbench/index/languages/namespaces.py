@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Project, Symbol
-from searchbench.index.languages.lookups import DEEPEST_LOOKUP, remembered
+from searchbench.index.languages.language import DEEPEST_LOOKUP, Project, Symbol, remembered
 from searchbench.index.languages.paths import nearest
 
 

@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
 from searchbench.index.languages.crates import Crates
-from searchbench.index.languages.language import Language, Project, Symbol, import_of, line_of, node_text
-from searchbench.index.languages.lookups import remembered
+from searchbench.index.languages.language import (
+    Language,
+    Project,
+    Symbol,
+    import_of,
+    line_of,
+    node_text,
+    remembered,
+)
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.paths import join, parent
 

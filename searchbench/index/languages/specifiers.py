@@ -8,8 +8,7 @@ from typing import Any
 import orjson
 
 from searchbench.core.roles import role_of
-from searchbench.index.languages.language import Project
-from searchbench.index.languages.lookups import remembered
+from searchbench.index.languages.language import Project, remembered
 from searchbench.index.languages.paths import as_folder, files_named, folders_above, join, nearest, parent
 
 _TYPED = (".ts", ".tsx", ".d.ts", ".mts", ".cts", ".d.mts", ".d.cts")

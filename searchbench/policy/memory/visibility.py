@@ -1,17 +1,12 @@
 """Which lessons a snapshot may know: those about its repositories, from before it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from searchbench.policy.memory.store import Lesson
 from searchbench.snapshots.combined import members
 from searchbench.snapshots.commit import CommitSnapshot
-from searchbench.snapshots.git import run_git
+from searchbench.snapshots.git import commit_time
 from searchbench.snapshots.snapshot import Snapshot
-
-
-def commit_time(folder: Path, commit: str) -> int:
-    return int(run_git(folder, "log", "-1", "--format=%ct", commit, "--"))
 
 
 def snapshot_time(snapshot: Snapshot) -> int | None:

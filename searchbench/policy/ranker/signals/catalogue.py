@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from searchbench.core.graph import Definition, Ints
 from searchbench.index.bm25 import Corpus, corpus_of
-from searchbench.index.index import Index
-from searchbench.index.memo import per_index
+from searchbench.index.index import Index, per_index
 from searchbench.index.terms import term_hashes
 
 Mask = NDArray[np.bool_]

@@ -6,8 +6,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 
 from searchbench.index.history import History, history_of
-from searchbench.index.index import Index
-from searchbench.index.memo import per_index
+from searchbench.index.index import Index, per_index
 from searchbench.policy.anchors.ranking import best_positions
 from searchbench.policy.ranker.signals.case import Case, relative
 from searchbench.policy.ranker.signals.links import add_link_signals
