@@ -1,1 +1,1 @@
-"""Which files a tool call listed, showed, opened or edited, from its arguments and its output."""
+"""Works out which files a tool call listed, showed, opened or edited, from its arguments and output."""

@@ -1,4 +1,4 @@
-"""Which lines of a file some output holds."""
+"""Works out which lines of a file some output holds."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ _NUMBERED = re.compile(r" *(?:Line |L)?(\d{1,8})(?:[\t→:|-]| |$)")
 _DISTINCTIVE_LENGTH = 12
 
 
-def merged(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
+def merge_ranges(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
     whole: list[Lines] = []
     for first, last in sorted((max(first, 1), last) for first, last in ranges if last >= max(first, 1)):
         if whole and first <= whole[-1][1] + 1:
@@ -23,23 +23,23 @@ def merged(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
     return tuple(whole)
 
 
-def numbered(lines: Iterable[str]) -> list[Lines]:
-    """The numbers that lead the lines, as `cat -n`, `grep -n` and editors print them."""
+def line_numbers(lines: Iterable[str]) -> list[Lines]:
+    """Returns the numbers that lead the lines, as `cat -n`, `grep -n` and editors print them."""
     return [(int(match[1]),) * 2 for match in map(_NUMBERED.match, lines) if match]
 
 
-def picked(ranges: Sequence[Lines], picks: Sequence[Lines]) -> list[Lines]:
-    """The lines left when a filter keeps the positions `picks` of a stream that holds `ranges`."""
+def select_lines(ranges: Sequence[Lines], picks: Sequence[Lines]) -> list[Lines]:
+    """Returns the lines left when a filter keeps the positions `picks` of a stream that holds `ranges`."""
     kept, passed = [], 0
-    for first, last in merged(ranges):
+    for first, last in merge_ranges(ranges):
         shift = first - passed - 1
         kept += [(max(first, a + shift), last if b >= END else min(last, b + shift)) for a, b in picks]
         passed += last - first + 1
-    return list(merged(kept))
+    return list(merge_ranges(kept))
 
 
-def located(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
-    """Find unnumbered output in a file: lines that occur once in it, and their matching neighbours."""
+def find_lines(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
+    """Finds unnumbered output in a file: lines that occur once in it, and their matching neighbours."""
     counts = Counter(content)
     unique = {
         line: at

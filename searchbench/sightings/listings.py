@@ -1,17 +1,16 @@
-"""Paths in output: search hits, folder listings, diffs and plain mentions."""
+"""Finds paths in output: search hits, folder listings, diffs and plain mentions."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 
-from searchbench.sightings.lines import located
+from searchbench.sightings.lines import find_lines
 from searchbench.sightings.output import CUT, Output
-from searchbench.sightings.sighting_set import SightingSet
-from searchbench.sightings.workspace import absolute, looks_like_file
+from searchbench.sightings.workspace import SightingSet, absolute, looks_like_file
 
 _HIT_NUMBER = re.compile(r"\s*(?:Line |L)?(\d{1,8})[:-]")
 _WORD = re.compile(r"[\w.@+~/-]++")
-_COMPLAINT = re.compile(
+_PATH_ERROR = re.compile(
     r"No such file or directory|Is a directory|Not a directory|Permission denied|command not found"
     r"|: cannot (?:open|access|stat)|: can't (?:open|read)|^fatal: |^No (?:matches|files) found"
 )
@@ -21,23 +20,23 @@ _DIFF_FILE = re.compile(r"--- (?:a/)?([^\t]+)")
 _HUNK = re.compile(r"@@ -(\d{1,8})(?:,(\d{1,8}))? ")
 
 
-def is_complaint(line: str) -> bool:
-    """A message that names a path only to say that it could not be used."""
-    return _COMPLAINT.search(line) is not None
+def is_path_error(line: str) -> bool:
+    """Whether the line is an error message about a path."""
+    return _PATH_ERROR.search(line) is not None
 
 
-def read_hits(output: Output, folder: str, findings: SightingSet, *, counts: bool = False) -> None:
-    """`path:12:text`, `path:text`, `path-12-context`, a path alone, or a path above its numbered hits.
+def read_hits(output: Output, folder: str, sighted: SightingSet, *, counts: bool = False) -> None:
+    """Reads `path:12:text`, `path:text`, `path-12-context`, a path alone, or a path above numbered hits.
 
     With `counts` the rows are `path:count`.
     """
-    workspace = findings.workspace
+    workspace = sighted.workspace
     heads = {line.partition(":")[0] for line in output.lines}
     heading = None
     unnumbered: dict[str, list[str]] = {}
     for line in output.lines:
         if number := _HIT_NUMBER.match(line):
-            findings.add(heading, "shown", [(int(number[1]),) * 2])
+            sighted.add(heading, "shown", [(int(number[1]),) * 2])
             continue
         path, rest = _split_hit(line, heads)
         file = workspace.mentioned_file(path, folder)
@@ -47,13 +46,13 @@ def read_hits(output: Output, folder: str, findings: SightingSet, *, counts: boo
         if file is None or is_doubtful or (counts and rest == "0"):
             heading = heading if line == "--" else None
         elif counts or not rest or re.fullmatch(r"\d+-\d+", rest):
-            findings.add(heading := file, "listed")
-        elif number or not is_complaint(rest):
-            findings.add(file, "shown", [(int(number[1]),) * 2] if number else ())
+            sighted.add(heading := file, "listed")
+        elif number or not is_path_error(rest):
+            sighted.add(file, "shown", [(int(number[1]),) * 2] if number else ())
             if not number:
                 unnumbered.setdefault(file, []).append(rest)
     for file, lines in unnumbered.items():
-        findings.add(file, "shown", located(workspace.content(file), lines))
+        sighted.add(file, "shown", find_lines(workspace.content(file), lines))
 
 
 def _split_hit(line: str, heads: set[str]) -> tuple[str, str]:
@@ -64,30 +63,30 @@ def _split_hit(line: str, heads: set[str]) -> tuple[str, str]:
     return path.strip().removeprefix("File: "), rest
 
 
-def read_mentions(output: Output, folder: str, findings: SightingSet) -> None:
-    """Any path in any output. A bare name counts only at the start of a line. A diff shows its hunks."""
-    workspace = findings.workspace
+def read_mentions(output: Output, folder: str, sighted: SightingSet) -> None:
+    """Reads any path in any output, and a diff's hunks. A bare name counts only at the start of a line."""
+    workspace = sighted.workspace
     in_diff = None
     for line in output.lines:
         if header := _DIFF_FILE.match(line):
-            findings.add(in_diff := workspace.mentioned_file(header[1], workspace.root), "listed")
+            sighted.add(in_diff := workspace.mentioned_file(header[1], workspace.root), "listed")
         elif hunk := _HUNK.match(line):
-            findings.add(in_diff, "shown", [(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1) - 1)])
+            sighted.add(in_diff, "shown", [(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1) - 1)])
         elif line.startswith(("diff --git ", "+++ ")) or (in_diff and line[:1] in "+- "):
             continue
-        elif "/" in line and not is_complaint(line):
+        elif "/" in line and not is_path_error(line):
             for word in _WORD.findall(line):
                 if "/" in word:
-                    findings.add(workspace.mentioned_file(word.rstrip("."), folder), "listed")
+                    sighted.add(workspace.mentioned_file(word.rstrip("."), folder), "listed")
         elif workspace.snapshot and "." in (name := line.strip().partition(":")[0]):
-            findings.add(None if is_complaint(line) else workspace.file(name, folder), "listed")
+            sighted.add(None if is_path_error(line) else workspace.file(name, folder), "listed")
 
 
 def read_folders(
-    output: Output, operands: Sequence[str], folder: str, findings: SightingSet, *, has_headings: bool = True
+    output: Output, operands: Sequence[str], folder: str, sighted: SightingSet, *, has_headings: bool = True
 ) -> None:
-    """What `ls` prints. A bare name belongs to the last heading, so it means nothing once those are lost."""
-    workspace = findings.workspace
+    """Reads the output of `ls`. A bare name belongs to the last heading, and is skipped if that was cut."""
+    workspace = sighted.workspace
     is_one_folder = len(operands) == 1 and not re.search(r"[*?]", posixpath.basename(operands[0]))
     is_one_folder = is_one_folder and not workspace.mentioned_file(operands[0], folder)
     current = (absolute(operands[0], folder) if is_one_folder else folder) if has_headings else None
@@ -97,17 +96,17 @@ def read_folders(
             current = None if is_nested else current
         elif line.endswith(":") and " " not in line:
             current, is_nested = absolute(line[:-1], folder) if has_headings else None, True
-        elif not is_complaint(line):
+        elif not is_path_error(line):
             row = _LONG_ROW.fullmatch(line)
             for name in ([row[2]] if row[1] != "d" else []) if row else re.split(r"\t|  +", line):
                 if base := folder if "/" in name else current:
-                    findings.add(
+                    sighted.add(
                         workspace.mentioned_file(name.strip().rstrip("*@").strip("'"), base), "listed"
                     )
 
 
-def read_tree(output: Output, folder: str, findings: SightingSet) -> None:
-    """What `tree` prints: each name belongs to the nearest line above it that is indented less."""
+def read_tree(output: Output, folder: str, sighted: SightingSet) -> None:
+    """Reads the output of `tree`: each name belongs to the nearest line above it that is indented less."""
     parents = [(-1, folder)]
     for line in output.lines:
         if line == CUT:
@@ -117,5 +116,5 @@ def read_tree(output: Output, folder: str, findings: SightingSet) -> None:
         while parents[-1][0] >= depth:
             parents.pop()
         base = folder if name.startswith("./") else parents[-1][1]
-        findings.add(findings.workspace.mentioned_file(name, base), "listed")
+        sighted.add(sighted.workspace.mentioned_file(name, base), "listed")
         parents.append((depth, absolute(name, base)))

@@ -1,4 +1,4 @@
-"""The one way from a tool call and its output to sightings, for live runs and imported ones alike."""
+"""Turns tool calls and their output into sightings, for both live and imported runs."""
 
 import re
 import shlex
@@ -7,9 +7,8 @@ from typing import Any
 from searchbench.core.trace import Sighting
 from searchbench.sightings.output import unwrap
 from searchbench.sightings.shell import read_command
-from searchbench.sightings.sighting_set import SightingSet
 from searchbench.sightings.tools import read_tool, tool_kind
-from searchbench.sightings.workspace import Workspace, absolute
+from searchbench.sightings.workspace import SightingSet, Workspace, absolute
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "commands", "script")
 _FOLDER_KEYS = ("workdir", "cwd", "working_directory", "directory", "dir_path")
@@ -17,7 +16,7 @@ _MOVED = re.compile(r"^(?:Shell cwd was reset to |\[Current working directory: )
 
 
 def shell_command(arguments: dict[str, Any]) -> str | None:
-    """The text that a shell tool was given. Some take a list of words, others a list of commands."""
+    """Returns a shell tool's command. Some tools take a list of words, others a list of commands."""
     for key in _COMMAND_KEYS:
         if isinstance(value := arguments.get(key), str):
             return value
@@ -47,14 +46,14 @@ class Observer:
         failed: bool = False,
         folder: str | None = None,
     ) -> tuple[Sighting, ...]:
-        """`output` is what the model saw. `folder` is where the call ran, if the agent recorded that."""
-        findings = SightingSet(self._workspace)
+        """Reads one call. `output` is what the model saw, and `folder` is where it ran, if known."""
+        sighted = SightingSet(self._workspace)
         kind, command = tool_kind(tool, arguments), shell_command(arguments)
         self._folder = absolute(folder) if folder else self._folder
         if kind == "shell" and command is not None:
             asked = next((value for key in _FOLDER_KEYS if isinstance(value := arguments.get(key), str)), ".")
             left = read_command(
-                command, unwrap(output, failed, command), absolute(asked, self._folder), findings
+                command, unwrap(output, failed, command), absolute(asked, self._folder), sighted
             )
             if self._keeps_directory and asked == ".":
                 moved = _MOVED.search(output[-1000:])
@@ -62,5 +61,5 @@ class Observer:
         else:
             # An MCP server is a process of its own, which no `cd` moves.
             here = self._start if tool.startswith("mcp__") else self._folder
-            read_tool(kind, arguments, unwrap(output, failed), here, findings)
-        return findings.sightings()
+            read_tool(kind, arguments, unwrap(output, failed), here, sighted)
+        return sighted.sightings()

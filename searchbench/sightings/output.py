@@ -1,4 +1,4 @@
-"""A tool's output, without what the agent's harness wrapped around it."""
+"""Strips what an agent's harness wraps around a tool's output."""
 
 import json
 import re
@@ -63,7 +63,7 @@ class Output:
 
 
 def _from_json(text: str, failed: bool) -> tuple[str, bool]:
-    """mini-swe-agent 2 shows a result as an object, with a long output in two parts."""
+    """Reads mini-swe-agent 2's result object, which holds a long output in two parts."""
     try:
         result = json.loads(text)
         if "output" not in result:
@@ -74,7 +74,7 @@ def _from_json(text: str, failed: bool) -> tuple[str, bool]:
 
 
 def unwrap(text: str, failed: bool = False, command: str = "") -> Output:
-    """`command` is dropped where a terminal echoed it."""
+    """Returns the tool's own output. `command` is dropped where a terminal echoed it."""
     if text.startswith("{") and '"returncode"' in text[:40]:
         text, failed = _from_json(text, failed)
     text = without_colours(text).replace("\r\n", "\n").replace(CUT, "")

@@ -1,4 +1,4 @@
-"""The output of a search or MCP tool, be it JSON, tagged text or lines of hits."""
+"""Reads the output of a search or MCP tool: JSON, tagged text or lines of hits."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,10 @@ import orjson
 
 from searchbench.core.task import Lines
 from searchbench.core.trace import Level
-from searchbench.sightings.lines import located, numbered
+from searchbench.sightings.lines import find_lines, line_numbers
 from searchbench.sightings.listings import read_hits, read_mentions
 from searchbench.sightings.output import Output
-from searchbench.sightings.sighting_set import SightingSet
-from searchbench.sightings.workspace import Workspace
+from searchbench.sightings.workspace import SightingSet, Workspace
 
 PATH_KEYS = frozenset(
     "path paths file files filepath filepaths filename".split()
@@ -28,12 +27,12 @@ _TAGGED_LINES = re.compile(r'(?:line.start|start.line)="(\d{1,8})" (?:line.end|e
 
 
 def plain_keys(fields: dict[str, Any]) -> dict[str, Any]:
-    """`file_path` and `filePath` are both `filepath`."""
+    """Normalises keys, so that `file_path` and `filePath` are both `filepath`."""
     return {str(key).lower().replace("_", "").replace("-", ""): value for key, value in fields.items()}
 
 
 def stated_lines(fields: dict[str, Any]) -> Lines | None:
-    """From plain keys such as `startline` and `endline`."""
+    """Returns the range given by plain keys such as `startline` and `endline`."""
     first, last = (
         next((fields[key] for key in keys if type(fields.get(key)) is int), None)
         for keys in (_FIRST_KEYS, _LAST_KEYS)
@@ -45,15 +44,15 @@ def stated_lines(fields: dict[str, Any]) -> Lines | None:
     )
 
 
-def read_results(output: Output, folder: str, findings: SightingSet, with_code: Level = "shown") -> None:
-    """A file is listed, or seen at the level `with_code` if the result holds some of its text."""
+def read_results(output: Output, folder: str, sighted: SightingSet, with_code: Level = "shown") -> None:
+    """Adds each file as listed, or at the level `with_code` if the result holds some of its text."""
     if (document := as_json(output)) is not None:
-        for file, lines in _in_json(document, None, folder, findings.workspace):
-            findings.add(file, "listed" if lines is None else with_code, lines or ())
-    elif not _read_sections(output, folder, findings, with_code):
-        read_hits(output, folder, findings)
+        for file, lines in _in_json(document, None, folder, sighted.workspace):
+            sighted.add(file, "listed" if lines is None else with_code, lines or ())
+    elif not _read_sections(output, folder, sighted, with_code):
+        read_hits(output, folder, sighted)
         unread = [line for line in output.lines if not re.match(r"(?:\S+?[:-])?\s*\d+[:\t→-]", line[:300])]
-        read_mentions(Output(unread), folder, findings)
+        read_mentions(Output(unread), folder, sighted)
 
 
 def as_json(output: Output) -> Any:
@@ -66,7 +65,7 @@ def as_json(output: Output) -> Any:
 def _in_json(
     value: Any, owner: str | None, folder: str, workspace: Workspace, depth: int = 0
 ) -> Iterator[tuple[str | None, list[Lines] | None]]:
-    """Files, each with the lines shown or None. An object with no path belongs to the one around it."""
+    """Yields files with their lines shown, or None. An object with no path takes its parent's."""
     if depth > 20:
         return
     if isinstance(value, str):
@@ -83,8 +82,8 @@ def _in_json(
         )
         if owner and code:
             lines, stated = code.removesuffix("\n").split("\n"), stated_lines(fields)
-            shown = [(stated[0], stated[0] + len(lines) - 1)] if stated else numbered(lines)
-            yield owner, shown or located(workspace.content(owner), lines)
+            shown = [(stated[0], stated[0] + len(lines) - 1)] if stated else line_numbers(lines)
+            yield owner, shown or find_lines(workspace.content(owner), lines)
         for key, item in value.items():
             keyed = workspace.mentioned_file(key, folder) if "/" in key else None
             yield keyed, None
@@ -94,14 +93,14 @@ def _in_json(
                 yield from _in_json(item, keyed or owner, folder, workspace, depth + 1)
 
 
-def _read_sections(output: Output, folder: str, findings: SightingSet, with_code: Level) -> bool:
-    """Text in which a tag names a file and its code follows. False if there is no such tag."""
+def _read_sections(output: Output, folder: str, sighted: SightingSet, with_code: Level) -> bool:
+    """Reads text in which a tag names a file and its code follows. False if there is no such tag."""
     tags = list(_TAGGED_FILE.finditer(output.text))
     for tag, end in zip(tags, [*(tag.start() for tag in tags[1:]), len(output.text)], strict=False):
-        if file := findings.workspace.mentioned_file(tag[1] or tag[2], folder):
+        if file := sighted.workspace.mentioned_file(tag[1] or tag[2], folder):
             section = output.text[tag.start() : end]
             lines = section.split("\n")[1:]
             shown = [(int(first), int(last)) for first, last in _TAGGED_LINES.findall(section)]
-            shown = shown or numbered(lines) or located(findings.workspace.content(file), lines)
-            findings.add(file, with_code if shown or "<code>" in section else "listed", shown)
+            shown = shown or line_numbers(lines) or find_lines(sighted.workspace.content(file), lines)
+            sighted.add(file, with_code if shown or "<code>" in section else "listed", shown)
     return bool(tags)

@@ -1,18 +1,16 @@
-"""Following a shell command: which of its parts ran, in which folder, and which output is whose."""
+"""Follows a shell command: which of its parts ran, in which folder, and which output is whose."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from searchbench.sightings.edits import Stage, edits_in_place, read_edits
-from searchbench.sightings.listings import is_complaint
+from searchbench.sightings.listings import is_path_error
 from searchbench.sightings.output import Output
-from searchbench.sightings.printing import SEARCHES, Printed, read_printed
-from searchbench.sightings.programs import Invocation, invocation, is_assignment
-from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.printing import SEARCHES, PipelineOutput, read_printed
+from searchbench.sightings.programs import VIEWERS, Invocation, invocation, is_assignment
 from searchbench.sightings.syntax import LITERAL_DOLLAR, Command, Pipeline, parse
-from searchbench.sightings.viewers import VIEWERS
-from searchbench.sightings.workspace import absolute
+from searchbench.sightings.workspace import SightingSet, absolute
 
 _SILENT = frozenset(
     "cd popd export set source . mkdir cp mv rm touch chmod true sleep test [ [[ fi done".split()
@@ -49,18 +47,20 @@ class _Part:
         return " ".join(words).replace("\\n", "\n").strip() if is_echo else None
 
 
-def read_command(script: str, output: Output, folder: str, findings: SightingSet) -> str:
-    """Add what the command did to `findings`, and return the folder in which it left the shell."""
+def read_command(script: str, output: Output, folder: str, sighted: SightingSet) -> str:
+    """Adds what the command did to `sighted`, and returns the folder in which it left the shell."""
     if any(_REJECTED.match(line) for line in output.lines[:2]):
         return folder
     parts = list(_parts(parse(script), {}, _DEEPEST_SHELL))[:_MOST_PARTS]
     if output.failed:
         parts = _without_unreached(parts)
-    errors = [line for line in output.lines if ": " in line and (is_complaint(line) or _MISUSED.search(line))]
+    errors = [
+        line for line in output.lines if ": " in line and (is_path_error(line) or _MISUSED.search(line))
+    ]
     outer: list[str] = []
     previous = folder
     succeeded: bool | None = None
-    for part, (own, is_alone) in zip(parts, _shares(parts, output), strict=True):
+    for part, (own, is_alone) in zip(parts, _split_output(parts, output), strict=True):
         called = part.first
         if part.after == "(" or called.program == "popd" or part.after == ")":
             outer, folder = (
@@ -69,7 +69,7 @@ def read_command(script: str, output: Output, folder: str, findings: SightingSet
             folder = previous if called.program == "popd" else folder
         elif (part.after, succeeded) in (("&&", False), ("||", True)):
             continue
-        elif _was_refused(called, errors):
+        elif _failed_to_run(called, errors):
             succeeded = False if len(part.stages) == 1 else None
         elif called.program == "cd":
             target = "".join(called.operands[:1]) or "~"
@@ -77,18 +77,20 @@ def read_command(script: str, output: Output, folder: str, findings: SightingSet
                 previous, folder = folder, previous if target == "-" else absolute(target, folder)
             succeeded = True
         else:
-            before = findings.additions
-            read_edits(part.stages, own if part.prints else replace(own, lines=[]), folder, findings)
+            before = sighted.additions
+            read_edits(part.stages, own if part.prints else replace(own, lines=[]), folder, sighted)
             if part.prints:
                 programs = [program for _, program in part.stages]
-                read_printed(Printed(programs, part.stages[0][0].source, own, is_alone, folder), findings)
-            found = findings.additions > before and called.program in (*VIEWERS, *SEARCHES)
+                read_printed(
+                    PipelineOutput(programs, part.stages[0][0].source, own, is_alone, folder), sighted
+                )
+            found = sighted.additions > before and called.program in (*VIEWERS, *SEARCHES)
             succeeded = True if found else None
     return folder
 
 
-def _was_refused(called: Invocation, errors: list[str]) -> bool:
-    """The program was missing or misused, or complained of the last of its operands and had no other."""
+def _failed_to_run(called: Invocation, errors: list[str]) -> bool:
+    """Whether the program was missing or misused, or could use none of its paths."""
     own = [
         line for line in errors if re.search(rf"(?:^|[ /:]){re.escape(called.program)}[\d.]*: ", line[:80])
     ]
@@ -100,7 +102,7 @@ def _was_refused(called: Invocation, errors: list[str]) -> bool:
 
 
 def _without_unreached(parts: list[_Part]) -> list[_Part]:
-    """Printing a file does not fail quietly, so in a failed `make && cat log` the last part never ran."""
+    """Drops parts that never ran, such as the `cat` of a failed `make && cat log`."""
     end = len(parts)
     while end > 1 and parts[end - 1].after == "&&" and parts[end - 1].first.program in VIEWERS:
         end -= 1
@@ -108,8 +110,8 @@ def _without_unreached(parts: list[_Part]) -> list[_Part]:
     return parts[:end] if can_fail else parts
 
 
-def _shares(parts: list[_Part], output: Output) -> list[tuple[Output, bool]]:
-    """Each part's output and whether it is the only writer. What `echo` prints divides the whole."""
+def _split_output(parts: list[_Part], output: Output) -> list[tuple[Output, bool]]:
+    """Returns each part's output, split at what `echo` printed, and whether it was the only writer."""
     shares: list[tuple[Output, bool]] = []
     position = 0
 

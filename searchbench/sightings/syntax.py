@@ -1,4 +1,4 @@
-"""A shell command as pipelines of words. Nothing is run, and text that is not valid shell is no error.
+"""Parses a shell command into pipelines of words. Nothing is run, and invalid shell is no error.
 
 shlex knows no here-documents or substitutions, and agents use both all the time.
 """
@@ -26,7 +26,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "$": LITERAL_DOLLAR, "\n": ""}
 
 @dataclass
 class Command:
-    """`text` is a here-document or here-string. `target` is where standard output is redirected."""
+    """One program's words and redirections. `text` is a here-document, and `target` takes its output."""
 
     words: list[str] = field(default_factory=list)
     source: str | None = None
@@ -37,7 +37,7 @@ class Command:
 
 @dataclass
 class Pipeline:
-    """`after` is the operator before it. One with no commands is the `(` or `)` of a subshell."""
+    """Commands joined by `|`, after the operator `after`. One with no commands is a subshell's bracket."""
 
     commands: list[Command] = field(default_factory=list)
     after: str = ";"

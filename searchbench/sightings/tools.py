@@ -1,4 +1,4 @@
-"""Tools other than a shell. What one does is told from the words of its name, so unknown tools work too."""
+"""Reads calls of tools other than a shell. A tool's name says what it does, so unknown tools work too."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from searchbench.core.task import Lines
 from searchbench.core.trace import Location
-from searchbench.sightings.lines import END, located, numbered, picked
+from searchbench.sightings.edits import read_applied_patch, read_script
+from searchbench.sightings.lines import END, find_lines, line_numbers, select_lines
 from searchbench.sightings.listings import (
-    is_complaint,
+    is_path_error,
     read_folders,
     read_hits,
     read_mentions,
@@ -16,9 +17,7 @@ from searchbench.sightings.listings import (
 )
 from searchbench.sightings.output import Output
 from searchbench.sightings.results import PATH_KEYS, as_json, plain_keys, read_results, stated_lines
-from searchbench.sightings.scripts import read_applied_patch, read_script
-from searchbench.sightings.sighting_set import SightingSet
-from searchbench.sightings.workspace import Workspace, absolute
+from searchbench.sightings.workspace import SightingSet, Workspace, absolute
 
 Kind = Literal["shell", "python", "silent", "patch", "create", "edit", "list", "search", "read", "other"]
 
@@ -35,7 +34,7 @@ _WORDS: dict[Kind, str] = {
     "read": "read view open cat goto scroll content source snippet",
 }
 _EDITORS = re.compile(r"editor|edit_tool")
-_REFUSAL = re.compile(
+_TOOL_ERROR = re.compile(
     r"\s*(?:ERROR\b|Error\b|<tool_use_error>|MCP error|No replacement was performed|Invalid |Usage: "
     r"|(?:File|Directory) \S+ (?:not found|does not exist)|The path \S+ does not exist|No file open)"
 )
@@ -53,46 +52,46 @@ def tool_kind(tool: str, arguments: dict[str, Any]) -> Kind:
 
 
 def read_tool(
-    kind: Kind, arguments: dict[str, Any], output: Output, folder: str, findings: SightingSet
+    kind: Kind, arguments: dict[str, Any], output: Output, folder: str, sighted: SightingSet
 ) -> None:
-    workspace, fields = findings.workspace, plain_keys(arguments)
+    workspace, fields = sighted.workspace, plain_keys(arguments)
     places = list(_places(fields, workspace))
     if kind == "python":
-        read_script(str(fields.get("code", "")), output, folder, findings)
-        read_mentions(output, folder, findings)
-    elif kind == "silent" or output.failed or _REFUSAL.match(output.text):
+        read_script(str(fields.get("code", "")), output, folder, sighted)
+        read_mentions(output, folder, sighted)
+    elif kind == "silent" or output.failed or _TOOL_ERROR.match(output.text):
         return
     elif kind == "patch":
         read_applied_patch(
-            "\n".join(v for v in fields.values() if isinstance(v, str)), output, folder, findings
+            "\n".join(v for v in fields.values() if isinstance(v, str)), output, folder, sighted
         )
     elif kind in ("create", "edit"):
         for place in () if _REJECTED_EDIT.search(output.text[:1000]) else places:
-            _read_edit(kind, place.path, fields, output, folder, findings)
+            _read_edit(kind, place.path, fields, output, folder, sighted)
     elif kind == "read" and places and not output.text.startswith(_FOLDER_VIEW):
-        _read_files(places, fields, output, folder, findings)
+        _read_files(places, fields, output, folder, sighted)
     elif kind == "list" and as_json(output) is None:
         if re.search(r"^ +- |[├└]", output.text, re.MULTILINE):
-            read_tree(output, absolute(places[0].path, folder) if places else folder, findings)
+            read_tree(output, absolute(places[0].path, folder) if places else folder, sighted)
         else:
             names = Output([line.removeprefix("[FILE] ") for line in output.lines])
-            read_folders(names, [place.path for place in places], folder, findings)
+            read_folders(names, [place.path for place in places], folder, sighted)
     elif kind == "search" and fields.get("outputmode") == "count":
-        read_hits(output, folder, findings, counts=True)
+        read_hits(output, folder, sighted, counts=True)
     else:
-        before = findings.additions
+        before = sighted.additions
         only = workspace.mentioned_file(places[0].path, folder) if len(places) == 1 else None
-        if only and kind == "search" and (lines := numbered(output.lines)):
-            findings.add(only, "shown", lines)
+        if only and kind == "search" and (lines := line_numbers(output.lines)):
+            sighted.add(only, "shown", lines)
             return
-        read_results(output, folder, findings, "opened" if kind == "read" else "shown")
-        is_unnumbered_grep = fields.get("outputmode") == "content" and findings.additions == before
-        if only and is_unnumbered_grep and not (output.is_blank or is_complaint(output.lines[0])):
-            findings.add(only, "shown", located(workspace.content(only), output.lines))
+        read_results(output, folder, sighted, "opened" if kind == "read" else "shown")
+        is_unnumbered_grep = fields.get("outputmode") == "content" and sighted.additions == before
+        if only and is_unnumbered_grep and not (output.is_blank or is_path_error(output.lines[0])):
+            sighted.add(only, "shown", find_lines(workspace.content(only), output.lines))
 
 
 def _places(fields: dict[str, Any], workspace: Workspace) -> Iterator[Location]:
-    """The paths among the arguments, and in lists such as `edits`. Each may end in a range of lines."""
+    """Yields the paths among the arguments, and in lists such as `edits`, with any range of lines."""
     for key, value in fields.items():
         for item in value if isinstance(value, list) else [value]:
             nested = plain_keys(item) if isinstance(item, dict) else {key: item}
@@ -103,25 +102,25 @@ def _places(fields: dict[str, Any], workspace: Workspace) -> Iterator[Location]:
 
 
 def _read_edit(
-    kind: Kind, path: str, fields: dict[str, Any], output: Output, folder: str, findings: SightingSet
+    kind: Kind, path: str, fields: dict[str, Any], output: Output, folder: str, sighted: SightingSet
 ) -> None:
-    workspace = findings.workspace
+    workspace = sighted.workspace
     if kind == "create":
         text = fields.get("filetext") or fields.get("content") or ""
         file = workspace.overwrite(path, folder, str(text))
     else:
         file = workspace.file(path, folder)
-    findings.edit(file)
-    findings.add(file, "opened", numbered(output.lines))
+    sighted.edit(file)
+    sighted.add(file, "opened", line_numbers(output.lines))
 
 
 def _read_files(
-    places: list[Location], fields: dict[str, Any], output: Output, folder: str, findings: SightingSet
+    places: list[Location], fields: dict[str, Any], output: Output, folder: str, sighted: SightingSet
 ) -> None:
-    workspace = findings.workspace
+    workspace = sighted.workspace
     if as_json(output) is not None and not places[0].path.endswith((".json", ".ipynb")):
-        read_results(output, folder, findings, "opened")
-    numbers = numbered(output.lines)
+        read_results(output, folder, sighted, "opened")
+    numbers = line_numbers(output.lines)
     is_numbered = 2 * len(numbers) >= len([line for line in output.lines if line.strip()]) - 6 and bool(
         numbers
     )
@@ -129,13 +128,13 @@ def _read_files(
         file = (workspace.file if is_numbered else workspace.mentioned_file)(place.path, folder)
         if file is None:
             if absolute(place.path, folder) not in workspace.written and not is_numbered:
-                read_folders(output, [place.path], folder, findings)
+                read_folders(output, [place.path], folder, sighted)
         elif is_numbered and len(places) == 1:
-            findings.add(file, "opened", numbers)
+            sighted.add(file, "opened", numbers)
         elif asked := place.lines or _asked_lines(fields):
-            findings.add(file, "opened", picked([asked], [(1, output.uncut_length)]))
+            sighted.add(file, "opened", select_lines([asked], [(1, output.uncut_length)]))
         else:
-            findings.add(file, "opened", located(workspace.content(file), output.lines))
+            sighted.add(file, "opened", find_lines(workspace.content(file), output.lines))
 
 
 def _asked_lines(fields: dict[str, Any]) -> Lines | None:

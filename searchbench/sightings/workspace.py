@@ -1,12 +1,17 @@
-"""The files of one run, as its agent names them."""
+"""Maps the paths that an agent uses to the task's files, and collects what each call saw of them."""
 
 import fnmatch
 import posixpath
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 
 from searchbench.core.paths import FileNames
+from searchbench.core.task import Lines
+from searchbench.core.trace import LEVELS, Level, Sighting
 from searchbench.inputs.text import decode, split_lines
+from searchbench.sightings.lines import merge_ranges
 from searchbench.snapshots.combined import workspace_path
 from searchbench.snapshots.snapshot import Snapshot
 
@@ -19,7 +24,7 @@ _LONGEST_PATH = 1024
 
 
 def absolute(path: str, folder: str = "/") -> str:
-    """With forward slashes and no drive. macOS reports /tmp and /var both with and without /private."""
+    """Returns an absolute path with forward slashes, no drive, and no /private, which macOS may add."""
     path = re.sub(r"^[A-Za-z]:(?=/)", "", path.replace("\\", "/"))
     whole = posixpath.normpath(posixpath.join(folder, "/" + path if path.startswith("~") else path))
     return re.sub(r"^/+(?:private/(?=tmp|var))?", "/", whole)
@@ -30,7 +35,7 @@ def looks_like_file(path: str) -> bool:
 
 
 class Workspace:
-    """`root` is the absolute folder of the checkout. With a snapshot, a path counts only if that has it.
+    """The checkout at the folder `root`. With a snapshot, a path counts only if the snapshot has it.
 
     Without one, a file is taken to exist unless the run was seen to create it.
     """
@@ -51,7 +56,7 @@ class Workspace:
         return {workspace_path(name, entry): name for name, entry in files.items()}
 
     def file(self, path: str, folder: str) -> str | None:
-        """The name of the file that existed before the run at `path`, seen from `folder`."""
+        """Returns the file that existed before the run at `path`, seen from `folder`."""
         if not path or len(path) > _LONGEST_PATH:
             return None
         whole = absolute(path, folder)
@@ -72,7 +77,7 @@ class Workspace:
         return None
 
     def expand(self, word: str, folder: str) -> list[str]:
-        """What the shell makes of a word with wildcards, as far as the snapshot tells."""
+        """Expands a word's wildcards against the snapshot."""
         if not self.snapshot or not re.search(r"[*?]", word) or len(word) > _LONGEST_PATH:
             return [word]
         pattern = posixpath.relpath(absolute(word, folder), self.root)
@@ -80,7 +85,7 @@ class Workspace:
         return [posixpath.join(self.root, path) for path in sorted(matches)] or [word]
 
     def overwrite(self, path: str, folder: str, text: str = "") -> str | None:
-        """Record a write that would create a missing file. Returns the file if it existed before the run."""
+        """Records a write that may create a file. Returns the file if it existed before the run."""
         file = self.file(path, folder)
         self.written[absolute(path, folder)] = text
         if file and (self.snapshot or file in self.seen):
@@ -91,3 +96,41 @@ class Workspace:
 
 def _lines_of(snapshot: Snapshot | None, file: str) -> list[str]:
     return split_lines(decode((snapshot and snapshot.read(file)) or b"") or "")
+
+
+@dataclass
+class _Found:
+    level: Level
+    lines: list[Lines] = field(default_factory=list)
+    edited: bool = False
+
+
+class SightingSet:
+    """One call's sightings: each file once, at its deepest level, in order of first appearance."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._files: dict[str, _Found] = {}
+        self.additions = 0
+
+    def add(self, file: str | None, level: Level, lines: Iterable[Lines] = ()) -> None:
+        if file is not None:
+            found = self._files.setdefault(file, _Found(level))
+            found.level = max(found.level, level, key=LEVELS.index)
+            found.lines += lines
+            self.workspace.seen.update([file] if level != "listed" else ())
+            self.additions += 1
+
+    def edit(self, file: str | None) -> None:
+        if file is not None:
+            self.add(file, "opened")
+            self._files[file].edited = True
+
+    def sightings(self) -> tuple[Sighting, ...]:
+        # Commands share their output, so a listed file may prove to be one that a later command created.
+        files = {file: found for file, found in self._files.items() if file not in self.workspace.created}
+        self.workspace.seen.update(files)
+        return tuple(
+            Sighting(file, found.level, merge_ranges(found.lines), found.edited)
+            for file, found in files.items()
+        )

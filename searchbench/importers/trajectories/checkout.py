@@ -1,4 +1,4 @@
-"""Where the repository lay on the agent's machine. No format records it reliably."""
+"""Finds the repository's folder on the agent's machine. No format records it reliably."""
 
 import posixpath
 import re
@@ -22,7 +22,7 @@ _CD = re.compile(r"""\bcd +["']?([^\s;&|"']+)""")
 
 
 def find_root(trajectory: Trajectory, snapshot: Snapshot | None) -> str:
-    """The folder under which most of the run's paths are files of the snapshot; else the best sign of one."""
+    """Returns the folder under which most of the run's paths are snapshot files, or else a best guess."""
     start = absolute(trajectory.folder) if trajectory.folder else ""
     commands = [shell_command(call.arguments) or "" for call in trajectory.calls]
     words = {word for command in commands for word in _WORD.findall(command.partition("<<")[0])}
@@ -52,7 +52,7 @@ def _paths(arguments: dict[str, Any]) -> Iterator[str]:
 
 
 def _inner_checkout(start: str, visited: Counter[str]) -> str:
-    """An agent that starts in a folder such as /app, and keeps entering one inside it, works there."""
+    """Returns `start`, or the folder inside it that an agent started in, say, /app keeps entering."""
     if start in visited or not _HOLDS_CHECKOUTS.fullmatch(start):
         return start
     folder, visits = next(iter(visited.most_common(1)), (start, 0))

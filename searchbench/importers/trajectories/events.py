@@ -1,16 +1,16 @@
-"""From a trajectory to the events of a trace."""
+"""Turns a trajectory into the events of a trace: its steps, their usage and its answer."""
 
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import orjson
 
 from searchbench.core.answers import answer_in_reply
 from searchbench.core.errors import InputError
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Answer, Event, Note, Step, Usage
-from searchbench.importers.trajectories.billing import bill
+from searchbench.core.trace import Answer, Event, Note, Step, Totals, Usage, total_usage
 from searchbench.importers.trajectories.checkout import find_root
 from searchbench.importers.trajectories.inputs import Input
 from searchbench.importers.trajectories.reading import read_recordings
@@ -25,7 +25,7 @@ from searchbench.tasks.patch import read_patch
 def read_events(
     content: str | bytes, name: str, snapshot: Snapshot | None = None, root: str | None = None
 ) -> list[Event]:
-    """The events of the first run in a text of any known format. Raises InputError if it holds none."""
+    """Returns the events of the first run in a log of any known format, or raises InputError."""
     problems: list[str] = []
     stream = io.BytesIO(content.encode(errors="replace") if isinstance(content, str) else content)
     for recording in read_recordings([Input(name, stream, is_named=True)], problems.append):
@@ -36,17 +36,17 @@ def read_events(
 def trace_events(
     trajectory: Trajectory, snapshot: Snapshot | None, root: str | None = None, repos: tuple[str, ...] = ()
 ) -> list[Event]:
-    """Steps, totals, and an answer if the agent named or edited files. `root` is found if it is not given."""
+    """Returns steps, totals, and an answer if the agent named or edited files."""
     repos = repos or tuple(dict.fromkeys(entry.repo for entry in snapshot.files.values()) if snapshot else ())
     workspace = Workspace(root or find_root(trajectory, snapshot), snapshot, repos)
     observer = Observer(workspace, keeps_directory=trajectory.keeps_directory, folder=trajectory.folder)
-    usages, totals = bill(trajectory)
+    usages, totals = _usage_by_turn(trajectory)
     steps = [
         step
         for number, (turn, usage) in enumerate(zip(trajectory.turns, usages, strict=True), 1)
         for step in _steps(number, turn, usage, observer)
     ]
-    answer = _named(trajectory, workspace) or _edited(steps, trajectory.patch, workspace)
+    answer = _named_answer(trajectory, workspace) or _edited_answer(steps, trajectory.patch, workspace)
     verdict = [] if trajectory.resolved is None else [Note("verifier", {"resolved": trajectory.resolved})]
     return [*steps, *([answer] if answer else []), totals, *verdict]
 
@@ -62,8 +62,8 @@ def _steps(number: int, turn: LoggedTurn, usage: Usage | None, observer: Observe
         yield step if position else replace(step, usage=usage, reason=turn.text)
 
 
-def _named(trajectory: Trajectory, workspace: Workspace) -> Answer | None:
-    """From the last reply, or from the arguments of a closing call such as `finish` or `submit`."""
+def _named_answer(trajectory: Trajectory, workspace: Workspace) -> Answer | None:
+    """Returns the answer in the last reply, or in the arguments of a last call such as `submit`."""
     last = trajectory.turns[-1] if trajectory.turns else LoggedTurn()
     closing = [call.arguments for call in last.calls if tool_kind(call.tool, call.arguments) == "silent"]
     stated = [value for arguments in closing for value in arguments.values() if isinstance(value, str)]
@@ -74,13 +74,54 @@ def _named(trajectory: Trajectory, workspace: Workspace) -> Answer | None:
     return next(filter(None, answers), None)
 
 
-def _edited(steps: list[Step], patch: str, workspace: Workspace) -> Answer | None:
-    """The submitted patch adds the files whose edit no command gave away.
+def _edited_answer(steps: list[Step], patch: str, workspace: Workspace) -> Answer | None:
+    """Returns the edited files as an answer, with those of the submitted patch.
 
-    It may also hold changes that the environment made, so of those it adds only what the agent opened.
+    A patch may hold changes that the environment made, so it adds only files that the agent opened.
     """
     opened = {seen.path for step in steps for seen in step.sightings if seen.level == "opened"}
     edited = [seen.path for step in steps for seen in step.sightings if seen.edited]
     patched = [workspace.names.file(change.old) for change in read_patch(patch) if change.old]
     files = (*edited, *(file for file in patched if file in opened or not edited))
     return Answer(files, reason="these are the files that it edited") if files else None
+
+
+def _usage_by_turn(trajectory: Trajectory) -> tuple[list[Usage | None], Totals]:
+    """Returns each turn's usage, and totals whose `unattributed` is the rest of the stated total."""
+    usages, total = [turn.usage for turn in trajectory.turns], trajectory.total
+    is_estimated = bool(total and total.tokens is not None and usages and not any(usages))
+    if total and is_estimated:
+        usages = list(_estimated(trajectory, total))
+    rest = _remainder(total, total_usage(usages)) if total else None
+    is_incomplete = trajectory.lacks_usage and any(usages)
+    return usages, Totals(trajectory.model_calls, rest, is_estimated, is_incomplete)
+
+
+def _estimated(trajectory: Trajectory, total: Usage) -> list[Usage]:
+    """Splits input by the length of the conversation before each turn, and output by what it wrote."""
+    turns = trajectory.turns
+    wrote = [1 + len(turn.text) + sum(len(str(call.arguments)) for call in turn.calls) for turn in turns]
+    added = [
+        own + sum(len(call.output or "") for call in turn.calls)
+        for own, turn in zip(wrote, turns, strict=True)
+    ]
+    context = list(accumulate(added[:-1], initial=len(trajectory.prompt) or sum(added) // len(added)))
+    shares = (_shares(total.input, context), _shares(total.cached, context), _shares(total.output, wrote))
+    return [Usage(*share) for share in zip(*shares, strict=True)]
+
+
+def _shares(amount: int | None, weights: list[int]) -> list[int | None]:
+    if amount is None:
+        return [None] * len(weights)
+    whole = sum(weights)
+    return [b - a for a, b in pairwise(amount * part // whole for part in accumulate(weights, initial=0))]
+
+
+def _remainder(total: Usage, counted: Usage) -> Usage | None:
+    def left(name: str) -> float | None:
+        rest = round((getattr(total, name) or 0) - (getattr(counted, name) or 0), 9)
+        return rest if rest > 0 else None
+
+    tokens = [None if rest is None else int(rest) for rest in map(left, ("input", "cached", "output"))]
+    remainder = Usage(tokens[0], tokens[1], tokens[2], left("cost_usd"))
+    return None if remainder == Usage() else remainder

@@ -1,4 +1,4 @@
-"""Which task a recorded run belongs to."""
+"""Finds the task that a recorded run belongs to."""
 
 import posixpath
 import re
@@ -21,7 +21,7 @@ class TaskMatcher:
         self._issues = [(issue, task) for issue, task in issues if len(issue) >= _SHORTEST_ISSUE]
 
     def match(self, recording: Recording) -> Task | None:
-        """By the id in the file, a file or folder named for an id, the issue's text, or an id in the name."""
+        """Tries the id in the file, a file or folder named for an id, the issue, and an id in the name."""
         stated, names = recording.trajectory.instance_id, _names(recording)
         for name in (stated, *names, *(_TRIAL.sub("", name) for name in names)):
             if task := self._by_id.get(name) or self._by_id.get(name.lower()):
@@ -29,7 +29,7 @@ class TaskMatcher:
         return self._by_issue(recording.trajectory.prompt) or self._by_embedded_id(names[0].lower())
 
     def _by_issue(self, prompt: str) -> Task | None:
-        """The longest issue that the prompt quotes, unless two tasks share it."""
+        """Returns the task with the longest issue that the prompt quotes, unless two tasks share it."""
         text = _squeezed(prompt)
         quoted = [(len(issue), task) for issue, task in self._issues if issue in text]
         longest = [task for length, task in quoted if length == max(length for length, _ in quoted)]
@@ -47,14 +47,14 @@ class TaskMatcher:
 
 
 def own_id(recording: Recording) -> str:
-    """A name for a run that has no task."""
+    """Returns a name for a run that has no task."""
     names = _names(recording)
     telling = next((name for name in names if name and name not in _COMMON_NAMES), names[0] or "run")
     return recording.trajectory.instance_id or (f"{telling}-{recording.line}" if recording.line else telling)
 
 
 def _names(recording: Recording) -> list[str]:
-    """The file's name without its suffixes, then its folders, nearest first."""
+    """Returns the file's name without its suffixes, then its folders, nearest first."""
     *folders, file = posixpath.normpath(recording.name).split("/")
     return [_SUFFIXES.sub("", file), *(folder for folder in reversed(folders) if folder.strip("."))]
 
