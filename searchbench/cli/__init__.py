@@ -1,1 +1,1 @@
-"""The command line. It only parses and prints."""
+"""The command line: it parses, calls `api` and prints. Commands import what is slow, so --help is quick."""

@@ -1,36 +1,35 @@
-"""The `searchbench` program: finding commands, and turning failures into messages and exit codes."""
+"""The `searchbench` program: its commands, and the message and exit code for each failure."""
 
 import atexit
 import gc
-import importlib
 import io
 import os
-import pkgutil
 import sys
 from typing import Any
 
 import click
 
-from searchbench.cli import commands
+from searchbench.cli import asking, bundles, experiments, index, memory, rounds, scoring, search, task_sets
 from searchbench.cli.output import BAD_INPUT, FAILED, INTERRUPTED, warn
 from searchbench.core.errors import InputError, SearchBenchError, unknown
 from searchbench.core.version import __version__
 
+_COMMANDS = (
+    *(rounds.demo, rounds.round_, rounds.run, rounds.re_execute),
+    *(scoring.score, scoring.import_),
+    *(bundles.replay, bundles.report, bundles.export, bundles.history, bundles.verify),
+    *(experiments.ladder, experiments.tune_command, experiments.what_if_command, memory.memory),
+    *(search.locate_command, search.serve_command, search.mcp),
+    *(asking.ask, asking.conversations, asking.script),
+    *(task_sets.mine, task_sets.tasks_group, index.graph, index.cache),
+)
 
-class Commands(click.Group):
-    """A command is a module of cli/commands whose `command` is its click command."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.replace("_", "-").rstrip("-") for module in _modules())
-
+class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module in _modules():
-            if module.name.replace("_", "-").rstrip("-") == cmd_name:
-                command: click.Command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-                return command
-        if not ctx.resilient_parsing and not cmd_name.startswith("-"):
-            ctx.fail(unknown("command", cmd_name, self.list_commands(ctx)))
-        return None
+        if cmd_name not in self.commands and not ctx.resilient_parsing and not cmd_name.startswith("-"):
+            ctx.fail(unknown("command", cmd_name, self.commands))
+        return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -45,11 +44,7 @@ class Commands(click.Group):
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
 
 
-def _modules() -> list[pkgutil.ModuleInfo]:
-    return list(pkgutil.iter_modules(commands.__path__))
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Program, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="searchbench")
 def main() -> None:
     """Measure how close a code search came to the files of the real fix, and what it spent.

@@ -1,16 +1,66 @@
+"""Commands that try changes to a system: ladder, tune and what-if."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from searchbench.cli.launch import launch
-from searchbench.cli.options import FILE, POSITIVE, execution, run_options, settings, task_options
-from searchbench.cli.output import print_json
+from searchbench.cli.options import (
+    FILE,
+    FOLDER,
+    POSITIVE,
+    execution,
+    given_bundle,
+    json_option,
+    run_options,
+    settings,
+    task_options,
+)
+from searchbench.cli.output import print_json, warn
 
 if TYPE_CHECKING:
     from searchbench.api.tuning import Tuned
 
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@click.command("ladder")
+@click.argument("file", type=FILE, required=False)
+@click.option("--base", metavar="SYSTEM", help="The first rung.  [default: bm25]")
+@click.option(
+    "--to", metavar="POLICY", help="Take its parts one by one.  [default: default, if no change is listed]"
+)
+@click.option(
+    "--change", "changes", metavar="KEY=VALUE", multiple=True, help="A rung, such as lookahead=none."
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["cumulative", "leave-one-out"]),
+    help="Add the changes in turn, or drop each from the whole.  [default: cumulative]",
+)
+@click.option("--fresh", is_flag=True, help="Do not reuse runs from the numbered bundles in artifacts/.")
+@task_options
+@run_options
+def ladder(file: Path | None, fresh: bool, **flags: Any) -> None:
+    """Find out which of several changes helps.
+
+    Flags override the settings in FILE, a ladder.toml. With only --tasks, the ladder is bm25, then the
+    anchor, lookahead and stopping of default.
+    """
+    from searchbench.experiments.ladder import earlier_bundles, plan_ladder
+    from searchbench.reports.findings.ladder import ladder_findings
+    from searchbench.reports.terminal import line, show
+
+    plan = plan_ladder(settings(file, flags))
+    for name, change in plan.details["changes"].items():
+        warn(f"{name}: {change}")
+    donors = dict.fromkeys([*flags["reuse"], *(() if fresh else earlier_bundles(plan))])
+    bundle = launch(plan, {**flags, "reuse": list(donors)})
+    if bundle and flags["as_json"]:
+        warn("\n".join(ladder_findings(bundle)))
+    elif bundle:
+        show([line(), line("Which change helped", "bold"), *map(line, ladder_findings(bundle))])
 
 
 @click.command("tune")
@@ -32,7 +82,7 @@ _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--save", type=FILE, help="The policy file to write.  [default: tuned.toml, tuned-2.toml ...]")
 @task_options
 @run_options
-def command(file: Path | None, save: Path | None, **flags: Any) -> None:
+def tune_command(file: Path | None, save: Path | None, **flags: Any) -> None:
     """Search a policy's parameters, and write the best as a policy file.
 
     Flags override the settings in FILE, a tune.toml.
@@ -72,3 +122,30 @@ def _show(tuned: "Tuned") -> None:
         show([line(), line("On transfer, which the choice never saw:"), *scoreboard(tuned.transfer)])
     use = f"use it as --challenger {tuned.policy_file}" if tuned.transfer else "it equals the base"
     show([line(), line(f"Sweep: {tuned.sweep.path}"), line(f"Wrote {tuned.policy_file}; {use}.", "bold")])
+
+
+@click.command("what-if")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+@click.option(
+    "--stop",
+    "rules",
+    multiple=True,
+    metavar="RULE",
+    help="Such as token-budget,tokens=4000 or file.py:Name. Repeatable.  [default: eight budgets]",
+)
+@click.option("--policy", "policies", multiple=True, metavar="NAME", help="Try this policy's stopping rules.")
+@click.option("--system", help="Only this system.")
+@json_option
+def what_if_command(
+    path: Path, rules: tuple[str, ...], policies: tuple[str, ...], system: str | None, as_json: bool
+) -> None:
+    """Try stopping rules on recorded runs: tokens saved against hits lost."""
+    from searchbench.api.what_if import read_rules, what_if
+    from searchbench.reports.terminal import show
+    from searchbench.reports.terminal.what_if import what_if_report
+
+    result = what_if(given_bundle(path), read_rules(rules, policies), system)
+    if as_json:
+        print_json(result)
+    else:
+        show(what_if_report(result))

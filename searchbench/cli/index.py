@@ -1,3 +1,5 @@
+"""Commands that show the index: graph and cache."""
+
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,11 +10,11 @@ from searchbench.cli.output import print_json
 
 
 @click.group("graph")
-def command() -> None:
+def graph() -> None:
     """Look at a repository's code graph."""
 
 
-@command.command()
+@graph.command()
 @repo_options
 def edges(repo: Path, rev: str | None) -> None:
     """Print the edges between files as TSV: source, target, kind."""
@@ -26,7 +28,7 @@ def edges(repo: Path, rev: str | None) -> None:
         click.echo(printable("".join(f"{row}\n" for row in rows)), nl=False)
 
 
-@command.command()
+@graph.command()
 @click.argument("a")
 @click.argument("b")
 @repo_options
@@ -54,7 +56,7 @@ def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
         click.echo(printable("\n".join([f"hop {len(steps)}" if route else "unreachable", *lines])))
 
 
-@command.command()
+@graph.command()
 @repo_options
 @json_option
 def stats(repo: Path, rev: str | None, as_json: bool) -> None:
@@ -73,7 +75,7 @@ def stats(repo: Path, rev: str | None, as_json: bool) -> None:
         show(coverage_report(coverage))
 
 
-@command.command()
+@graph.command()
 @repo_options
 @click.option("--definitions", is_flag=True, help="Include classes, functions and variables as nodes.")
 def export(repo: Path, rev: str | None, definitions: bool) -> None:
@@ -84,3 +86,33 @@ def export(repo: Path, rev: str | None, definitions: bool) -> None:
 
     with Index(open_path(repo, rev)) as index:
         print_json(node_link_data(to_networkx(index, definitions=definitions)))
+
+
+@click.group("cache")
+def cache() -> None:
+    """Look at or empty the cache. SEARCHBENCH_CACHE moves it."""
+
+
+@cache.command()
+@json_option
+def info(as_json: bool) -> None:
+    """Print where the cache is and what it holds."""
+    from searchbench.core.folders import cache_folder
+    from searchbench.index.cache import cache_sizes
+
+    sizes = cache_sizes()
+    if as_json:
+        print_json({"folder": str(cache_folder()), "bytes": sizes})
+        return
+    click.echo(cache_folder())
+    for part, size in {**sizes, "total": sum(sizes.values())}.items():
+        click.echo(f"  {part:<10} {size / 1e6:>9,.1f} MB")
+
+
+@cache.command()
+@click.option("--all", "everything", is_flag=True, help="Also remove clones and downloaded releases.")
+def clear(everything: bool) -> None:
+    """Remove the index. It is rebuilt when next needed."""
+    from searchbench.index.cache import clear_cache
+
+    click.echo(f"Freed {clear_cache(everything) / 1e6:,.1f} MB.")

@@ -1,3 +1,5 @@
+"""The commands of `memory`."""
+
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +30,11 @@ _issue_option = click.option("--issue", type=FILE, required=True, help="A text f
 
 
 @click.group("memory")
-def command() -> None:
+def memory() -> None:
     """Learn from past fixes, recall them, and measure whether that helps."""
 
 
-@command.command()
+@memory.command()
 @click.option("--tasks", metavar="TASKS", required=True, help="Any task set with base commits.")
 @click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.')
 @_store_option
@@ -48,7 +50,7 @@ def learn(tasks: str, repos: Path | None, store: Path) -> None:
     click.echo(f"Wrote {count(added, 'lesson')} to {store}")
 
 
-@command.command()
+@memory.command()
 @click.argument("files", nargs=-1, required=True)
 @_issue_option
 @click.option("--note", default="", help="What the next person should know.")
@@ -68,7 +70,7 @@ def add(files: tuple[str, ...], issue: Path, note: str, repo: Path, rev: str | N
     click.echo(f"Wrote 1 lesson to {store}")
 
 
-@command.command()
+@memory.command()
 @_issue_option
 @repo_options
 @_store_option
@@ -93,7 +95,7 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
         click.echo(printable(describe_all(found)))
 
 
-@command.command()
+@memory.command()
 @click.option("--policy", default="default", help="A policy's name or file.  [default: default]")
 @click.option(
     "--seeds", type=POSITIVE, default=200, metavar="N", help="Fixes mined from each history.  [default: 200]"

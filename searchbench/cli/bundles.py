@@ -1,0 +1,189 @@
+"""Commands that read finished bundles: replay, report, export, history and verify."""
+
+from pathlib import Path
+
+import click
+
+from searchbench.cli.options import FILE, FOLDER, POSITIVE, given_bundle, json_option
+from searchbench.cli.output import GATE_NOT_MET, print_json, warn
+
+
+@click.command("replay")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+@click.argument("instance_id", required=False)
+@click.option("--system", help="Show only this system.")
+@click.option("--repeat", type=click.IntRange(min=0), metavar="N", help="Show only this repeat, from 0.")
+@click.option("--step", type=POSITIVE, metavar="N", help="Show exactly what step N was shown.")
+def replay(
+    path: Path, instance_id: str | None, system: str | None, repeat: int | None, step: int | None
+) -> None:
+    """Show a task's runs step by step, or list the misses and decoys."""
+    from searchbench.bundles.bundle import chosen_systems
+    from searchbench.core.errors import InputError
+    from searchbench.reports.terminal import line, show
+    from searchbench.reports.terminal.misses import misses
+    from searchbench.reports.terminal.replay import replay as steps
+    from searchbench.reports.terminal.replay import step_detail
+    from searchbench.scoring.run import Run
+
+    bundle = given_bundle(path)
+    systems = chosen_systems(bundle, system)
+    if instance_id is None:
+        if step:
+            raise click.UsageError("--step needs an INSTANCE_ID")
+        show(misses(bundle, systems))
+        return
+    target = bundle.target(bundle.task(instance_id))
+    traces = [t for t in bundle.traces(instance_id) if t.system in systems and repeat in (None, t.repeat)]
+    if not traces:
+        skipped = bundle.summary["tasks"]["skipped"].get(instance_id)
+        raise InputError(
+            f"{path}: {instance_id} has no such run" + (f" (skipped: {skipped})" if skipped else "")
+        )
+    reaching = [trace for trace in traces if any(each.step == step for each in trace.steps)]
+    for trace in reaching or traces:
+        run = Run(target, trace)
+        show([*(step_detail(run, step) if step else steps(run)), line()])
+
+
+@click.command("report")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+@click.option("--out", type=FILE, help="The HTML file.  [default: BUNDLE-report.html]")
+@click.option("--markdown", is_flag=True, help="Print a summary for a pull request.")
+@click.option("--svg", type=FOLDER, help="Write each chart into this folder.")
+@click.option("--system", "systems", multiple=True, metavar="NAME", help="List and replay this system.")
+@click.option("--only", type=FILE, help="Replay the tasks whose ids this file lists, one a line.")
+def report(
+    path: Path,
+    out: Path | None,
+    markdown: bool,
+    svg: Path | None,
+    systems: tuple[str, ...],
+    only: Path | None,
+) -> None:
+    """Write a bundle's report as one HTML file that needs no network.
+
+    With only --markdown or --svg, no HTML is written.
+    """
+    from searchbench.api.reporting import write_charts, write_page
+    from searchbench.core.escaping import printable
+    from searchbench.reports.charts.gallery import charts
+    from searchbench.reports.markdown import markdown_summary
+
+    bundle = given_bundle(path)
+    wants_page = out or systems or only or not (markdown or svg)
+    written = [write_page(bundle, out, systems, only)] if wants_page else []
+    drawn = {svg / f"{name}.svg": chart for name, chart in charts(bundle).items()} if svg else {}
+    write_charts(drawn)
+    for file in (*written, *drawn):
+        click.echo(printable(str(file)), err=markdown)
+    if markdown:
+        click.echo(markdown_summary(bundle), nl=False)
+
+
+@click.command("export")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "trec", "qrels"]),
+    default="csv",
+    show_default=True,
+    help="A row a run with every score, the answers as a TREC run, or the gold as TREC qrels.",
+)
+@click.option("--system", help="Only this system.")
+@click.option("--repeat", type=click.IntRange(min=0), metavar="N", help="Only this repeat, from 0.")
+@click.option("--out", type=FILE, help="A new file.  [default: standard output]")
+def export(path: Path, kind: str, system: str | None, repeat: int | None, out: Path | None) -> None:
+    """Write a bundle's runs as CSV or for trec_eval."""
+    from searchbench.bundles.destinations import check_destination
+    from searchbench.core.errors import InputError
+    from searchbench.core.folders import write_atomically
+    from searchbench.reports.export import chosen_runs, runs_csv, trec_qrels, trec_run
+
+    bundle = given_bundle(path)
+    rows = chosen_runs(bundle, system, repeat)
+    text = trec_qrels(bundle) if kind == "qrels" else runs_csv(rows) if kind == "csv" else trec_run(rows)
+    if out is None:
+        click.echo(text.encode(), nl=False)
+    elif out.exists():
+        raise InputError(f"{out} exists. Choose another --out.")
+    else:
+        check_destination(out)
+        write_atomically(out, text.encode())
+
+
+@click.command("history")
+@click.argument("places", nargs=-1, type=FOLDER, metavar="[FOLDER]...")
+@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="May be repeated.  [default: exact]")
+@click.option("--svg", type=FILE, help="Plot the first metric to this file.")
+@click.option(
+    "--require",
+    type=click.Choice(["no-loss"]),
+    help="Exit with 3 if the last bundle is worse than the one before.",
+)
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(min=0),
+    default=0.0,
+    help="The loss that --require allows.  [default: 0]",
+)
+@json_option
+def history(
+    places: tuple[Path, ...],
+    metrics: tuple[str, ...],
+    svg: Path | None,
+    require: str | None,
+    tolerance: float,
+    as_json: bool,
+) -> None:
+    """List and plot a metric across bundles.
+
+    Each FOLDER is a bundle or a folder of bundles; the default is artifacts/.
+    """
+    from searchbench.api.reporting import write_charts
+    from searchbench.reports.charts.lines import metric_chart
+    from searchbench.reports.history import find_bundles, losses, means, series
+    from searchbench.reports.terminal import show, table
+    from searchbench.reports.wording import figure
+
+    metrics = metrics or ("exact",)
+    bundles = list(map(given_bundle, find_bundles(places or [Path("artifacts")])))
+    labels = [bundle.path.resolve().name for bundle in bundles]
+    values = {metric: series(bundles, metric) for metric in metrics}
+    if as_json:
+        print_json({"bundles": labels, "metrics": values})
+    else:
+        rows = [
+            [label, bundle.manifest.task_set, name, *(figure(m, values[m][name][at]) for m in metrics)]
+            for at, (label, bundle) in enumerate(zip(labels, bundles, strict=True))
+            for name in means(bundle, metrics[0])
+        ]
+        show([table(["bundle", "tasks", "system", *metrics], rows, "lll" + "r" * len(metrics))])
+    if svg:
+        chart = metric_chart(f"{metrics[0]} by bundle", metrics[0], labels, values[metrics[0]])
+        write_charts({svg: chart})
+    if require:
+        if len(bundles) < 2:
+            raise click.UsageError("--require needs two bundles")
+        if found := [loss for m in metrics for loss in losses(bundles[-2], bundles[-1], m, tolerance)]:
+            warn("\n".join(found))
+            raise click.exceptions.Exit(GATE_NOT_MET)
+
+
+@click.command("verify")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+def verify(path: Path) -> None:
+    """Check a bundle's hashes, and recompute its scores from its traces."""
+    from searchbench.bundles.integrity import verify_bundle
+    from searchbench.core.errors import MOST_PROBLEMS_SHOWN, SearchBenchError
+    from searchbench.core.listing import capped
+
+    result = verify_bundle(path)
+    if result.problems:
+        raise SearchBenchError(
+            "\n  ".join([f"{path} does not verify:", *capped(result.problems, MOST_PROBLEMS_SHOWN)])
+        )
+    click.echo(f"Verified: {result.files:,} files match their hashes, and {result.runs:,} runs their scores.")
+    if result.not_recomputed:
+        click.echo(f"Not recomputed, as no code runs from a bundle: {', '.join(result.not_recomputed)}")

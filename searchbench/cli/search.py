@@ -1,0 +1,106 @@
+"""Commands that search for a person or an agent: locate, serve and mcp."""
+
+from pathlib import Path
+
+import click
+
+from searchbench.cli.options import FILE, json_option, repo_options
+from searchbench.cli.output import print_json
+
+_FILES_SHOWN = 10
+
+
+@click.command("locate")
+@repo_options
+@click.option(
+    "--issue",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    required=True,
+    help="A file with the issue's text, or - for standard input.",
+)
+@click.option("--policy", default="default", show_default=True, help="A policy's name or file.")
+@click.option("--evidence", is_flag=True, help="Also print the snippets that were opened.")
+@json_option
+def locate_command(
+    repo: Path, rev: str | None, issue: Path, policy: str, evidence: bool, as_json: bool
+) -> None:
+    """Find the files that a fix for an issue would change."""
+    from searchbench.api.locating import locate
+    from searchbench.core.escaping import printable
+    from searchbench.inputs.text import read_text
+
+    found = locate(read_text(issue), repo, rev=rev, policy=policy)
+    if as_json:
+        print_json(found)
+        return
+    lines = []
+    for rank, file in enumerate(found.files[:_FILES_SHOWN], 1):
+        place = file.path + (f":{file.lines[0]}-{file.lines[1]}" if file.lines else "")
+        chance = "" if file.probability is None else f"  {_percent(file.probability)}"
+        lines.append(
+            f"{rank:2}{'*' if file.opened else ' '} {place} {file.definition or ''}".rstrip() + chance
+        )
+        lines.append(f"      {file.reason}")
+    if evidence:
+        lines += [f"\n{snippet.text}" for snippet in found.evidence]
+    summary = f"\n* opened: {found.tokens:,} tokens. Stopped: {found.stopped}."
+    click.echo(printable("\n".join([*lines, summary]) if lines else "Nothing in the repository matches."))
+
+
+def _percent(probability: float) -> str:
+    """No file is certain, or ruled out."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+@click.command("serve")
+@repo_options
+@click.option("--policy", metavar="POLICY", help="A policy's name or file.  [default: default]")
+@click.option(
+    "--tools",
+    metavar="SET",
+    multiple=True,
+    default=["locate"],
+    show_default=True,
+    help="A tool set to offer. Repeat it, or use commas, for several.",
+)
+def serve_command(repo: Path, rev: str | None, policy: str | None, tools: tuple[str, ...]) -> None:
+    """Offer the search to a coding agent, as an MCP server on stdio."""
+    from searchbench.inputs.settings import Table
+    from searchbench.tools.mcp.serving import serve
+    from searchbench.tools.sets import read_tool_sets
+
+    names = [name.strip() for given in tools for name in given.split(",")]
+    serve(read_tool_sets(Table({"tools": names, **({"policy": policy} if policy else {})})), repo, rev)
+
+
+@click.group("mcp")
+def mcp() -> None:
+    """Work with other people's MCP servers."""
+
+
+@mcp.command("check")
+@click.argument("config", type=FILE)
+@click.option("--server", "servers", metavar="NAME", multiple=True, help="Check only this server.")
+@json_option
+def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
+    """Start the servers in CONFIG, an mcpServers JSON file, and list what their tools' schemas cost."""
+    from searchbench.core.escaping import printable
+    from searchbench.core.tokens import count_tokens
+    from searchbench.inputs.settings import Table
+    from searchbench.reports.wording import count
+    from searchbench.tools.list_tools import list_tools
+    from searchbench.tools.sets import read_tool_sets
+    from searchbench.tools.tool import schema_tokens
+
+    options = {"use": "mcp", "config": str(config), "servers": list(servers)}
+    tools, instructions = list_tools(read_tool_sets(Table({"tools": [options]})))
+    schemas, told = schema_tokens(tools), count_tokens(instructions)
+    if as_json:
+        rows = [
+            {"name": t.name, "description": t.description, "schema_tokens": schema_tokens([t])} for t in tools
+        ]
+        print_json({"tools": rows, "schema_tokens": schemas, "instruction_tokens": told})
+        return
+    lines = ["tokens  tool", *(f"{schema_tokens([tool]):6,}  {tool.name}" for tool in tools)]
+    cost = f"{schemas:,} tokens of schemas" + (f" and {told:,} of instructions" if told else "")
+    click.echo(printable("\n".join([*lines, f"{count(len(tools), 'tool')}: {cost} in every request."])))

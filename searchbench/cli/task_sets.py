@@ -1,0 +1,148 @@
+"""Commands that make and check task sets: mine and tasks."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from searchbench.cli.options import FILE, FOLDER, POSITIVE, json_option
+from searchbench.cli.output import GATE_NOT_MET, print_json, progress_bar, warn
+
+_repos_option = click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a clone or a URL.')
+
+
+@click.command("mine")
+@click.option(
+    "--repo",
+    "repos",
+    type=FOLDER,
+    multiple=True,
+    default=["."],
+    help="A clone, bare or not. Give several for tasks that span them.  [default: .]",
+)
+@click.option("--out", type=FILE, help="The task file to write.")
+@click.option("--rev", "revisions", metavar="REV", multiple=True, help="Mine up to it.  [default: HEAD]")
+@click.option(
+    "--name", "names", metavar="NAME", multiple=True, help="[default: the remote's, or the folder's]"
+)
+@click.option(
+    "--kind",
+    "kinds",
+    type=click.Choice(["fix", "symbol-use", "removed-code"]),
+    multiple=True,
+    default=["fix"],
+    help="May be repeated.  [default: fix]",
+)
+@click.option("--issues", type=FILE, multiple=True, help="Issues or pull requests, as gh exports them.")
+@click.option("--limit", type=POSITIVE, default=200, metavar="N", help="Tasks of each kind.  [default: 200]")
+@click.option("--all", "everything", is_flag=True, help="No limit.")
+@click.option("--match", metavar="REGEX", help="What a fix's subject holds.  [default: fix, bug, crash...]")
+@click.option("--max-files", type=POSITIVE, default=10, metavar="N", help="Of code a task.  [default: 10]")
+@click.option("--exclude-tag", "exclude_tags", metavar="TAG", multiple=True, help="Such as names-file.")
+@click.option(
+    "--max-disagreement",
+    type=click.FloatRange(0, 1),
+    default=0.5,
+    metavar="SHARE",
+    help="Exit with 3 if graph and text search differ on more of the symbols.  [default: 0.5]",
+)
+@click.option("--dry-run", is_flag=True, help="Say whether there are enough tasks. Write nothing.")
+@json_option
+def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
+    """Make tasks from a repository's history."""
+    from searchbench.api.mining import mine as mine_tasks
+    from searchbench.api.mining import open_clones
+    from searchbench.core.errors import SearchBenchError
+    from searchbench.core.escaping import printable
+    from searchbench.mining.harvest import Criteria
+    from searchbench.reports import wording
+    from searchbench.reports.task_sets import mining_account
+    from searchbench.reports.terminal import show
+    from searchbench.tasks.saving import refuse_to_overwrite
+
+    if out is None and not dry_run:
+        raise click.UsageError("Give --out FILE, or --dry-run.")
+    out = None if dry_run else out
+    if out:
+        refuse_to_overwrite(out)
+    limit = None if flags["everything"] else flags["limit"]
+    criteria = Criteria(limit, flags["max_files"], flags["match"], flags["exclude_tags"], flags["issues"])
+    mining = mine_tasks(
+        open_clones(flags["repos"], flags["revisions"], flags["names"]), flags["kinds"], criteria
+    )
+    account = mining.account()
+    print_json(account) if as_json else show(mining_account(account))
+    if (mining.disagreement or 0) > flags["max_disagreement"]:
+        warn(
+            f"That disagreement is above --max-disagreement {flags['max_disagreement']}. Nothing was written."
+        )
+        raise click.exceptions.Exit(GATE_NOT_MET)
+    if out and not account["tasks"]:
+        raise SearchBenchError("no task was found, so nothing was written")
+    if out:
+        mining.save(out)
+        round_ = wording.command("round", "--tasks", out, "--incumbent", "bm25", "--challenger", "default")
+        click.echo(printable(f"Next: {round_}"), err=as_json)
+
+
+@click.group("tasks")
+def tasks_group() -> None:
+    """Audit a task set, or pin its commits."""
+
+
+@tasks_group.command()
+@click.argument("tasks")
+@click.option("--against", metavar="TASKS", multiple=True, help="Another split, which must not overlap.")
+@click.option("--only", type=FILE, help="Keep the tasks whose ids this file lists, one a line.")
+@click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks.")
+@click.option(
+    "--scorer", default="default", metavar="NAME", help="Whose gold rules apply.  [default: default]"
+)
+@_repos_option
+@click.option("--no-graph", is_flag=True, help="Open no repository: check only the file.")
+@json_option
+def check(
+    tasks: str,
+    against: tuple[str, ...],
+    only: Path | None,
+    limit: int | None,
+    scorer: str,
+    repos: Path | None,
+    no_graph: bool,
+    as_json: bool,
+) -> None:
+    """Find missing commits and gold, leaks, duplicates and overlap. Exits with 1 on an error."""
+    from searchbench.mining.audit import Audit
+    from searchbench.mining.pinning import span_repositories
+    from searchbench.reports.task_sets import audit_report
+    from searchbench.reports.terminal import show
+    from searchbench.scoring.scorer import load_scorer
+    from searchbench.snapshots.repositories import Repositories
+    from searchbench.tasks.loading import load_tasks
+
+    loaded = load_tasks(tasks, only=only, limit=limit)
+    repositories = None if no_graph else Repositories.from_file(repos)
+    audit = Audit(load_scorer(scorer).rules.gold, repositories, {name: load_tasks(name) for name in against})
+    with progress_bar() as progress:
+        report = audit.report(span_repositories(loaded, repositories) if repositories else loaded, progress)
+    print_json(report) if as_json else show(audit_report(report))
+    if report["errors"]:
+        raise click.exceptions.Exit(1)
+
+
+@tasks_group.command()
+@click.argument("tasks")
+@click.option("--out", type=FILE, required=True, help="The task file to write.")
+@_repos_option
+def pin(tasks: str, out: Path, repos: Path | None) -> None:
+    """Write any task set in the native format, with a full commit id for each repository."""
+    from searchbench.mining.pinning import pin_tasks
+    from searchbench.reports.wording import count
+    from searchbench.snapshots.repositories import Repositories
+    from searchbench.tasks.loading import load_tasks
+    from searchbench.tasks.saving import refuse_to_overwrite, save_tasks
+
+    refuse_to_overwrite(out)
+    pinned = pin_tasks(load_tasks(tasks), Repositories.from_file(repos))
+    save_tasks(out, pinned)
+    click.echo(f"Wrote {count(len(pinned), 'task')} to {out}")
