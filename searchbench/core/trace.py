@@ -66,7 +66,8 @@ class Lead:
 class Step:
     """One tool call. The calls of one model turn share `step`, and the first holds the turn's usage.
 
-    A turn with no tool call has an empty `tool`. `reason` is why the system chose this.
+    A turn with no tool call has an empty `tool`. `reason` is why the system chose this, and `remembered`
+    says that memory suggested it.
     """
 
     step: int
@@ -78,6 +79,7 @@ class Step:
     sightings: tuple[Sighting, ...] = ()
     reason: str = ""
     frontier: tuple[Lead, ...] = ()
+    remembered: bool = False
 
 
 @dataclass(frozen=True)

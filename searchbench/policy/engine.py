@@ -90,6 +90,7 @@ class Search:
                 sightings=(Sighting(snippet.path, "opened", (snippet.lines,)),),
                 reason=node.reason,
                 frontier=leads,
+                remembered=node.remembered,
             )
         yield self.answer(reason or "nothing is left to open")
 

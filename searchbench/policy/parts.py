@@ -14,6 +14,7 @@ class Candidate:
 
     `depth` counts edges from an anchor. `probability` is the chance that the fix changes this file, from
     anchors that are calibrated, and `place_probability` the chance that it changes this very place.
+    `remembered` says that memory suggested it.
     """
 
     path: str
@@ -24,6 +25,7 @@ class Candidate:
     depth: int = 0
     probability: float | None = None
     place_probability: float | None = None
+    remembered: bool = False
 
     @property
     def node(self) -> str:

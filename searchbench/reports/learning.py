@@ -10,7 +10,6 @@ from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.experiments.memory_passes import FILLING, SEEDED
-from searchbench.policy.memory.anchor import REMEMBERED
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import figure
 from searchbench.scoring.comparison import by_task
@@ -59,9 +58,7 @@ def _reuse(bundle: Bundle, system: str) -> dict[str, Any]:
     runs = reused = reused_gold = 0
     for row in bundle.runs:
         if row["system"] == system and (trace := bundle.trace(row["instance_id"], system, row["repeat"])):
-            files = {
-                seen.path for step in trace.steps if REMEMBERED in step.reason for seen in step.sightings
-            }
+            files = {seen.path for step in trace.steps if step.remembered for seen in step.sightings}
             runs += 1
             reused += bool(files)
             reused_gold += not files.isdisjoint(bundle.tasks[trace.instance_id].gold_files)

@@ -41,6 +41,7 @@ class Blend:
                     reason=reason,
                     probability=None,
                     place_probability=None,
+                    remembered=any(c.remembered for c in ranked),
                 )
             )
         return blended

@@ -9,9 +9,6 @@ from searchbench.policy.memory.recall import Recalled, RecallWeights, recall
 from searchbench.policy.memory.store import read_lessons
 from searchbench.policy.parts import Candidate
 
-REMEMBERED = "remembered from"
-"""In the reason of every step that memory suggested."""
-
 
 @dataclass(frozen=True)
 class MemoryAnchor(RecallWeights):
@@ -28,5 +25,11 @@ class MemoryAnchor(RecallWeights):
         for lesson, files, score, signals in self.recalled(query, index):
             for file in filter(index.facts.__contains__, files):
                 scores[file] += score / len(files)
-                reasons.setdefault(file, f"{REMEMBERED} {lesson.id} (similarity {signals['similarity']:.2f})")
-        return [Candidate(file, score, reasons[file]) for file, score in scores.items() if score > 0]
+                reasons.setdefault(
+                    file, f"remembered from {lesson.id} (similarity {signals['similarity']:.2f})"
+                )
+        return [
+            Candidate(file, score, reasons[file], remembered=True)
+            for file, score in scores.items()
+            if score > 0
+        ]
