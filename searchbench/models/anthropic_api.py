@@ -1,11 +1,10 @@
-"""Anthropic's Messages API."""
+"""Calls a model through Anthropic's Messages API."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
 from searchbench.core.errors import import_extra
-from searchbench.core.trace import Usage
 from searchbench.models.messages import Call, Message, Reply
 from searchbench.models.requests import request
 from searchbench.models.spec import ModelSpec
@@ -32,7 +31,7 @@ class AnthropicModel:
         body: dict[str, Any] = {
             "model": self._spec.name,
             "system": preamble,
-            "messages": _written(messages),
+            "messages": _to_api(messages),
             "max_tokens": self._spec.max_output_tokens,
             "extra_body": self._spec.options,
         }
@@ -55,16 +54,10 @@ class AnthropicModel:
         )
         thinking = [block for block in blocks if block["type"] in _THINKING_BLOCKS]
         message = Message("assistant", text, calls, native={"thinking": thinking} if thinking else None)
-        return Reply(message, self._usage(body.get("usage") or {}), body.get("stop_reason") == "refusal")
-
-    def _usage(self, usage: dict[str, Any]) -> Usage | None:
-        cached, written = usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens") or 0
-        # input_tokens leaves out what was read from the cache or written to it.
-        total = (usage.get("input_tokens") or 0) + (cached or 0) + written
-        return self._spec.usage(total, usage.get("output_tokens") or 0, cached, written) if total else None
+        return Reply(message, self._spec.usage(body.get("usage")), body.get("stop_reason") == "refusal")
 
 
-def _written(messages: Sequence[Message]) -> list[dict[str, Any]]:
+def _to_api(messages: Sequence[Message]) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for message in messages:
         role = "assistant" if message.role == "assistant" else "user"
@@ -73,7 +66,7 @@ def _written(messages: Sequence[Message]) -> list[dict[str, Any]]:
                 turns.append({"role": role, "content": []})
             turns[-1]["content"] += blocks
     if turns:
-        # Other providers cache a prompt unasked. Without this, every turn would pay for all before it.
+        # Other providers cache prompts by default. Without this, every turn would pay for all before it.
         turns[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
     return turns
 

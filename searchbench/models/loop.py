@@ -1,4 +1,4 @@
-"""The model loop: ask, run the tools that were called, and ask again until there is an answer."""
+"""Runs the model loop: ask, run the tools that were called, and ask again until there is an answer."""
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -23,13 +23,13 @@ from searchbench.models.spec import ModelSpec, RunLimits
 from searchbench.sandbox.secrets import without_secrets
 from searchbench.tools.tool import Tool, ToolResult, schema_tokens
 
-Objection = Callable[[str], str | None]
-"""What is wrong with a reply as an answer, if anything."""
+AnswerCheck = Callable[[str], str | None]
+"""Returns what is wrong with a reply as an answer, or None."""
 
 _DROPPED = "[dropped to fit the context]"
 
 
-def any_text(text: str) -> str | None:
+def check_not_empty(text: str) -> str | None:
     return None if text.strip() else "Your reply was empty. Give your answer."
 
 
@@ -40,10 +40,7 @@ def _connect(spec: ModelSpec) -> Model:
 
 
 class ModelLoop:
-    """`messages` starts with the earlier ones and grows, so it can be saved and continued.
-
-    `sightings` are all that its tools have shown.
-    """
+    """One conversation. `messages` can be saved and continued. `sightings` are what its tools showed."""
 
     def __init__(
         self,
@@ -60,15 +57,15 @@ class ModelLoop:
         self._preamble, self._limits = preamble, limits
         self._schema_tokens = schema_tokens(tools)
 
-    def ask(self, question: str, objection: Objection = any_text) -> Generator[Event, None, str]:
-        """Yields the trace and returns the answer. A reply that draws an objection gets one more try."""
+    def ask(self, question: str, check: AnswerCheck = check_not_empty) -> Generator[Event, None, str]:
+        """Yields the trace and returns the answer. A reply that fails the check gets one more try."""
         self._calls, self._billed, self._started = 0, 0, time.monotonic()
         self._stop: str | None = None
         schemas = [tool.schema() for tool in self._tools.values()]
         prompt = {"preamble": self._preamble, "question": question, "tools": schemas}
         yield Note("prompt", prompt | {"schema_tokens": self._schema_tokens})
         self.messages.append(Message("user", question))
-        objected = incomplete = False
+        retried = incomplete = False
         for turn in range(1, self._limits.turns + 1):
             reply, ending = self._next_reply(self._reason_to_end(turn))
             self._billed += (reply.usage and reply.usage.tokens) or self._context_tokens()
@@ -83,12 +80,12 @@ class ModelLoop:
             yield Step(turn, "", usage=reply.usage, reason=reply.message.text)
             if reply.refused:
                 raise RunFailure("model-error", f"the model refused: {reply.message.text[:300]}")
-            if not (complaint := objection(reply.message.text)):
+            if not (complaint := check(reply.message.text)):
                 return reply.message.text
-            if ending or objected:
-                status = "budget" if ending and not objected and ending != self._stop else "invalid-answer"
+            if ending or retried:
+                status = "budget" if ending and not retried and ending != self._stop else "invalid-answer"
                 raise RunFailure(status, f"no usable answer: {ending or 'the model was asked twice'}")
-            objected = True
+            retried = True
             self.messages.append(Message("user", complaint))
         raise AssertionError("the last turn always ends the run")
 

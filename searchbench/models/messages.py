@@ -14,7 +14,7 @@ from searchbench.tools.tool import Tool
 
 @dataclass(frozen=True)
 class Call:
-    """`arguments` is the text that the model wrote, which need not be JSON."""
+    """A tool call. `arguments` is the text that the model wrote, which need not be JSON."""
 
     id: str
     tool: str
@@ -47,7 +47,7 @@ class Message:
 
 
 def message_tokens(messages: Sequence[Message]) -> int:
-    """An estimate, by the evidence counter."""
+    """Estimate the tokens of these messages with the evidence counter."""
     return sum(count_tokens(m.text) + sum(count_tokens(c.arguments) for c in m.calls) for m in messages)
 
 
@@ -83,6 +83,8 @@ def recorded_replies(trace: Trace) -> tuple[Reply, ...]:
 
 
 class RecordedModel:
+    """Gives the replies of an earlier run again."""
+
     def __init__(self, replies: Sequence[Reply]) -> None:
         self._replies = iter(replies)
 

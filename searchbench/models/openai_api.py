@@ -1,4 +1,4 @@
-"""Chat completions, as OpenAI and the servers compatible with it speak them."""
+"""Calls a model through chat completions, at OpenAI or a compatible server."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from searchbench.core.errors import import_extra
-from searchbench.core.trace import Usage
 from searchbench.models.messages import Call, Message, Reply
 from searchbench.models.requests import request
 from searchbench.models.spec import ModelSpec
@@ -29,7 +28,7 @@ class OpenAIModel:
         cap = "max_completion_tokens" if host.endswith(("openai.com", "azure.com")) else "max_tokens"
         body: dict[str, Any] = {
             "model": self._spec.name,
-            "messages": [{"role": "system", "content": preamble}, *map(_written, messages)],
+            "messages": [{"role": "system", "content": preamble}, *map(_to_api, messages)],
             "extra_body": self._spec.options,
             cap: self._spec.max_output_tokens,
         }
@@ -57,17 +56,10 @@ class OpenAIModel:
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         refused = bool(said.get("refusal")) or choice.get("finish_reason") == "content_filter"
         message = Message("assistant", text, tuple(calls), native=native or None)
-        return Reply(message, self._usage(body.get("usage") or {}), refused)
-
-    def _usage(self, usage: dict[str, Any]) -> Usage | None:
-        # No prompt is empty: a server that says 0 did not count.
-        if not usage.get("prompt_tokens"):
-            return None
-        cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-        return self._spec.usage(int(usage["prompt_tokens"]), int(usage.get("completion_tokens") or 0), cached)
+        return Reply(message, self._spec.usage(body.get("usage")), refused)
 
 
-def _written(message: Message) -> dict[str, Any]:
+def _to_api(message: Message) -> dict[str, Any]:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
     native = message.native or {}

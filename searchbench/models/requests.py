@@ -1,4 +1,4 @@
-"""One request through either SDK, with each way to fail given a status. The SDKs retry and back off."""
+"""Sends one request through either SDK and gives each failure a status. The SDKs retry and back off."""
 
 import json
 import re

@@ -1,14 +1,14 @@
-"""Which model, where, at what price, and within what limits."""
+"""Reads a model's settings: its name, address, prices and limits."""
 
 import os
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
 from urllib.parse import urlsplit
 
 from searchbench.core.errors import InfrastructureError, import_extra
 from searchbench.core.task import DEFAULT_TIMEOUT
 from searchbench.core.trace import Usage
-from searchbench.inputs.settings import Table
+from searchbench.core.usage import cache_writes, read_usage
+from searchbench.inputs.settings import Count, CountOrZero, NotNegative, Positive, Table
 from searchbench.models.messages import Reply
 
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
@@ -20,10 +20,10 @@ _SHARE_OF_TIMEOUT = 0.8
 class Prices:
     """US dollars for a million tokens. `cached` is for reading the prompt cache."""
 
-    input: float
-    output: float
-    cached: float
-    cache_write: float
+    input: NotNegative
+    output: NotNegative
+    cached: NotNegative
+    cache_write: NotNegative
 
     def cost(self, tokens_in: int, tokens_out: int, cached: int = 0, written: int = 0) -> float:
         fresh = (tokens_in - cached - written) * self.input + written * self.cache_write
@@ -32,15 +32,15 @@ class Prices:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """`options` go into each request as they are. With `recorded` replies, no provider is asked."""
+    """A model's settings. `options` go into each request. `recorded` replies replace the provider."""
 
     api: str
     name: str
     key_env: str
     base_url: str | None = None
-    max_output_tokens: int = 4096
-    retries: int = 5
-    options: dict[str, Any] = field(default_factory=dict)
+    max_output_tokens: Count = 4096
+    retries: CountOrZero = 5
+    options: dict[str, object] = field(default_factory=dict)
     prices: Prices | None = None
     recorded: tuple[Reply, ...] | None = None
 
@@ -50,7 +50,7 @@ class ModelSpec:
         import_extra(self.api, "models")
 
     def key(self) -> str:
-        """A local server needs none, but the SDKs insist on one."""
+        """Return the key. A local server needs none, but the SDKs require one."""
         key = os.environ.get(self.key_env, "").strip()
         if not key and not (self.base_url and self.key_env == _KEY_VARIABLES[self.api]):
             raise InfrastructureError(
@@ -58,32 +58,33 @@ class ModelSpec:
             )
         return key or "none"
 
-    def usage(self, tokens_in: int, tokens_out: int, cached: int | None, written: int = 0) -> Usage:
-        cost = (
-            round(self.prices.cost(tokens_in, tokens_out, cached or 0, written), 9) if self.prices else None
-        )
-        return Usage(tokens_in, cached, tokens_out, cost)
+    def usage(self, reported: object) -> Usage | None:
+        """Read and price a reply's usage. No prompt is empty, so a server that says 0 did not count."""
+        usage = read_usage(reported)
+        if not (usage and usage.input):
+            return None
+        counts = usage.input, usage.output or 0, usage.cached or 0, cache_writes(reported)
+        cost = round(self.prices.cost(*counts), 9) if self.prices else None
+        return Usage(usage.input, usage.cached, usage.output or 0, cost)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {k: v for k, v in asdict(self).items() if k != "recorded" and v is not None and v != {}}
 
 
 @dataclass(frozen=True)
 class RunLimits:
-    """For one run. `turns` includes the last, which asks for an answer. `tokens` are billed tokens."""
+    """The limits of one run. `turns` includes the last, which asks for an answer. `tokens` are billed."""
 
-    turns: int = 20
-    tool_calls: int = 60
-    tokens: int = 400_000
-    seconds: float = DEFAULT_TIMEOUT * _SHARE_OF_TIMEOUT
-
-    def describe(self) -> dict[str, Any]:
-        return asdict(self)
+    turns: Count = 20
+    tool_calls: Count = 60
+    tokens: Count = 400_000
+    seconds: Positive = DEFAULT_TIMEOUT * _SHARE_OF_TIMEOUT
 
 
 def read_model(system: Table, round_table: Table) -> ModelSpec:
-    """The system's `model` table over the round's."""
-    table = _merged("model", system, round_table)
+    """Read the round's `model` table, with the system's keys over it."""
+    own, shared = system.table("model"), round_table.table("model")
+    table = (own if own.values else shared).child(shared.values | own.values)
     if not table.values:
         raise system.error("tools", 'no model given. Add model = { api = "openai", name = "..." }')
     table.allow(*(each.name for each in fields(ModelSpec) if each.name != "recorded"))
@@ -93,32 +94,14 @@ def read_model(system: Table, round_table: Table) -> ModelSpec:
         raise table.error("key_env", "key_env must name a variable, in capitals, and not hold the key")
     if "name" not in table.values:
         raise table.error("model", "the model has no name")
-    return ModelSpec(
-        api=api,
-        name=table.require("name", str),
-        key_env=key_env,
-        base_url=_base_url(table),
-        max_output_tokens=table.positive("max_output_tokens", int, ModelSpec.max_output_tokens),
-        retries=int(_not_negative(table, "retries", int, ModelSpec.retries)),
-        options=table.table("options").values,
-        prices=_prices(table.table("prices")) if "prices" in table.values else None,
-    )
+    prices = _prices(table.table("prices")) if "prices" in table.values else None
+    return table.read(ModelSpec, api=api, key_env=key_env, base_url=_base_url(table), prices=prices)
 
 
 def read_limits(system: Table, round_table: Table) -> RunLimits:
-    """The system's `limits` table over the round's."""
-    table = _merged("limits", system, round_table)
-    table.allow(*(each.name for each in fields(RunLimits)))
-    counts = {
-        key: table.positive(key, int, getattr(RunLimits, key)) for key in ("turns", "tool_calls", "tokens")
-    }
-    seconds = round_table.positive("timeout", float, DEFAULT_TIMEOUT) * _SHARE_OF_TIMEOUT
-    return RunLimits(**counts, seconds=table.positive("seconds", float, seconds))
-
-
-def _merged(key: str, system: Table, round_table: Table) -> Table:
-    holder = system if key in system.values else round_table
-    return holder.child(round_table.table(key).values | system.table(key).values)
+    """Read the round's `limits` table, with the system's keys over it."""
+    default = RunLimits(seconds=round_table.positive("timeout", float, DEFAULT_TIMEOUT) * _SHARE_OF_TIMEOUT)
+    return system.table("limits").read(round_table.table("limits").read(default))
 
 
 def _base_url(table: Table) -> str | None:
@@ -140,13 +123,5 @@ def _base_url(table: Table) -> str | None:
 
 
 def _prices(table: Table) -> Prices:
-    table.allow(*(each.name for each in fields(Prices)))
-    fresh, _ = table.require("input", float), table.require("output", float)
-    return Prices(*(_not_negative(table, each.name, float, fresh) for each in fields(Prices)))
-
-
-def _not_negative(table: Table, key: str, kind: type[float], default: float) -> float:
-    value = table.get(key, kind, default)
-    if not 0 <= value < float("inf"):
-        raise table.error(key, f"{key} must be 0 or more, found {value!r}")
-    return value
+    fresh = table.value("input", NotNegative)
+    return table.child({"cached": fresh, "cache_write": fresh} | table.values).read(Prices)

@@ -32,7 +32,7 @@ class RoundWorker:
         return self._index.encoded_graph
 
     def definitions(self, files: Sequence[str]) -> dict[str, Any]:
-        """Asked of a task's gold files only once its runs are over."""
+        """List the definitions in these files. Gold files are asked for only after the task's runs."""
         assert self._index
         return {file: self._index.definitions(file) for file in files if file in self._index.facts}
 
@@ -47,7 +47,7 @@ class RoundWorker:
     def _attempt(self, spec: SystemSpec, brief: Brief, index: Index) -> tuple[str, str]:
         answer = None
         try:
-            for event in spec.build().run(brief, index):
+            for event in spec.run(brief, index):
                 if not isinstance(event, Event):
                     raise TypeError(f"a system must yield trace events, not {type(event).__name__}")
                 line = encode_event(event)

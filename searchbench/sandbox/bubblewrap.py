@@ -1,4 +1,4 @@
-"""Bubblewrap command lines: a shell that sees only its workspace, and an agent that sees all but the fix."""
+"""Builds sandboxes: for a shell that sees only its workspace, and for an agent that sees all but the fix."""
 
 import os
 import shutil
@@ -20,21 +20,21 @@ _SYSTEM = (
 _INSTALLED = ("python*/site-packages", "python*/dist-packages", "python*/ensurepip", "node_modules")
 _TMP_BYTES = 256 << 20
 # With a process namespace of its own, everything inside dies with the sandbox.
-_MORTAL = ("--unshare-pid", "--die-with-parent", "--proc", "/proc", "--cap-drop", "ALL")
+_OWN_PROCESSES = ("--unshare-pid", "--die-with-parent", "--proc", "/proc", "--cap-drop", "ALL")
 
 
 @cache
 def sandbox_problem() -> str | None:
-    """Why bubblewrap cannot be used here, if it cannot."""
+    """Say why bubblewrap cannot be used here, or return None."""
     if not shutil.which("bwrap"):
         return "bubblewrap (bwrap) is not installed"
-    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", *_MORTAL, "true"]
+    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", *_OWN_PROCESSES, "true"]
     done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     return f"bubblewrap does not work here ({done.stderr.strip()})" if done.returncode else None
 
 
 def shell_sandbox(workspace: Path, private: Iterable[Path]) -> list[str]:
-    """Read-only, with no network, and nothing of this machine but its programs."""
+    """Build a read-only sandbox with no network, which shows only the workspace and installed programs."""
     python = Path(sys.executable).resolve()
     places = [*map(Path, _SYSTEM), python.parent, Path(sys.base_prefix, "lib").resolve()]
     present = [place for place in dict.fromkeys(places) if place.exists()]
@@ -51,15 +51,15 @@ def shell_sandbox(workspace: Path, private: Iterable[Path]) -> list[str]:
     if ripgrep := shutil.which("rg"):
         words += ["--ro-bind", ripgrep, f"{TOOLS}/rg"]
     words += ["--ro-bind", str(workspace), WORKSPACE, "--chdir", WORKSPACE, "--dev", "/dev", "--new-session"]
-    return [_bwrap(), *words, *_MORTAL, "--remount-ro", "/", "--"]
+    return [_bwrap(), *words, *_OWN_PROCESSES, "--remount-ro", "/", "--"]
 
 
 def agent_sandbox(private: Iterable[Path], needed: Iterable[Path]) -> list[str]:
-    """This machine as it is, but for the private paths. What is `needed` stays visible inside them."""
+    """Build a sandbox that hides only the private paths. `needed` paths inside them stay visible."""
     hidden = [path for path in private if path.exists()]
     kept = [path for path in needed if any(each in path.parents for each in hidden)]
     restored = [word for path in kept for word in ("--bind", str(path), str(path))]
-    return [_bwrap(), "--dev-bind", "/", "/", *_masks(hidden), *restored, *_MORTAL, "--"]
+    return [_bwrap(), "--dev-bind", "/", "/", *_masks(hidden), *restored, *_OWN_PROCESSES, "--"]
 
 
 def _masks(paths: Iterable[Path]) -> list[str]:

@@ -16,7 +16,7 @@ _MARK = re.compile(r"\$\{(?:env:)?(?P<variable>\w+)(?::-(?P<default>[^}]*))?\}|\
 
 
 def filled(text: str, places: Mapping[str, str], variables: bool = False) -> str:
-    """`{name}` from `places`, and if asked `${NAME}` or `${NAME:-default}` from the environment."""
+    """Fill `{name}` from `places`, and if asked `${NAME}` or `${NAME:-default}` from the environment."""
 
     def value(mark: re.Match[str]) -> str:
         name = mark["variable"]
@@ -35,13 +35,13 @@ def filled(text: str, places: Mapping[str, str], variables: bool = False) -> str
 
 
 def beside(folder: Path, word: str) -> str:
-    """A program runs in the workspace, so a word that names a file in `folder` becomes its full path."""
+    """Turn a word that names a file in `folder` into its full path, as the program runs elsewhere."""
     is_file = re.search(r"[./]", word) and os.path.isfile(folder / word)
     return os.path.abspath(folder / word) if is_file else word
 
 
 def recordable(word: str) -> str:
-    """With no secret and no absolute path."""
+    """Remove secrets and absolute paths from a word, so that a bundle can record it."""
     if os.path.isabs(word) and os.path.isfile(word):
         is_ours = Path(word).resolve().is_relative_to(Path.cwd())
         return f"./{portable_path(Path(word))}" if is_ours else os.path.basename(word)
@@ -52,7 +52,7 @@ _SHELL_SYNTAX = {"&&", "||", "|", ";", ">", ">>", "<", "&", "2>&1"}
 
 
 def read_command(table: Table, key: str, dotted_only: bool = False) -> tuple[str, ...]:
-    """A list of words, or a line to split. With `dotted_only`, only ./ and ../ name the user's files."""
+    """Read a list of words, or split a line. With `dotted_only`, only ./ and ../ name the user's files."""
     value = table.values[key]
     try:
         words = shlex.split(value) if isinstance(value, str) else table.strings(key)
@@ -79,7 +79,7 @@ def read_variables(table: Table) -> dict[str, str]:
 
 
 def digest_of_files(words: Iterable[str], folder: Path) -> str | None:
-    """Of the user's own files among the words, so that a changed script is a changed system."""
+    """Hash the user's own files among the words, so that a changed script is a changed system."""
     files = [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
     own = [file for file in files if file.resolve().is_relative_to(folder.resolve())]
     return hashlib.sha256(b"".join(file.read_bytes() for file in own)).hexdigest() if own else None

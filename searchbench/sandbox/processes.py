@@ -37,7 +37,7 @@ def _watcher(script: str, *arguments: str, before: str = ":") -> Iterator[int]:
 
 
 def scratch_root() -> Path:
-    """One parent for all, so that a sandbox can hide other tasks' workspaces: they may hold the fix."""
+    """Return the parent of all workspaces. A sandbox hides it, as another task's files may hold the fix."""
     root = Path(tempfile.gettempdir()).resolve() / f"searchbench-{os.getuid()}"
     root.mkdir(mode=0o700, exist_ok=True)
     if root.is_symlink() or root.stat().st_uid != os.getuid():
@@ -54,14 +54,14 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def process_group() -> Iterator[int]:
-    """A group for programs to join. All of them are killed at the end."""
+    """Make a process group, and kill its members at the end."""
     with _watcher("kill -s KILL 0") as group:
         yield group
 
 
 @contextmanager
 def ending_with_us(command: list[str], folder: Path) -> Iterator[list[str]]:
-    """For a command that a library starts in a session of its own: it notes its id, so it can be killed."""
+    """Wrap a command that a library starts in its own session, so that it is killed at the end."""
     with tempfile.NamedTemporaryFile(dir=folder, suffix=".pid") as note:
         # The id is read through a descriptor, as the folder's own watcher may remove the file first.
         script = 'read id <&3 && kill -s KILL -- "-$id"'
@@ -71,14 +71,14 @@ def ending_with_us(command: list[str], folder: Path) -> Iterator[list[str]]:
 
 @dataclass(frozen=True)
 class Finished:
-    """`status` is None after a timeout."""
+    """A program's output and exit status, which is None after a timeout."""
 
     output: str
     status: int | None
 
 
-class _Ends:
-    """The start and the end of a stream, however long it is."""
+class _HeadAndTail:
+    """Keeps the start and the end of a stream, however long it is."""
 
     def __init__(self, most: int) -> None:
         self._half = (most + 1) // 2
@@ -106,7 +106,7 @@ class _Ends:
 
 
 def cut_to(text: str, most: int) -> str:
-    ends = _Ends(most)
+    ends = _HeadAndTail(most)
     ends.add(text.encode(errors="replace"))
     return ends.text()
 
@@ -120,8 +120,8 @@ def run_program(
     stdin: str = "",
     errors: IO[bytes] | None = None,
 ) -> Finished:
-    """Nothing in its process group outlives the call. With no `errors`, stderr joins the output."""
-    ends, status = _Ends(most_output), None
+    """Run a program, then kill its process group. With no `errors` file, stderr joins the output."""
+    ends, status = _HeadAndTail(most_output), None
     with tempfile.TemporaryFile() as given, process_group() as group:
         given.write(stdin.encode())
         given.seek(0)

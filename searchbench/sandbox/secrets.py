@@ -1,4 +1,4 @@
-"""Keeping keys out of traces and out of the programs that tools start."""
+"""Keeps keys out of traces and out of the programs that tools start."""
 
 import os
 import re
@@ -14,7 +14,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def without_secrets(text: str, *variables: str) -> str:
-    """`text` without the values of these variables, or of any whose name suggests a secret."""
+    """Mask the values of these variables, and of any whose name suggests a secret."""
     for name in sorted(os.environ):
         if name in variables or is_secret_name(name):
             value = os.environ[name].strip()

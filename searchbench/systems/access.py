@@ -1,8 +1,7 @@
-"""What a system may get at of a task's repositories."""
+"""Sets how much of a task's repositories a system can see."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from searchbench.core.trace import Note
 from searchbench.index.index import Index
@@ -21,7 +20,7 @@ class Access:
     source: str = "visible"
     reach: tuple[str, ...] | None = None
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"source": self.source} | ({} if self.reach is None else {"reach": list(self.reach)})
 
     def notes(self, index: Index) -> Iterator[Note]:
@@ -30,8 +29,8 @@ class Access:
             yield Note("reach", {"repos": [repo for repo in repos_of(index) if repo.lower() in covered]})
 
 
-def layout(index: Index) -> list[str]:
-    """A sentence for the preamble, where there are several repositories."""
+def layout_sentences(index: Index) -> list[str]:
+    """Tell the model which folder holds which repository, if there are several."""
     repos = repos_of(index)
     folders = ", ".join(f"{repo} (folder {workspace_folder(repo)})" for repo in repos)
     return (

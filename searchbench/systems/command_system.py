@@ -1,11 +1,10 @@
-"""Any program as a system: it gets the prompt in a fresh workspace, and its output is imported."""
+"""Runs any program as a system: it gets the prompt in a fresh workspace, and its output is imported."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from searchbench.core.answers import answer_in_reply
 from searchbench.core.errors import InfrastructureError, InputError, RunFailure
@@ -21,7 +20,7 @@ from searchbench.sandbox.commands import digest_of_files, filled, read_command, 
 from searchbench.sandbox.processes import Finished, run_program, scratch_root
 from searchbench.sandbox.secrets import is_secret_name, without_secrets
 from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
-from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
+from searchbench.systems.access import ACCESS_KEYS, Access, layout_sentences, read_access
 from searchbench.systems.model_system import LOCATE
 from searchbench.systems.presets import PRESETS, Preset
 from searchbench.systems.system import SystemSpec
@@ -35,7 +34,7 @@ _SET_UP_SECONDS = 120.0
 
 @dataclass(frozen=True)
 class CommandSystem(SystemSpec):
-    """`private` paths, such as the task file, are hidden from the program where it has a sandbox."""
+    """A program's settings. Its sandbox hides the `private` paths, such as the task file."""
 
     command: tuple[str, ...]
     env: dict[str, str]
@@ -51,15 +50,12 @@ class CommandSystem(SystemSpec):
 
     @property
     def extra_seconds(self) -> float:
-        """It keeps its own time, so that a run that times out still has its steps."""
+        """Allow for set-up. The command is timed here, so that a run that times out still has its steps."""
         return _SET_UP_SECONDS + (self.seconds if self.verifier else 0)
 
     @property
     def lacks_sandbox(self) -> bool:
         return not self.sandbox or bool(sandbox_problem())
-
-    def build(self) -> "CommandSystem":
-        return self
 
     def check(self) -> None:
         path = self._environment({}).get("PATH")
@@ -70,7 +66,7 @@ class CommandSystem(SystemSpec):
                     f"{program} is not a program that can be run. Install it, or put it on PATH."
                 )
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         optional = {
             "env": {name: recordable(value) for name, value in self.env.items()},
             "verifier": list(map(recordable, self.verifier)),
@@ -85,7 +81,7 @@ class CommandSystem(SystemSpec):
         }
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
-        preamble = "\n\n".join(filter(None, [self.preamble, *layout(index)]))
+        preamble = "\n\n".join(filter(None, [self.preamble, *layout_sentences(index)]))
         yield from self.access.notes(index)
         yield Note("prompt", {"preamble": preamble, "question": brief.problem_statement})
         with own_workspace(index, self.access.source) as own:
@@ -125,7 +121,7 @@ class CommandSystem(SystemSpec):
         return agent_sandbox([path.resolve() for path in private], [own.root, own.scratch, *named])
 
     def _verdict(self, has_work: bool, own: OwnWorkspace, places: dict[str, str]) -> Note:
-        """A verifier that passes on untouched code must not reward doing nothing."""
+        """Run the verifier. It may pass on unchanged code, so a run that changed nothing fails."""
         if not has_work:
             return Note("verifier", {"resolved": False, "reason": "no finished change to verify"})
         environment = {name: value for name, value in os.environ.items() if not is_secret_name(name)}
@@ -154,7 +150,7 @@ def _tail(text: str, own: OwnWorkspace) -> str:
 def _imported(
     done: Finished, trajectory: Path, changed: list[str], own: OwnWorkspace, index: Index
 ) -> Iterator[Event]:
-    """The answer is the files that it named, or else those that it changed."""
+    """Read the program's log. The answer is the files that it named, or else those that it changed."""
     written = trajectory.read_bytes().decode(errors="replace") if trajectory.is_file() else done.output
     text = without_secrets(own.as_shown(written))
     try:

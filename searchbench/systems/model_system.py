@@ -1,18 +1,17 @@
 """Runs a model with tools as a system. It answers with a list of files, or in prose with citations."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
 
 from searchbench.core.answers import answer_naming, files_in_reply
 from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Location, Note
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
-from searchbench.models.loop import ModelLoop, Objection, any_text
+from searchbench.models.loop import AnswerCheck, ModelLoop, check_not_empty
 from searchbench.models.messages import Message
 from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
-from searchbench.systems.access import ACCESS_KEYS, Access, layout, read_access
+from searchbench.systems.access import ACCESS_KEYS, Access, layout_sentences, read_access
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.citations import citations_in
 from searchbench.tools.lookups.places import file_names
@@ -43,14 +42,11 @@ class ModelSystem(SystemSpec):
     uses_model = True
     crash_status = "tool-error"
 
-    def build(self) -> "ModelSystem":
-        return self
-
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {
             "tools": [each.describe() for each in self.tools],
             "model": self.model.describe(),
-            "limits": self.limits.describe(),
+            "limits": asdict(self.limits),
             "preamble": self.preamble,
             **self.access.describe(),
         }
@@ -66,11 +62,15 @@ class ModelSystem(SystemSpec):
         return any(each.describe().get("sandbox") is False for each in self.tools)
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
-        loop = yield from self.converse(brief.problem_statement, index, objection=_objection)
+        loop = yield from self.converse(brief.problem_statement, index, check=_check_has_files)
         yield answer_naming(files_in_reply(loop.messages[-1].text) or (), file_names(index))
 
     def converse(
-        self, question: str, index: Index, earlier: Sequence[Message] = (), objection: Objection = any_text
+        self,
+        question: str,
+        index: Index,
+        earlier: Sequence[Message] = (),
+        check: AnswerCheck = check_not_empty,
     ) -> Generator[Event, None, ModelLoop]:
         """Yields the trace, and returns the finished loop, whose last message is the answer."""
         yield from self.access.notes(index)
@@ -78,13 +78,13 @@ class ModelSystem(SystemSpec):
         with open_tool_sets(self.tools, bench) as tools:
             if under_test := [tool.name for tool in tools if tool.name != "bash"]:
                 yield Note("tools", {"under_test": under_test})
-            preamble = "\n\n".join([self.preamble, *layout(index), *bench.guidance])
+            preamble = "\n\n".join([self.preamble, *layout_sentences(index), *bench.guidance])
             loop = ModelLoop(self.model, tools, preamble, self.limits, earlier)
-            yield from loop.ask(question, objection)
+            yield from loop.ask(question, check)
         return loop
 
 
-def _objection(reply: str) -> str | None:
+def _check_has_files(reply: str) -> str | None:
     return f"Call a tool, or give your answer as {ANSWER_FORM}." if files_in_reply(reply) is None else None
 
 
@@ -103,7 +103,7 @@ def read(table: Table, round_table: Table) -> ModelSystem:
 class AskSystem(ModelSystem):
     """A model that answers in prose. A round scores it by the files that it cites."""
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"ask": True, **super().describe()}
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
@@ -117,6 +117,6 @@ class AskSystem(ModelSystem):
 def read_ask(table: Table, round_table: Table) -> AskSystem:
     if not table.require("ask", bool):
         raise table.error("ask", "ask can only be true. Leave it out for a model that answers with files.")
-    given = {key: value for key, value in table.values.items() if key != "ask"}
+    given = table.without("ask").values
     system = read(table.child({"tools": list(ASK_TOOLS), "preamble": ASK_PREAMBLE, **given}), round_table)
     return AskSystem(**vars(system))

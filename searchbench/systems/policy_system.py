@@ -1,4 +1,4 @@
-"""A policy on its own, driven by the engine from the issue."""
+"""Runs a search policy as a system, with no model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,9 +16,6 @@ from searchbench.systems.system import SystemSpec
 @dataclass(frozen=True)
 class PolicySystem(SystemSpec):
     policy: PolicySpec
-
-    def build(self) -> "PolicySystem":
-        return self
 
     def describe(self) -> dict[str, Any]:
         return self.policy.describe()

@@ -8,17 +8,19 @@ from typing import Any, ClassVar, Protocol
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event
 from searchbench.index.index import Index
-from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.plugins import Part, Registry
 from searchbench.inputs.settings import Table
+
+PLUGINS = Registry("system")
 
 
 class System(Protocol):
     def run(self, brief: Brief, index: Index) -> Iterable[Event]:
-        """Steps as they happen, then an Answer. Raise RunFailure to end with another status."""
+        """Yield Steps as they happen, then an Answer. Raise RunFailure to end with another status."""
 
 
 class SystemSpec(ABC):
-    """A system's resolved settings. It is pickled to a worker, which builds a fresh system for each run."""
+    """A system's resolved settings. A worker gets a fresh copy for each run."""
 
     uses_model: ClassVar[bool] = False
     """Such a system varies between runs, so it is repeated by default."""
@@ -27,18 +29,18 @@ class SystemSpec(ABC):
     """The status of a run that raises something other than RunFailure, or kills its process."""
 
     @abstractmethod
-    def build(self) -> System: ...
+    def run(self, brief: Brief, index: Index) -> Iterable[Event]: ...
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """A table that `read_system` reads back, with no secret and no absolute path."""
+        """Return a table that `read_system` reads back, with no secret and no absolute path."""
 
     def check(self) -> None:  # noqa: B027
-        """Raise, before a round starts, what each of its runs would."""
+        """Raise an error before the round starts if every run would fail."""
 
     @property
     def extra_seconds(self) -> float:
-        """What a run may take beyond the timeout."""
+        """The seconds that a run may take beyond the timeout."""
         return 0
 
     @property
@@ -53,13 +55,13 @@ class PluginSystem(SystemSpec):
 
     part: Part
 
-    def build(self) -> System:
+    def run(self, brief: Brief, index: Index) -> Iterable[Event]:
         system: System = self.part.build()
-        return system
+        return system.run(brief, index)
 
     def describe(self) -> dict[str, Any]:
         return self.part.describe()
 
 
 def read_plugin(table: Table, round_table: Table) -> PluginSystem:
-    return PluginSystem(read_part("system", table.values, {}, table))
+    return PluginSystem(PLUGINS.read(table.values, table))

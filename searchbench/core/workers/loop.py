@@ -1,4 +1,4 @@
-"""The worker's side: each request is a method of one session object."""
+"""Runs inside a worker process, and answers each request with a method of one session object."""
 
 import gc
 import os

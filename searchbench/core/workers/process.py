@@ -1,4 +1,4 @@
-"""The parent's side of a worker: asking, waiting and killing."""
+"""Starts a worker process, sends it requests, and kills it."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Many small calls on several cores. Threads would wait for the interpreter's lock."""
+"""Spreads many small calls over several processes. Threads would wait for the interpreter's lock."""
 
 import queue
 from collections import deque
