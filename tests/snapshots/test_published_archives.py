@@ -19,7 +19,7 @@ import pytest
 from searchbench.core import folders
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.task import Release
-from searchbench.snapshots import archive, package_index
+from searchbench.snapshots import package_index
 from searchbench.snapshots.release import release_folder
 from searchbench.tasks.loading import load_tasks
 
@@ -123,11 +123,11 @@ def test_changed_bytes_are_refused_whatever_the_index_states(stated):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (sdist({"../../outside": "x"}), "leads outside"),
-        (sdist({"/outside": "x"}), "leads outside"),
-        (zipped({"../outside": "x"}), "leads outside"),
-        (zipped({"a\\..\\..\\outside": "x"}), "leads outside"),
-        (zipped({"C:/outside": "x"}), "leads outside"),
+        (sdist({"../../outside": "x"}), "leads out of"),
+        (sdist({"/outside": "x"}), "leads out of"),
+        (zipped({"../outside": "x"}), "leads out of"),
+        (zipped({"a\\..\\..\\outside": "x"}), "leads out of"),
+        (zipped({"C:/outside": "x"}), "leads out of"),
         (sdist({}, tarfile.SYMTYPE), "link"),
         (sdist({}, tarfile.LNKTYPE), "link"),
         (sdist({}, tarfile.FIFOTYPE), "special"),
@@ -145,8 +145,8 @@ def test_changed_bytes_are_refused_whatever_the_index_states(stated):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_archive_is_refused_and_leaves_nothing(content, cause, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1 << 20)
-    monkeypatch.setattr(archive, "MAX_MEMBERS", 5)
+    monkeypatch.setattr("searchbench.snapshots.release.MAX_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr("searchbench.snapshots.release.MAX_MEMBERS", 5)
     with pytest.raises(InfrastructureError, match=cause):
         release_folder(publish(content))
     assert [path.suffix for path in Path("cache").glob("*/**/*") if path.suffix != ".lock"] == []

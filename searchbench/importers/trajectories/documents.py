@@ -1,13 +1,11 @@
 """The JSON in a stream: one document, a list of event lines, or a run on each line."""
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-import orjson
-
 from searchbench.core.errors import InputError
+from searchbench.inputs.lenient_json import not_json, parse_json
 from searchbench.inputs.text import decode
 
 MAX_RUN_BYTES = 256 << 20
@@ -34,7 +32,7 @@ def read_documents(
     """Lines that are whole runs are read one at a time. A broken line is reported; the others are kept."""
     first = _bounded(stream.readline(MAX_RUN_BYTES + 1), name)
     try:
-        value = _parsed(first)
+        value = parse_json(first)
     except ValueError:
         value = None
     if value is not None and is_run(value):
@@ -44,11 +42,11 @@ def read_documents(
     if not text or text.isspace():
         raise InputError(f"{name}: {'not a text file' if text is None else 'the file is empty'}")
     try:
-        value = _parsed(text)
+        value = parse_json(text)
     except ValueError as error:
         rows, broken = _lines(text, name)
         if not rows:
-            raise InputError(_invalid(name, getattr(error, "lineno", 1), error)) from None
+            raise InputError(not_json(name, error)) from None
         if any(is_run(row.value) for row in rows):
             yield from rows
         else:
@@ -67,9 +65,9 @@ def _run_a_line(first: Any, stream: IO[bytes], name: str, warn: Callable[[str], 
     while line:
         try:
             if _bounded(line, f"{name}:{number}").strip():
-                yield Document(name, _parsed(line), number)
+                yield Document(name, parse_json(line), number)
         except ValueError as error:
-            warn(_invalid(name, number, error))
+            warn(not_json(name, error, number))
             if (broken := broken + 1) == _MOST_BROKEN_LINES:
                 raise InputError(f"{name}:{number}: gave up after {broken} broken lines") from None
         line, number = stream.readline(MAX_RUN_BYTES + 1), number + 1
@@ -81,9 +79,9 @@ def _lines(text: str, name: str) -> tuple[list[Document], list[str]]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("{"):
             try:
-                rows.append(Document(name, _parsed(line), number))
+                rows.append(Document(name, parse_json(line), number))
             except ValueError as error:
-                broken.append(_invalid(name, number, error))
+                broken.append(not_json(name, error, number))
                 if len(broken) == _MOST_BROKEN_LINES:
                     break
     return rows, broken
@@ -93,20 +91,3 @@ def _bounded(content: bytes, where: str) -> bytes:
     if len(content) > MAX_RUN_BYTES:
         raise InputError(f"{where}: a run is larger than the limit of {MAX_RUN_BYTES >> 20} MiB")
     return content
-
-
-def _parsed(content: bytes | str) -> Any:
-    try:
-        return orjson.loads(content)
-    except orjson.JSONDecodeError:
-        pass
-    # Agents write NaN, and cut text in the middle of a surrogate pair. Only the slower parser takes those.
-    try:
-        value = json.loads(content, parse_constant=lambda _: None)
-        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def _invalid(name: str, line: int, error: ValueError) -> str:
-    return f"{name}:{line}: not valid JSON: {getattr(error, 'msg', error)}"

@@ -1,51 +1,33 @@
 """Files, folders and archives as a stream of open files. Nothing is unpacked to disk."""
 
-import bz2
-import gzip
-import io
-import lzma
 import os
 import re
-import stat
 import sys
-import tarfile
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from searchbench.core.errors import InputError
+from searchbench.inputs.archives import (
+    READ_ERRORS,
+    Allowance,
+    Member,
+    Refused,
+    decompressed,
+    is_archive,
+    members,
+)
 
 MAX_MEMBERS = 200_000
 MAX_EXPANSION = 500
 """How many times its own size a compressed file may unpack to, once that is over ALWAYS_ALLOWED_BYTES."""
 ALWAYS_ALLOWED_BYTES = 64 << 20
 
-# zipfile raises RuntimeError for encryption and for a compression that it lacks.
-READ_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    zlib.error,
-    lzma.LZMAError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-)
-
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
-}
 _TRAJECTORY_SUFFIX = re.compile(r"\.(?:json|jsonl|ndjson|traj)(?:\.gz|\.bz2|\.xz)?$")
 _ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tar\.\w+)$")
 _HIDDEN = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.git/)")
 _HEAD_BYTES = 4096
-
-_Member = tuple[str, IO[bytes] | None]
-"""A path in an archive, and its content if it is a regular file."""
 
 
 @dataclass(frozen=True)
@@ -62,46 +44,6 @@ class Input:
         return self.is_named or _TRAJECTORY_SUFFIX.search(self.name) is not None
 
 
-class _Refused(OSError):
-    """An archive that no honest tool would have made."""
-
-
-class _Allowance:
-    """The bytes that one compressed file may still unpack to."""
-
-    def __init__(self, size: int) -> None:
-        self.left = max(size * MAX_EXPANSION, ALWAYS_ALLOWED_BYTES)
-
-    def check(self, size: int) -> None:
-        if size > self.left:
-            raise _Refused(
-                f"it unpacks to over {MAX_EXPANSION} times its size. If you trust it, unpack it first."
-            )
-
-
-class _Metered(io.RawIOBase):
-    """Counts what is really unpacked, since an archive's headers can lie."""
-
-    def __init__(self, stream: IO[bytes], allowance: _Allowance | None = None) -> None:
-        self._stream, self._allowance = stream, allowance
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        content = self._stream.read(min(len(buffer), 1 << 20))
-        if self._allowance:
-            self._allowance.check(len(content))
-            self._allowance.left -= len(content)
-        buffer[: len(content)] = content
-        return len(content)
-
-    def close(self) -> None:
-        """Frees a decompressor's dictionary, tens of MiB, which would otherwise wait for the collector."""
-        self._stream.close()
-        super().close()
-
-
 def open_inputs(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[Input]:
     """Each file once, a folder's in order of name. `-` is standard input."""
     read: set[str] = set()
@@ -115,7 +57,7 @@ def open_inputs(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[
                 try:
                     with path.open("rb") as stream:
                         yield from _in_file(path.as_posix(), stream, path is given, warn)
-                except (*READ_ERRORS, UnicodeDecodeError) as error:
+                except READ_ERRORS as error:
                     warn(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
@@ -135,69 +77,32 @@ def _files_in(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
 
 
 def _in_file(name: str, file: IO[bytes], is_named: bool, warn: Callable[[str], None]) -> Iterator[Input]:
-    allowance = _Allowance(os.fstat(file.fileno()).st_size)
-    with _decompressed(file, allowance) as stream:
+    size = max(os.fstat(file.fileno()).st_size * MAX_EXPANSION, ALWAYS_ALLOWED_BYTES)
+    too_large = f"it unpacks to over {MAX_EXPANSION} times its size. If you trust it, unpack it first."
+    allowance = Allowance(size, too_large, MAX_MEMBERS)
+    with decompressed(file, allowance) as stream:
         head = stream.peek(_HEAD_BYTES)
-        is_archive = is_named or _ARCHIVE_SUFFIX.search(name)
-        if is_archive and head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from _in_archive(name, _zip_members(file, allowance), allowance, warn)
-        elif is_archive and head[257:262] == b"ustar":
-            yield from _in_archive(name, _tar_members(stream, allowance), allowance, warn)
-        elif is_archive and head.startswith(b"\x28\xb5\x2f\xfd"):
-            raise _Refused("Zstandard is not supported. Unpack it first.")
+        may_be_archive = is_named or _ARCHIVE_SUFFIX.search(name)
+        if may_be_archive and is_archive(head):
+            yield from _in_archive(name, members(file, stream, allowance), allowance, warn)
+        elif may_be_archive and head.startswith(b"\x28\xb5\x2f\xfd"):
+            raise Refused("Zstandard is not supported. Unpack it first.")
         else:
             yield from _if_json(Input(name, stream, is_named), head)
 
 
 def _in_archive(
-    name: str, members: Iterator[_Member], allowance: _Allowance, warn: Callable[[str], None]
+    name: str, found: Iterator[Member], allowance: Allowance, warn: Callable[[str], None]
 ) -> Iterator[Input]:
-    for number, (member, content) in enumerate(members, 1):
-        path = member.replace("\\", "/")
-        if number > MAX_MEMBERS:
-            raise _Refused(f"it has over {MAX_MEMBERS:,} members. Unpack it first.")
-        if ".." in path.split("/") or re.match(r"/|[A-Za-z]:", path):
-            warn(f"{name}: refused {member}: its path leads out of the archive")
-        elif content is None:
-            warn(f"{name}: refused {member}: it is a link or a special file")
-        elif _ARCHIVE_SUFFIX.search(path):
-            warn(f"{name}: refused {member}: it is an archive inside an archive")
-        elif not _HIDDEN.search(path):
-            inner = _decompressed(content, allowance)
-            yield from _if_json(Input(f"{name}/{path.removeprefix('./')}", inner), inner.peek(_HEAD_BYTES))
+    for member in found:
+        if member.content is None or _ARCHIVE_SUFFIX.search(member.path):
+            warn(f"{name}: refused {member.path}: {member.fault or 'it is an archive inside an archive'}")
+        elif not _HIDDEN.search(member.path):
+            inner = decompressed(member.content, allowance)
+            given = Input(f"{name}/{member.path.removeprefix('./')}", inner)
+            yield from _if_json(given, inner.peek(_HEAD_BYTES))
 
 
 def _if_json(given: Input, head: bytes) -> Iterator[Input]:
     if given.is_expected or b'\n{"' in b"\n" + head[:_HEAD_BYTES]:
         yield given
-
-
-def _decompressed(stream: IO[bytes], allowance: _Allowance) -> "io.BufferedReader[_Metered]":
-    buffered = io.BufferedReader(_Metered(stream), 1 << 16)
-    for mark, decompressor in _DECOMPRESSORS.items():
-        if buffered.peek(len(mark)).startswith(mark):
-            return io.BufferedReader(_Metered(decompressor(buffered), allowance), 1 << 16)
-    return buffered
-
-
-def _tar_members(stream: IO[bytes], allowance: _Allowance) -> Iterator[_Member]:
-    with tarfile.open(fileobj=stream, mode="r|", errors="replace") as archive:
-        for member in archive:
-            allowance.check(member.size)
-            if not member.isdir():
-                yield (
-                    member.name,
-                    archive.extractfile(member) if member.isreg() and not member.issparse() else None,
-                )
-
-
-def _zip_members(file: IO[bytes], allowance: _Allowance) -> Iterator[_Member]:
-    with zipfile.ZipFile(file) as archive:
-        members = sorted(archive.infolist(), key=lambda member: member.filename)
-        allowance.check(sum(member.file_size for member in members))
-        for member in members:
-            if stat.S_ISLNK(member.external_attr >> 16):
-                yield member.filename, None
-            elif not member.is_dir():
-                with archive.open(member) as content:
-                    yield member.filename, content

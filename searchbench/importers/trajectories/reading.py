@@ -19,8 +19,9 @@ from searchbench.importers.trajectories.formats import (
     openhands_sdk,
     swe_agent,
 )
-from searchbench.importers.trajectories.inputs import READ_ERRORS, Input
+from searchbench.importers.trajectories.inputs import Input
 from searchbench.importers.trajectories.trajectory import Trajectory
+from searchbench.inputs.archives import READ_ERRORS
 
 MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)
 """What reading a document raises when a field is missing or of another type than its format says."""

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import orjson
-
 from searchbench.core.errors import InputError
 from searchbench.importers.trajectories.values import at
-from searchbench.inputs.text import read_text
+from searchbench.inputs.lenient_json import read_json
 
 _RESOLVED = ("resolved_ids", "resolved")
 _ATTEMPTED = ("submitted_ids", "unresolved_ids", "error_ids", "empty_patch_ids", "unresolved")
@@ -19,10 +17,7 @@ class Verdicts:
         self.by_id: dict[str, bool] = {}
         self._otherwise: bool | None = None
         for path in paths:
-            try:
-                self._add(orjson.loads(read_text(path)), path)
-            except orjson.JSONDecodeError as error:
-                raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+            self._add(read_json(path), path)
 
     def resolved(self, instance_id: str) -> bool | None:
         """None for a task that no report judged."""
