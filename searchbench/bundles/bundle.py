@@ -1,4 +1,4 @@
-"""Reading a bundle. It needs no repository, model or network, and runs no code from the folder."""
+"""Reads a bundle. It needs no repository, model or network, and runs no code from the folder."""
 
 import hashlib
 import os
@@ -77,8 +77,8 @@ class Bundle:
     @cached_property
     def scorer(self) -> Scorer:
         try:
-            return Scorer.recorded(self.manifest.scorer)
-        except (KeyError, TypeError, AttributeError) as error:
+            return Scorer.recorded(self.manifest.scorer).under(self.manifest.scoring_revision)
+        except (KeyError, TypeError, AttributeError, InputError) as error:
             raise InputError(f"{self.path / 'manifest.json'}: its scorer is damaged: {error}") from error
 
     @cached_property
@@ -135,11 +135,11 @@ class Bundle:
         return Target(task, rules or self.scorer.rules, *self.graph(task.instance_id))
 
     def has(self, name: str) -> bool:
-        """Also true of a file that a finished bundle has lost, so that reading it fails."""
+        """Whether the bundle holds a file, or should: reading one that was lost then fails."""
         return os.path.isfile(f"{self.path}/{name}") or name in self._sealed
 
     def read(self, name: str) -> bytes:
-        """A file of a finished bundle is refused if it has changed since."""
+        """Read a file, unless it has changed since the bundle was finished."""
         content = self._read(name)
         if name in self._sealed and hashlib.sha256(content).hexdigest() != self._sealed[name]:
             raise InputError(

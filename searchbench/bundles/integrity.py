@@ -1,17 +1,19 @@
-"""SHA256SUMS, and checking a bundle against it and against its own traces."""
+"""Checks a bundle against its hashes and against its own traces."""
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from searchbench.bundles.bundle import SUMS, Bundle, listed_hashes, open_bundle
 from searchbench.bundles.manifest import refuse_newer_format
 from searchbench.bundles.scores import score_traces, summary_of
 from searchbench.core.errors import InputError
-from searchbench.scoring.summary import rounded
+from searchbench.scoring.results import Row, Summary
+from searchbench.scoring.revisions import REVISION, is_recomputed
 
 LOCK = ".lock"
 _NOT_HASHED = (SUMS, LOCK, ".DS_Store")
@@ -20,12 +22,11 @@ _WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticEr
 
 @dataclass(frozen=True)
 class Verification:
-    """`not_recomputed` are a user's own metrics: their code is never run from a bundle."""
-
     files: int
     runs: int
     problems: list[str]
-    not_recomputed: list[str]
+    not_recomputed: list[str]  # a user's own metrics, as no code runs from a bundle
+    rescore_changes: list[str] = field(default_factory=list)  # what today's rules would score differently
 
 
 def file_hashes(folder: Path) -> dict[str, str]:
@@ -68,7 +69,7 @@ def verify_bundle(path: str | Path) -> Verification:
 
 @contextmanager
 def blaming_damage(path: Path) -> Iterator[None]:
-    """Checking every field on opening would be slow, so a bundle is verified once its reader has tripped."""
+    """If reading a bundle fails, verify it and report any damage. Checking on opening would be slow."""
     try:
         yield
     except _WRONG_SHAPE as error:
@@ -78,16 +79,46 @@ def blaming_damage(path: Path) -> Iterator[None]:
 
 
 def _recomputed(bundle: Bundle, files: int) -> Verification:
-    rows, account = score_traces(bundle, bundle.scorer)
-    custom = [name for name, _ in bundle.scorer.custom]
+    if (revision := bundle.manifest.scoring_revision) > REVISION:
+        raise InputError(f"{bundle.path}: it was scored by newer rules than these. Upgrade SearchBench.")
+    rows, summary = _scores(bundle, revision)
     problems = [] if len(rows) == len(bundle.runs) else [f"runs.jsonl: {len(rows)} rows expected"]
     for number, (row, stored) in enumerate(zip(rows, bundle.runs, strict=False), 1):
-        row["metrics"] |= {name: stored.get("metrics", {}).get(name) for name in custom}
-        row["null_reasons"] = stored.get("null_reasons") if custom else row["null_reasons"]
-        problems += [f"runs.jsonl:{number}: {problem}" for problem in _differences(stored, row)]
-    summary = rounded(summary_of(bundle, bundle.scorer, rows, account))
-    problems += [f"summary.json: {problem}" for problem in _differences(bundle.summary, summary)]
-    return Verification(files, len(rows), problems, custom)
+        problems += [f"runs.jsonl:{number}: {problem}" for problem in _differences(stored, row, revision)]
+    problems += [f"summary.json: {problem}" for problem in _differences(bundle.summary, summary, revision)]
+    changes = list(_rescore_changes(bundle)) if revision < REVISION and not problems else []
+    return Verification(files, len(rows), problems, [name for name, _ in bundle.scorer.custom], changes)
+
+
+def _run(row: Row) -> tuple[str, str, int]:
+    return row["instance_id"], row["system"], row["repeat"]
+
+
+def _scores(bundle: Bundle, revision: int) -> tuple[list[Row], Summary]:
+    """Score the traces under a revision. A user's own metrics keep their stored values."""
+    scorer, stored = bundle.scorer.under(revision), {_run(row): row for row in bundle.runs}
+    rows, account = score_traces(bundle, scorer)
+    for row in rows if scorer.custom else ():
+        kept = stored.get(_run(row), row)
+        row["metrics"] |= {name: kept["metrics"].get(name) for name, _ in scorer.custom}
+        row["null_reasons"] = kept["null_reasons"]
+    return rows, summary_of(bundle, scorer, rows, account)
+
+
+def _rescore_changes(bundle: Bundle) -> Iterator[str]:
+    rows, summary = _scores(bundle, REVISION)
+    stored = {_run(row): row for row in bundle.runs}
+    if differing := stored.keys() ^ set(map(_run, rows)):
+        yield f"which runs are scored ({len(differing)} differ)"
+    changed: Counter[str] = Counter()
+    for row in rows:
+        old = stored.get(_run(row), row)
+        changed.update(name for name, value in row["metrics"].items() if value != old["metrics"][name])
+        changed.update(name for name in ("diagnosis", "decoys") if row.get(name) != old.get(name))
+    yield from (f"{name} in {number} of {len(rows)} runs" for name, number in changed.most_common())
+    for before, after in zip(bundle.summary["comparisons"], summary["comparisons"], strict=True):
+        if before["verdict"] != after["verdict"]:
+            yield f"the verdict on {after['challenger']}, from {before['verdict']} to {after['verdict']}"
 
 
 def _hash_problems(sums: bytes, hashes: dict[str, str]) -> list[str]:
@@ -99,14 +130,15 @@ def _hash_problems(sums: bytes, hashes: dict[str, str]) -> list[str]:
     ] or [f"{SUMS}: changed"]
 
 
-def _differences(stored: object, computed: object, key: str = "") -> list[str]:
+def _differences(stored: object, computed: object, revision: int, key: str = "") -> Iterator[str]:
+    if isinstance(stored, list) and isinstance(computed, list) and len(stored) == len(computed):
+        stored, computed = dict(enumerate(stored)), dict(enumerate(computed))
     if isinstance(stored, dict) and isinstance(computed, dict):
-        problems = []
-        for name in dict.fromkeys([*computed, *stored]):
+        for name in (name for name in computed | stored if is_recomputed(name, revision)):
             inner = f"{key}.{name}".lstrip(".")
-            if name in stored:
-                problems += _differences(stored[name], computed.get(name), inner)
-            else:
-                problems.append(f"{inner} is missing")
-        return problems
-    return [] if stored == computed else [f"{key} is {stored!r:.60}, but the traces give {computed!r:.60}"]
+            if name not in stored:
+                yield f"{inner} is missing"
+            elif stored[name] != computed.get(name):
+                yield from _differences(stored[name], computed.get(name), revision, inner)
+    elif stored != computed:
+        yield f"{key} is {stored!r:.60}, but the traces give {computed!r:.60}"

@@ -12,6 +12,7 @@ from searchbench.core.task import Task
 from searchbench.core.tokens import COUNTER
 from searchbench.core.version import __version__
 from searchbench.scoring.results import Kind, Verdict
+from searchbench.scoring.revisions import REVISION
 
 FORMAT_VERSION = 1
 
@@ -63,10 +64,11 @@ class Manifest:
     details: Details = field(default_factory=Details)
     counter: str = COUNTER
     searchbench: str = __version__
+    scoring_revision: int = REVISION
     format: int = FORMAT_VERSION
 
     def to_json(self) -> dict[str, Any]:
-        """As it reads back from the file."""
+        """The manifest as it reads back from its file."""
         document: dict[str, Any] = orjson.loads(orjson.dumps(asdict(self)))
         return document
 
@@ -76,7 +78,8 @@ class Manifest:
         if not isinstance(version, int):
             raise InputError(f"{where}: not a SearchBench manifest")
         try:
-            return cls(**{**document, "comparisons": [(a, b) for a, b in document["comparisons"]]})
+            pairs = [(incumbent, challenger) for incumbent, challenger in document["comparisons"]]
+            return cls(**{"scoring_revision": 1, **document, "comparisons": pairs})
         except (TypeError, KeyError, ValueError) as error:
             raise InputError(f"{where}: the manifest is damaged: {error}") from error
 
@@ -94,5 +97,5 @@ def refuse_newer_format(manifest: bytes, where: str) -> None:
 
 
 def task_set_digest(tasks: Sequence[Task]) -> str:
-    """The same for the same tasks in any order or file."""
+    """Hash the tasks' ids, whatever their order."""
     return hashlib.sha256("\n".join(sorted(task.instance_id for task in tasks)).encode()).hexdigest()[:16]

@@ -1,18 +1,17 @@
-"""runs.jsonl and summary.json from a bundle's traces. Writing, verifying and re-scoring all come here."""
-
-from typing import Any
+"""Computes runs.jsonl and summary.json from a bundle's traces, to write them or to verify them."""
 
 import numpy as np
 import orjson
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import task_set_digest
-from searchbench.scoring.rows import Row, metric_functions, score_run
+from searchbench.scoring.results import Row, Summary, TaskSummary
+from searchbench.scoring.rows import metric_functions, score_run
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.summary import rounded, summarise
 
 
-def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], dict[str, Any]]:
+def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], TaskSummary]:
     """A row for each run, and an account of the tasks and gold that were left out."""
     metrics = metric_functions(scorer)
     rows: list[Row] = []
@@ -32,7 +31,7 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], dict[str, A
             if target.distances and any(counts := target.distances.chance_histogram):
                 chance.append(np.array(counts) / sum(counts))
     digest = task_set_digest(list(bundle.tasks.values()))
-    account = {
+    account: TaskSummary = {
         "total": len(bundle.tasks),
         "scored": len(bundle.tasks) - len(skipped),
         "skipped": skipped,
@@ -44,7 +43,7 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], dict[str, A
     return rows, account
 
 
-def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: dict[str, Any]) -> dict[str, Any]:
+def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: TaskSummary) -> Summary:
     manifest = bundle.manifest
     summary = summarise(
         rows, list(bundle.tasks.values()), list(manifest.systems), manifest.comparisons, scorer

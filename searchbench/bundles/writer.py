@@ -1,8 +1,9 @@
-"""Writing a bundle so that a crash at any point loses no finished run."""
+"""Writes a bundle so that a crash at any point loses no finished run."""
 
 import hashlib
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,6 +19,7 @@ from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import encode_trace, json_line
 from searchbench.scoring.gold import Spans
+from searchbench.scoring.revisions import REVISION
 from searchbench.scoring.scorer import Scorer
 
 ARTIFACTS = Path("artifacts")
@@ -95,8 +97,8 @@ class BundleWriter:
         write_atomically(self.path / name, content)
 
     def describe(self, manifest: Manifest, tasks: Sequence[Task]) -> None:
-        """May come at any time before `score`."""
-        self.write("manifest.json", json_document(manifest.to_json()))
+        """Write the manifest and the tasks, at any time before `score`."""
+        self.write("manifest.json", json_document(replace(manifest, scoring_revision=REVISION).to_json()))
         self.write("tasks.jsonl", b"".join(json_line(task.to_json()) for task in tasks))
 
     def add_graph(self, instance_id: str, encoded_graph: bytes, spans: Spans) -> None:
@@ -114,7 +116,7 @@ class BundleWriter:
             stream.write(json_line(row))
 
     def score(self, scorer: Scorer) -> Bundle:
-        bundle = self.bundle
+        bundle, scorer = self.bundle, scorer.under(REVISION)
         rows, account = score_traces(bundle, scorer)
         self.write("runs.jsonl", b"".join(map(json_line, rows)))
         self.write("summary.json", json_document(summary_of(bundle, scorer, rows, account)))

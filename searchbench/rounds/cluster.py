@@ -1,4 +1,4 @@
-"""Jobs on a Dask cluster. Results come back through the scheduler, so no disk is shared."""
+"""Runs jobs on a Dask cluster. Results come back through the scheduler, so no disk is shared."""
 
 import pickle
 import threading
@@ -13,9 +13,9 @@ from searchbench.core.trace import Trace, Usage
 from searchbench.core.version import __version__
 from searchbench.core.workers.process import WorkerProcess
 from searchbench.index.linker import builder_version
-from searchbench.rounds.backlog import Backlog
 from searchbench.rounds.job import Job, RunKey, do_job
 from searchbench.rounds.ledger import Ledger, RoundStopped
+from searchbench.rounds.pool import Backlog
 from searchbench.rounds.worker import RoundWorker
 from searchbench.scoring.gold import Spans
 
@@ -78,7 +78,7 @@ def _finished(future: Any, job: Job) -> bool:
         return bool(future.result())
     except Exception as error:  # Dask re-raises whatever went wrong on the worker.
         cause = f"{job.task.instance_id} failed on the cluster: {error}"
-        raise InfrastructureError(f"{cause}. Mend it, then repeat the command with --resume.") from error
+        raise InfrastructureError(f"{cause}. Fix that, then repeat the command with --resume.") from error
 
 
 def _versions() -> str:
@@ -86,21 +86,21 @@ def _versions() -> str:
 
 
 def _work(pickled_job: bytes, channel: str, versions: str) -> bool:
-    """Runs in a thread of a Dask worker, and again in another if that worker dies."""
+    """Do a job in a thread of a Dask worker. If that worker dies, another is given it."""
     if versions != _versions():
         raise InfrastructureError(f"a worker has SearchBench {_versions()}, and the round has {versions}")
-    job, courier = pickle.loads(pickled_job), _Courier(channel)
-    runs = [run for run in job.runs if not courier.delivered((job.task.instance_id, run[0], run[1]))]
+    job, sink = pickle.loads(pickled_job), _RemoteSink(channel)
+    runs = [run for run in job.runs if not sink.delivered((job.task.instance_id, run[0], run[1]))]
     if not hasattr(_this_thread, "process"):
         _this_thread.process = WorkerProcess(RoundWorker)
     try:
-        do_job(replace(job, runs=runs), _this_thread.process, courier)
+        do_job(replace(job, runs=runs), _this_thread.process, sink)
     except RoundStopped:
         return False
     return True
 
 
-class _Courier:
+class _RemoteSink:
     """A Sink that passes each call on to the round's ledger."""
 
     def __init__(self, channel: str) -> None:
@@ -123,11 +123,10 @@ class _Courier:
     def spent(self, run: RunKey, usage: Usage) -> None:
         self._send("spent", run, usage)
 
-    def finished(self, trace: Trace, timing: dict[str, Any]) -> None:
+    def finished(self, trace: Trace, timing: dict[str, float]) -> None:
         self._send("finished", trace, timing)
-        self._client.set_metadata(
-            [self._channel, repr((trace.instance_id, trace.system, trace.repeat))], True
-        )
+        run = trace.instance_id, trace.system, trace.repeat
+        self._client.set_metadata([self._channel, repr(run)], True)
 
     def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None:
         self._send("indexed", instance_id, graph, spans, seconds)

@@ -1,4 +1,4 @@
-"""What could make a comparison unfair."""
+"""Warns of what could make a comparison unfair."""
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations

@@ -1,4 +1,4 @@
-"""One task's runs in one worker, with each way to fail turned into a status."""
+"""Does one task's runs in one worker, and turns each way to fail into a status."""
 
 import time
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Sink(Protocol):
 
     def spent(self, run: RunKey, usage: Usage) -> None: ...
 
-    def finished(self, trace: Trace, timing: dict[str, Any]) -> None: ...
+    def finished(self, trace: Trace, timing: dict[str, float]) -> None: ...
 
     def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None: ...
 
@@ -64,11 +64,9 @@ def do_job(job: Job, worker: WorkerProcess, sink: Sink) -> None:
     except (InfrastructureError, WorkerDied, WorkerTimeout) as error:
         reason = str(error) or f"indexing took over {_INDEX_TIMEOUT:.0f} s"
         sink.unavailable(task.instance_id, reason)
+        reason = without_absolute_paths(reason)
         for system, repeat, _ in waiting:
-            failed = Trace(
-                task.instance_id, system, repeat, (), "infrastructure", without_absolute_paths(reason)
-            )
-            sink.finished(failed, {})
+            sink.finished(Trace(task.instance_id, system, repeat, (), "infrastructure", reason), {})
 
 
 def _open(job: Job, worker: WorkerProcess) -> bytes:
@@ -91,7 +89,7 @@ def _ask_again_if_killed(job: Job, worker: WorkerProcess, *request: Any) -> Any:
 
 def _run(
     job: Job, system: str, repeat: int, spec: SystemSpec, worker: WorkerProcess, sink: Sink
-) -> tuple[Trace, dict[str, Any]]:
+) -> tuple[Trace, dict[str, float]]:
     key = (job.task.instance_id, system, repeat)
     events: list[Event] = []
 

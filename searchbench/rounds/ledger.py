@@ -4,8 +4,9 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal, cast
 
+from searchbench.bundles.bundle import Timing
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, SearchBenchError
 from searchbench.core.trace import Trace, Usage
@@ -19,7 +20,7 @@ class RoundStopped(SearchBenchError):
 
 @dataclass(frozen=True)
 class SpendLimit:
-    """On billed tokens and cost, over all workers and all attempts."""
+    """A limit on billed tokens and cost, over all workers and all attempts."""
 
     tokens: int | None = None
     cost_usd: float | None = None
@@ -30,7 +31,7 @@ class SpendLimit:
 
 
 class Ledger:
-    """Spend is logged as it happens, so that of a broken attempt outlives any crash."""
+    """Writes results to the bundle. Spend is logged as it happens, so a crash loses none of it."""
 
     def __init__(self, writer: BundleWriter, limit: SpendLimit, warn: Callable[[str], None]) -> None:
         self._writer = writer
@@ -60,7 +61,7 @@ class Ledger:
         return None
 
     def starting(self, run: RunKey) -> None:
-        """A run under way may finish past a limit, as its spend would otherwise be wasted."""
+        """Refuse to start a run past a limit. One under way may finish, or its spend would be wasted."""
         self._check_open()
         if reason := self.limit_reached():
             raise RoundStopped(reason)
@@ -76,7 +77,7 @@ class Ledger:
             self._cost += cost
         self._log("spend", run, tokens=tokens, cost_usd=cost)
 
-    def finished(self, trace: Trace, timing: dict[str, Any]) -> None:
+    def finished(self, trace: Trace, timing: dict[str, float]) -> None:
         self._check_open()
         seconds = {name: round(value, 4) for name, value in timing.items()}
         self._log("run", (trace.instance_id, trace.system, trace.repeat), **seconds)
@@ -109,6 +110,7 @@ class Ledger:
         if self.closed:
             raise RoundStopped("the round was interrupted")
 
-    def _log(self, event: str, run: RunKey, **values: float) -> None:
+    def _log(self, event: Literal["run", "spend"], run: RunKey, **values: float) -> None:
         names = dict(zip(("instance_id", "system", "repeat"), run, strict=True))
-        self._writer.add_timing({"event": event, **names, "attempt": self._attempts[run], **values})
+        row = {"event": event, **names, "attempt": self._attempts[run], **values}
+        self._writer.add_timing(cast(Timing, row))

@@ -1,9 +1,8 @@
-"""Running a bundle's systems again, with the recorded replies in place of the model."""
+"""Runs a bundle's systems again, with the recorded replies in place of the model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.errors import InfrastructureError, InputError
@@ -51,7 +50,7 @@ def rebuild(bundle: Bundle, name: str) -> SystemSpec:
 def reexecute(
     bundle: Bundle, tasks: Sequence[Task], systems: dict[str, SystemSpec], repositories: Repositories
 ) -> Iterator[Divergence | None]:
-    """For each run, where it first diverges. Nothing is written."""
+    """Run each recorded run again, and yield where it first differs. Nothing is written."""
     worker = WorkerProcess(RoundWorker)
     try:
         for task in tasks:
@@ -59,7 +58,7 @@ def reexecute(
             recorded = [t for t in traces if t.system in systems and t.status != "infrastructure"]
             if recorded:
                 runs = [(t.system, t.repeat, _with_replies(systems[t.system], t)) for t in recorded]
-                timeout, again = bundle.manifest.timeout or DEFAULT_TIMEOUT, _Traces()
+                timeout, again = bundle.manifest.timeout or DEFAULT_TIMEOUT, _TraceSink()
                 do_job(Job(task, runs, bundle.scorer.rules.gold, repositories, timeout), worker, again)
                 yield from (first_divergence(*pair) for pair in zip(recorded, again.traces, strict=True))
     finally:
@@ -105,22 +104,19 @@ def _first_different_lines(before: str, after: str) -> tuple[str, str]:
 
 
 @dataclass
-class _Traces:
+class _TraceSink:
     """A job's sink that only keeps the traces."""
 
     traces: list[Trace] = field(default_factory=list)
 
-    def starting(self, run: RunKey) -> None:
-        pass
+    def starting(self, run: RunKey) -> None: ...
 
-    def spent(self, run: RunKey, usage: Usage) -> None:
-        pass
+    def spent(self, run: RunKey, usage: Usage) -> None: ...
 
-    def finished(self, trace: Trace, timing: dict[str, Any]) -> None:
+    def finished(self, trace: Trace, timing: dict[str, float]) -> None:
         self.traces.append(trace)
 
-    def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None:
-        pass
+    def indexed(self, instance_id: str, graph: bytes, spans: Spans, seconds: float) -> None: ...
 
     def unavailable(self, instance_id: str, reason: str) -> None:
         raise InfrastructureError(f"{instance_id}: {reason}")

@@ -1,4 +1,4 @@
-"""Not repeating finished runs: those of a broken attempt at this bundle, or of other bundles."""
+"""Keeps finished runs: those of an interrupted attempt at this bundle, or of other bundles."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from searchbench.core.listing import capped
 from searchbench.core.task import Task
 from searchbench.core.trace_format import json_line
 
-_SHAPES_A_RUN = ("timeout", "graph_builder", "counter", "searchbench")
+_AFFECTS_RUNS = ("timeout", "graph_builder", "counter", "searchbench")
 _CHANGES_SHOWN = 5
 
 
@@ -26,7 +26,7 @@ def _changes(started: Bundle, manifest: Manifest, tasks: Sequence[Task]) -> Iter
     for name in dict.fromkeys([*before["systems"], *after["systems"]]):
         if before["systems"].get(name) != after["systems"].get(name):
             yield f"system {name}"
-    for key in ("kind", "scorer", "comparisons", "repeats", *_SHAPES_A_RUN):
+    for key in ("kind", "scorer", "comparisons", "repeats", *_AFFECTS_RUNS):
         if before[key] != after[key]:
             yield f"scorer {after['scorer']['name']}" if key == "scorer" else key
     if started.has("tasks.jsonl"):
@@ -43,7 +43,7 @@ def _rows(tasks: Sequence[Task]) -> dict[str, bytes]:
 def copy_finished_runs(donor: Bundle, writer: BundleWriter, manifest: Manifest, tasks: Sequence[Task]) -> int:
     """Copy the runs of the same system on the same issue and snapshot, but no infrastructure failure."""
     theirs, ours = donor.manifest.to_json(), manifest.to_json()
-    if any(theirs[key] != ours[key] for key in _SHAPES_A_RUN):
+    if any(theirs[key] != ours[key] for key in _AFFECTS_RUNS):
         return 0
     twins = {}
     for name, system in ours["systems"].items():

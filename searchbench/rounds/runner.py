@@ -1,4 +1,4 @@
-"""From a plan to a bundle's traces and graphs."""
+"""Runs a plan, and writes its traces and graphs to a bundle."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -49,19 +49,14 @@ def run_plan(
         refuse_if_changed(writer.bundle, manifest, plan.tasks)
     writer.describe(manifest, plan.tasks)
     for donor in execution.reuse:
-        execution.warn(
-            f"{copy_finished_runs(donor, writer, manifest, plan.tasks)} runs reused from {donor.path}"
-        )
+        copied = copy_finished_runs(donor, writer, manifest, plan.tasks)
+        execution.warn(f"{copied} runs reused from {donor.path}")
     written = writer.bundle
-    jobs = [
-        job
-        for number, task in enumerate(plan.tasks)
-        if select_gold(task, plan.scorer.rules.gold, None).grades
-        and (
-            (job := _job(plan, number, written, execution)).runs
-            or not written.has(link_name(task.instance_id))
-        )
-    ]
+    with_gold = (
+        n for n, task in enumerate(plan.tasks) if select_gold(task, plan.scorer.rules.gold, None).grades
+    )
+    every = (_job(plan, number, written, execution) for number in with_gold)
+    jobs = [job for job in every if job.runs or not written.has(link_name(job.task.instance_id))]
     _run_jobs(jobs, writer, execution, after_task)
 
 
@@ -75,7 +70,7 @@ def _job(plan: Plan, number: int, written: Bundle, execution: Execution) -> Job:
     task, names = plan.tasks[number], list(plan.systems)
     runs = []
     for repeat in range(plan.repeats):
-        # Systems take turns to go first, so that none always meets a cold cache or a tired server.
+        # Systems take turns to go first, so that none always meets a cold cache or a rate limit.
         first = (number + repeat) % len(names)
         for name in names[first:] + names[:first]:
             trace = written.trace(task.instance_id, name, repeat)

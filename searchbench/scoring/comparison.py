@@ -1,28 +1,27 @@
-"""Two systems, task by task. Repeats are averaged within a task first."""
+"""Compares two systems task by task. Repeats are averaged within a task first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from searchbench.core.graph import Floats
 from searchbench.scoring.metrics.catalogue import lower_is_better
-from searchbench.scoring.rows import Row
+from searchbench.scoring.results import Difference, Row, TokenRatio
 from searchbench.scoring.statistics import mean_interval, ratio_interval, sign_flip_p
 
+Value = Callable[[Row], float | None]
 
-def by_task(rows: Sequence[Row], value: Callable[[Row], float | None]) -> dict[str, float]:
+
+def by_task(rows: Sequence[Row], value: Value) -> dict[str, float]:
     """Each task's mean over its repeats, where the value is known."""
     values = defaultdict(list)
     for row in rows:
         if (known := value(row)) is not None:
             values[row["instance_id"]].append(known)
-    return {
-        task: fmean(repeats) if len(repeats) > 1 else float(repeats[0]) for task, repeats in values.items()
-    }
+    return {task: fmean(each) if len(each) > 1 else float(each[0]) for task, each in values.items()}
 
 
 def spent(metric: str, row: Row) -> float | None:
@@ -30,17 +29,23 @@ def spent(metric: str, row: Row) -> float | None:
     return row["metrics"].get(metric) if row["status"] == "completed" else None
 
 
-def paired(
-    incumbent: Sequence[Row], challenger: Sequence[Row], value: Callable[[Row], float | None]
-) -> tuple[Floats, Floats]:
-    before, after = by_task(incumbent, value), by_task(challenger, value)
-    tasks = sorted(before.keys() & after.keys())
-    return np.array([before[task] for task in tasks]), np.array([after[task] for task in tasks])
+class Pairs:
+    """One figure of both systems, on the tasks where both have it."""
+
+    def __init__(self, incumbent: Sequence[Row], challenger: Sequence[Row], value: Value) -> None:
+        before, after = by_task(incumbent, value), by_task(challenger, value)
+        self.by_task = {name: (figure, after[name]) for name, figure in before.items() if name in after}
+
+    def among(self, ids: Iterable[str] | None = None) -> tuple[Floats, Floats]:
+        """The incumbent's figures and the challenger's, on these tasks or on all."""
+        pairs = map(self.by_task.get, sorted(self.by_task) if ids is None else ids)
+        known = np.array([pair for pair in pairs if pair], float).reshape(-1, 2)
+        return known[:, 0], known[:, 1]
 
 
-def difference(incumbent: Sequence[Row], challenger: Sequence[Row], metric: str) -> dict[str, Any] | None:
-    """Challenger minus incumbent. `wins` and `losses` are the challenger's. None if no task has both."""
-    before, after = paired(incumbent, challenger, lambda row: row["metrics"].get(metric))
+def difference(incumbent: Sequence[Row], challenger: Sequence[Row], metric: str) -> Difference | None:
+    """Challenger minus incumbent. None if no task has the metric for both."""
+    before, after = Pairs(incumbent, challenger, lambda row: row["metrics"].get(metric)).among()
     if not len(before):
         return None
     changes = np.round(after - before, 12)
@@ -56,9 +61,9 @@ def difference(incumbent: Sequence[Row], challenger: Sequence[Row], metric: str)
     }
 
 
-def token_ratio(incumbent: Sequence[Row], challenger: Sequence[Row]) -> dict[str, Any] | None:
+def token_ratio(incumbent: Sequence[Row], challenger: Sequence[Row]) -> TokenRatio | None:
     """The challenger's tokens over the incumbent's, on tasks that both completed. None if unknown."""
-    before, after = paired(incumbent, challenger, partial(spent, "tokens"))
+    before, after = Pairs(incumbent, challenger, partial(spent, "tokens")).among()
     if not before.sum():
         return None
     ratio = float(after.sum() / before.sum())

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from searchbench.scoring.results import Diagnosis
 from searchbench.scoring.run import Run
 
-DIAGNOSES = {
+DIAGNOSES: dict[Diagnosis, str] = {
     "out-of-budget": "ran out of budget or time",
     "named-too-low": "named gold, but not first",
     "opened-not-named": "opened gold, but did not name it",
@@ -15,8 +16,8 @@ DIAGNOSES = {
 }
 
 
-def diagnose(run: Run) -> str | None:
-    """None for a hit, and for a run that ended in an error: its status says why."""
+def diagnose(run: Run) -> Diagnosis | None:
+    """Say why a run missed. None for a hit, and for an error, which its status explains."""
     gold = run.target.gold.grades
     if not gold or run.first_file in gold:
         return None
@@ -40,11 +41,10 @@ def decoy_tokens(run: Run) -> dict[str, int]:
     """Evidence tokens that the search spent opening files that the fix did not change, most first."""
     if not run.trace.steps or not run.target.gold.grades:
         return {}
-    searching = {turn.number for turn in run.search_turns}
     drawn: Counter[str] = Counter()
-    for step in run.trace.steps:
+    for step in (step for turn in run.search_turns for step in turn.steps):
         opened = dict.fromkeys(seen.path for seen in step.sightings if seen.level == "opened")
-        for file in opened if step.step in searching else ():
+        for file in opened:
             if file not in run.target.task.gold_files:
                 drawn[file] += step.evidence_tokens // len(opened)
     return {file: tokens for file, tokens in drawn.most_common() if tokens}

@@ -16,10 +16,8 @@ _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 
 @dataclass(frozen=True)
 class Gold:
-    """`grades` has the files that count; `left_out` has the others, each with its reason."""
-
-    grades: dict[str, int]
-    left_out: dict[str, str]
+    grades: dict[str, int]  # the files that count
+    left_out: dict[str, str]  # the others, each with its reason
     any_of: bool
 
     @property
@@ -61,7 +59,7 @@ def functions_at(definitions: Sequence[Definition], lines: Lines) -> list[str]:
 
 
 def gold_functions(task: Task, gold: Gold, spans: Spans) -> dict[str, int]:
-    """Grades by `path:name`."""
+    """The functions that the fix changed, as `path:name`, with their grades."""
     return {
         f"{file}:{name}": grade
         for file, grade in gold.grades.items()
@@ -94,7 +92,7 @@ def _functions_meant(place: Location, definitions: Sequence[Definition]) -> list
 
 
 def _definition_named(name: str, definitions: Sequence[Definition]) -> Definition | None:
-    """By its dotted name, or by the end of it where only one name ends so."""
+    """Find a definition by its dotted name, or by the end of it if only one name ends so."""
     matches = [each for each in definitions if each.name == name]
     matches = matches or [each for each in definitions if each.name.endswith(f".{name}")]
     return matches[0] if len({each.name for each in matches}) == 1 else None

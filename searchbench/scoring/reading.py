@@ -1,10 +1,9 @@
-"""A comparison in one line: what it found, and what to do next."""
+"""Sums up a comparison in one line: what it found, and what to do next."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from searchbench.scoring.decision import Comparison
 from searchbench.scoring.metrics.catalogue import lower_is_better
+from searchbench.scoring.results import SIDES, Decision, Reading, Segment, SystemSummary
 from searchbench.scoring.rules import PromotionRule
 from searchbench.scoring.segments import HEAVY, LIGHT
 
@@ -30,38 +29,34 @@ READINGS = {
     "better": ("Better.", "Adopt {challenger}."),
     "same-but-cheaper": ("The same but cheaper.", "Adopt {challenger} for the saving."),
     "too-easy": ("Tasks too easy to tell.", "Use harder ones, such as issues that do not name their answer."),
-    "unsettled": ("Too few tasks to tell.", "Keep {incumbent} for now, and run about {needed:,} tasks."),
+    "unsettled": (
+        "Too few tasks to tell.",
+        "Keep {incumbent} for now, and run about {needed:,} tasks.",
+    ),
     "no-difference": ("No difference shown.", "Keep {incumbent}."),
 }
 
 
-def reading(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRule) -> dict[str, str]:
-    name = _name(comparison, systems, rule)
-    finding, advice = READINGS[name]
-    ratio = comparison["token_ratio"]
-    advice = advice.format(
-        incumbent=comparison["incumbent"],
-        challenger=comparison["challenger"],
-        ratio=ratio and f"{ratio['ratio']:.2f} times",
-        needed=comparison["tasks_needed"],
-    )
-    return {"name": name, "finding": finding, "advice": advice}
-
-
-def _name(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRule) -> str:
-    """The first that holds, in the order of READINGS."""
+def reading(
+    comparison: Decision,
+    segments: Sequence[Segment],
+    systems: Mapping[str, SystemSummary],
+    rule: PromotionRule,
+) -> Reading:
+    """The first of READINGS that holds."""
     better, cheaper, worse = comparison["better"], comparison["cheaper"], comparison["worse"]
-    adoption = systems[comparison["challenger"]]["adoption"]
-    exact = [systems[comparison[side]]["metrics"].get("exact") or 0 for side in ("incumbent", "challenger")]
-    tokens = (comparison["token_ratio"] or {}).get("interval")
+    adoption, ratio = systems[comparison["challenger"]]["adoption"], comparison["token_ratio"]
+    exact = [systems[comparison[side]]["metrics"].get("exact") or 0 for side in SIDES]
+    tokens = ratio["interval"] if ratio else None
     has_merit = better or (comparison["no_worse"] and cheaper)
+    only_when_heavy = _gains_only_when_heavy(segments, comparison["metric"], rule)
     holds = {
         "invalid": comparison["verdict"] == "invalid",
         "tool-not-adopted": adoption and adoption["called"] < _LEAST_ADOPTION * adoption["runs"],
         "guard-failed": has_merit and comparison["verdict"] == "hold",
         "cheaper-but-worse": worse and cheaper,
         "worse": worse,
-        "gains-on-heavy-tasks": not comparison["failed_guards"] and _gains_only_when_heavy(comparison, rule),
+        "gains-on-heavy-tasks": not comparison["failed_guards"] and only_when_heavy,
         "better-and-cheaper": better and cheaper,
         "better-at-a-price": better and tokens and tokens[0] * rule.cheaper_ratio > 1,
         "better": better,
@@ -69,19 +64,23 @@ def _name(comparison: Comparison, systems: Mapping[str, Any], rule: PromotionRul
         "too-easy": min(exact) >= _CEILING and not cheaper,
         "unsettled": comparison["tasks_needed"],
     }
-    return next((name for name in READINGS if holds.get(name)), "no-difference")
+    name = next((name for name in READINGS if holds.get(name)), "no-difference")
+    finding, advice = READINGS[name]
+    times = ratio and f"{ratio['ratio']:.2f} times"
+    advice = advice.format(**comparison, ratio=times, needed=comparison["tasks_needed"])
+    return {"name": name, "finding": finding, "advice": advice}
 
 
-def _gains_only_when_heavy(comparison: Comparison, rule: PromotionRule) -> bool:
-    """The heavy tasks show a gain with its interval, and the light ones not even on average."""
-    parts = {each["name"]: each for each in comparison["segments"] if each["by"] == "burden"}
+def _gains_only_when_heavy(segments: Sequence[Segment], metric: str, rule: PromotionRule) -> bool:
+    """Whether the heavy tasks show a clear gain, and the light ones none even on average."""
+    parts = {each["name"]: each for each in segments if each["by"] == "burden"}
     heavy, light = parts.get(HEAVY), parts.get(LIGHT)
     if not (heavy and light and heavy["difference"] and light["difference"]):
         return False
     if min(heavy["tasks"], light["tasks"]) < _FEWEST_HEAVY_TASKS or not heavy["difference"]["interval"]:
         return False
-    sign = -1 if lower_is_better(comparison["metric"]) else 1
-    heavy_tokens = (heavy["token_ratio"] or {}).get("interval")
+    sign = -1 if lower_is_better(metric) else 1
+    heavy_tokens = heavy["token_ratio"]["interval"] if heavy["token_ratio"] else None
     is_better = min(sign * bound for bound in heavy["difference"]["interval"]) > 0
     is_cheaper = (
         heavy_tokens and heavy_tokens[1] < rule.cheaper_ratio and sign * heavy["difference"]["mean"] >= 0

@@ -1,8 +1,9 @@
-"""A run's row of runs.jsonl. Every aggregate is derived from these."""
+"""Scores one run, as a row of runs.jsonl."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Literal
 
 from searchbench.core.folders import without_absolute_paths
 from searchbench.core.trace import Trace
@@ -10,18 +11,17 @@ from searchbench.inputs.plugins import Part
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
 from searchbench.scoring.metrics.catalogue import Metric, find_metric
 from searchbench.scoring.results import Row
-from searchbench.scoring.row_context import row_context
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
+from searchbench.tasks.traits import NAMING_TAGS, dispersion, naming_tags
 
 __all__ = ["DIGITS", "Row", "metric_functions", "rows_by_system", "score_run"]
-
 DIGITS = 9
 """Scores are rounded so that the last bit of a logarithm cannot differ between machines."""
 
 
 def rows_by_system(rows: Iterable[Row], systems: Iterable[str]) -> dict[str, list[Row]]:
-    """In the order of `systems`, with those that have no row."""
+    """Group rows in the order of `systems`. A system with no row gets an empty list."""
     grouped: dict[str, list[Row]] = {name: [] for name in systems}
     for row in rows:
         grouped[row["system"]].append(row)
@@ -29,7 +29,7 @@ def rows_by_system(rows: Iterable[Row], systems: Iterable[str]) -> dict[str, lis
 
 
 def metric_functions(scorer: Scorer) -> dict[str, Metric]:
-    """The scorer's metrics, less the user's own where those are only described."""
+    """The scorer's metrics. A scorer read from a bundle lacks the user's own, as it holds no code."""
     builtin = {name: entry.compute for name in scorer.metrics if (entry := find_metric(name))}
     return builtin | {name: _guarded(part) for name, part in scorer.custom if isinstance(part, Part)}
 
@@ -66,7 +66,10 @@ def score_run(target: Target, trace: Trace, metrics: dict[str, Metric]) -> Row:
         except Unknown as reason:
             values[name] = None
             reasons[str(reason)].append(name)
-    distances, first = target.distances, run.first_file
+    distances, first, graph, reach = target.distances, run.first_file, target.graph, trace.notes("reach")
+    repos = {source.repo for source in target.task.sources}
+    seen = {s.path for step in trace.steps for s in step.sightings}
+    under_test = {name for note in trace.notes("tools") for name in note.get("under_test", ())}
     return {
         "instance_id": trace.instance_id,
         "system": trace.system,
@@ -78,10 +81,41 @@ def score_run(target: Target, trace: Trace, metrics: dict[str, Metric]) -> Row:
         "metrics": values,
         "null_reasons": dict(reasons),
         "hop_state": distances.state(first) if distances and first else None,
-        "absent_files": [f for f in run.answer.files if f not in target.graph.position]
-        if target.graph
-        else None,
+        "absent_files": [file for file in run.answer.files if file not in graph.position] if graph else None,
         "diagnosis": diagnose(run),
         "decoys": decoy_tokens(run),
-        **row_context(run),
+        "issue": _issue_kind(target),
+        "dispersion": dispersion(target.task, target.gold.grades),
+        "burden": _burden(run) if trace.steps else None,
+        "saw_answer": None if first is None else first in seen,
+        "called_tool": any(step.tool in under_test for step in trace.steps) if under_test else None,
+        "out_of_reach": sorted(repos - set(reach[-1].get("repos", ()))) if reach else [],
+    }
+
+
+def _issue_kind(target: Target) -> Literal["named", "behavioural"] | None:
+    """`named` if the issue names a gold file, its directory or a definition that the fix changed."""
+    task, gold = target.task, target.gold.grades
+    if not task.problem_statement or not gold:
+        return None
+    changed = (
+        definition.name
+        for file in gold
+        for definition in (target.spans or {}).get(file, ())
+        if any(a <= definition.end and definition.start <= b for a, b in task.gold_hunks.get(file, ()))
+    )
+    is_tagged = any(tag in NAMING_TAGS for tag in task.tags)
+    is_named = is_tagged or naming_tags(task.problem_statement, list(map(task.path_of, gold)), changed)
+    return "named" if is_named else "behavioural"
+
+
+def _burden(run: Run) -> dict[str, int]:
+    """Until the search ends, a tool call that opens a file is a read and any other is a search."""
+    calls = [step for turn in run.search_turns for step in turn.steps if step.tool]
+    reads = sum(any(seen.level == "opened" for seen in call.sightings) for call in calls)
+    return {
+        "searches": len(calls) - reads,
+        "reads": reads,
+        "turns": len(run.search_turns),
+        "evidence_tokens": sum(call.evidence_tokens for call in calls),
     }

@@ -3,19 +3,28 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from typing import TypeVar
 
 from searchbench.core.graph import FileGraph
 from searchbench.core.task import Task
-from searchbench.core.trace import LEVELS, Answer, Level, Sighting, Trace, total_usage
+from searchbench.core.trace import LEVELS, Answer, Level, Sighting, Step, Trace, total_usage
 from searchbench.scoring.distance import Distances
 from searchbench.scoring.gold import Gold, Spans, gold_functions, ranked_functions, select_gold
 from searchbench.scoring.ranking import Ranking
 from searchbench.scoring.rules import Rules
 
+T = TypeVar("T")
+
 
 class Unknown(Exception):
     """Raised by a metric that cannot be computed. The score is null, with this as its reason."""
+
+
+def known(value: T | None, reason: str) -> T:
+    """Return the value, or raise Unknown if it is None."""
+    if value is None:
+        raise Unknown(reason)
+    return value
 
 
 @dataclass(frozen=True)
@@ -43,9 +52,11 @@ class Turn:
     number: int
     tokens: int | None
     sightings: tuple[Sighting, ...]
+    steps: tuple[Step, ...]
+    evidence_tokens: int
 
     def files(self, level: Level) -> list[str]:
-        """Those seen at this level or a deeper one."""
+        """The files seen at this level or a deeper one."""
         return [seen.path for seen in self.sightings if seen.level in LEVELS[LEVELS.index(level) :]]
 
 
@@ -58,16 +69,11 @@ class Run:
 
     @property
     def gold(self) -> Gold:
-        if not self.target.gold.grades:
-            raise Unknown("the task has no gold")
-        return self.target.gold
+        return known(self.target.gold if self.target.gold.grades else None, "the task has no gold")
 
     @property
     def distances(self) -> Distances:
-        if self.gold and self.target.distances is None:
-            raise Unknown("no graph")
-        assert self.target.distances
-        return self.target.distances
+        return known(self.target.distances if self.gold else None, "no graph")
 
     @cached_property
     def answer(self) -> Answer:
@@ -76,7 +82,7 @@ class Run:
 
     @property
     def failed_in_search(self) -> bool:
-        """A failed run, but not a missing prediction: there is no search behind that to score as 0."""
+        """Whether the run failed. A missing prediction is not counted, as there is no search to score."""
         return not self.trace.completed and bool(self.trace.steps or not self.trace.answer)
 
     @property
@@ -89,30 +95,22 @@ class Run:
 
     @property
     def function_ranking(self) -> Ranking:
-        task, graph, spans = self.target.task, self.target.graph, self.target.spans
-        if spans is None:
-            raise Unknown("no graph")
+        task, graph, spans = self.target.task, self.target.graph, known(self.target.spans, "no graph")
         if any(file not in spans and graph and file in graph.position for file in self.gold.grades):
             raise Unknown("the gold files' definitions were not stored")
         if not (grades := gold_functions(task, self.gold, spans)):
             raise Unknown("the fix changes no known function")
         return Ranking.of(ranked_functions(self.answer.locations, spans), grades, self.gold.any_of)
 
-    @property
-    def turns(self) -> list[Turn]:
-        if not self._turns:
-            raise Unknown("the trace has no steps")
-        return self._turns
-
     @cached_property
-    def _turns(self) -> list[Turn]:
+    def turns(self) -> list[Turn]:
         turns = []
-        for number, group in groupby(self.trace.steps, key=lambda step: step.step):
-            steps = list(group)
-            tokens = total_usage(step.usage for step in steps).tokens
-            if self.target.rules.token_measure == "evidence":
-                tokens = sum(step.evidence_tokens for step in steps)
-            turns.append(Turn(number, tokens, tuple(seen for step in steps for seen in step.sightings)))
+        for steps in known(self.trace.turns or None, "the trace has no steps"):
+            evidence = sum(step.evidence_tokens for step in steps)
+            is_billed = self.target.rules.token_measure == "billed"
+            tokens = total_usage(step.usage for step in steps).tokens if is_billed else evidence
+            sightings = tuple(seen for step in steps for seen in step.sightings)
+            turns.append(Turn(steps[0].step, tokens, sightings, steps, evidence))
         return turns
 
     def first_turn(self, level: Level, wanted: Callable[[str], bool]) -> int | None:
@@ -121,7 +119,7 @@ class Run:
 
     @cached_property
     def search_turns(self) -> list[Turn]:
-        """Up to the answer or the first edit of an existing file, and through the first exact anchor."""
+        """The turns before the first edit of an existing file, and at least until gold is first opened."""
         edits = (at for at, turn in enumerate(self.turns) if any(seen.edited for seen in turn.sightings))
         anchor = self.first_turn("opened", self.target.gold.grades.__contains__)
         return self.turns[: max(next(edits, len(self.turns)), 0 if anchor is None else anchor + 1)]

@@ -1,18 +1,15 @@
-"""Scorer files. A scorer picks gold rules, metrics and parameters; it never changes what a name means."""
+"""Reads scorer files. A scorer picks gold rules, metrics and parameters, but redefines no metric."""
 
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from searchbench.core.errors import unknown
-from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.plugins import Part, Registry
 from searchbench.inputs.settings import Table, find_table, inheritance
 from searchbench.scoring.metrics.catalogue import METRICS, find_metric
-from searchbench.scoring.rules import BurdenRule, CompositeRule, GoldRule, PromotionRule, Rules
+from searchbench.scoring.rules import Rules
 
-Section = TypeVar("Section", GoldRule, CompositeRule, PromotionRule, BurdenRule)
-
-_SECTIONS = ("gold", "composite", "promotion", "burden")
-_KEYS = ("description", "extends", "primary", "token_measure", "rank_cutoff", "metrics", "add_metrics")
+_KEYS = ("description", "extends", "primary", "metrics", "add_metrics", "custom_metrics")
 _ROLES = ("test", "doc", "changelog", "data")
 
 
@@ -29,27 +26,26 @@ class Scorer:
     def describe(self) -> dict[str, Any]:
         custom = {name: part.describe() if isinstance(part, Part) else part for name, part in self.custom}
         chosen = {"name": self.name, "primary": self.primary, "metrics": self.metrics}
-        return {**chosen, **asdict(self.rules), "custom_metrics": custom}
+        rules = {name: value for name, value in asdict(self.rules).items() if name != "revision"}
+        return {**chosen, **rules, "custom_metrics": custom}
 
     @classmethod
     def recorded(cls, description: dict[str, Any]) -> "Scorer":
-        gold: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in description["gold"].items()
+        """Read what `describe` wrote. A parameter that did not exist then has its default."""
+        given = {
+            name: {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+            for name, value in description.items()
         }
-        rules = Rules(
-            description["token_measure"],
-            description["rank_cutoff"],
-            GoldRule(**gold),
-            CompositeRule(**description["composite"]),
-            PromotionRule(**description["promotion"]),
-            BurdenRule(**description["burden"]),
-        )
+        rules = Table(given).read(Rules(), also=given)
         custom = tuple(description["custom_metrics"].items())
         return cls(description["name"], rules, description["primary"], tuple(description["metrics"]), custom)
 
+    def under(self, revision: int) -> "Scorer":
+        return replace(self, rules=replace(self.rules, revision=revision))
+
 
 def load_scorer(name: str, origin: Table | None = None) -> Scorer:
-    """A shipped scorer's name, or the path of a scorer file."""
+    """Load a shipped scorer by its name, or a scorer file by its path."""
     table = find_table("scorer", "scorers", name, origin or Table({}))
     scorer = Scorer(table.file.stem if table.file else name, Rules())
     for layer in inheritance("scorer", "scorers", table):
@@ -64,7 +60,11 @@ def load_scorer(name: str, origin: Table | None = None) -> Scorer:
 
 
 def _changed(scorer: Scorer, table: Table) -> Scorer:
-    table.allow(*_KEYS, *_SECTIONS, "custom_metrics")
+    table.allow(*_KEYS, *(each.name for each in fields(Rules) if each.name != "revision"))
+    rules = table.read(scorer.rules, also=_KEYS)
+    for role in rules.gold.leave_out:
+        if role not in _ROLES:
+            raise table.error(role, unknown("kind of file", role, _ROLES))
     metrics = (*table.strings("metrics", scorer.metrics), *table.strings("add_metrics"))
     for metric in metrics:
         if find_metric(metric) is None:
@@ -73,32 +73,6 @@ def _changed(scorer: Scorer, table: Table) -> Scorer:
     for name, value in table.table("custom_metrics").values.items():
         if find_metric(name):
             raise table.error(name, f"{name} is a built-in metric. Give yours another name.")
-        custom[name] = read_part("metric", value, {}, table)
-    rules = Rules(
-        table.choice("token_measure", ("evidence", "billed"), scorer.rules.token_measure),
-        table.positive("rank_cutoff", int, scorer.rules.rank_cutoff),
-        *(_section(getattr(scorer.rules, name), table.table(name)) for name in _SECTIONS),
-    )
-    for role in rules.gold.leave_out:
-        if role not in _ROLES:
-            raise table.error(role, unknown("kind of file", role, _ROLES))
+        custom[name] = Registry("metric").read(value, table)
     primary = table.get("primary", str, scorer.primary)
     return Scorer(scorer.name, rules, primary, tuple(dict.fromkeys(metrics)), tuple(custom.items()))
-
-
-def _section(section: Section, table: Table) -> Section:
-    table.allow(*(field.name for field in fields(section)))
-    changes: dict[str, Any] = {}
-    for name in table.values:
-        current = getattr(section, name)
-        if isinstance(current, tuple):
-            changes[name] = table.strings(name)
-        elif isinstance(current, bool):
-            changes[name] = table.require(name, bool)
-        elif isinstance(current, float):
-            changes[name] = table.require(name, float)
-            if not 0 <= changes[name] <= 1:
-                raise table.error(name, f"{name} must be from 0 to 1, found {changes[name]:g}")
-        else:
-            changes[name] = table.positive(name, int, current)
-    return replace(section, **changes)

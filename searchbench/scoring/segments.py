@@ -1,18 +1,17 @@
-"""A comparison again on each kind of task, since a total can hide where a gain comes from."""
+"""Repeats a comparison on each kind of task, since a total can hide where a gain comes from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from searchbench.core.graph import Floats
 from searchbench.core.task import Task
-from searchbench.scoring.comparison import by_task, spent
+from searchbench.scoring.comparison import Pairs, by_task, spent
 from searchbench.scoring.metrics.catalogue import is_rate
-from searchbench.scoring.rows import Row
+from searchbench.scoring.results import Burden, Change, Ratio, Row, Segment
 from searchbench.scoring.rules import BurdenRule
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.statistics import quick_mean_interval, quick_ratio_interval, rank_correlation
@@ -74,72 +73,46 @@ def _heavy_by_task(rows: Sequence[Row], rule: BurdenRule) -> dict[str, bool]:
     return dict(heavy)
 
 
-class _Pairs:
-    """One figure of both systems, on the tasks where both have it."""
-
-    def __init__(
-        self, incumbent: Sequence[Row], challenger: Sequence[Row], value: Callable[[Row], float | None]
-    ) -> None:
-        before, after = by_task(incumbent, value), by_task(challenger, value)
-        self.by_task = {name: (figure, after[name]) for name, figure in before.items() if name in after}
-
-    def among(self, ids: Sequence[str]) -> tuple[Floats, Floats]:
-        known = np.array([pair for name in ids if (pair := self.by_task.get(name))], float).reshape(-1, 2)
-        return known[:, 0], known[:, 1]
-
-    def change(self, ids: Sequence[str], of_rate: bool) -> dict[str, Any]:
-        before, after = self.among(ids)
-        if not len(before):
-            return {"incumbent": None, "challenger": None, "difference": None}
-        changes = after - before
-        interval = quick_mean_interval(changes)
-        if interval and of_rate:  # On a few tasks, Student's interval can pass 100 points.
-            interval = max(interval[0], -1.0), min(interval[1], 1.0)
-        difference = {"mean": float(changes.mean()), "interval": interval}
-        return {
-            "incumbent": float(before.mean()),
-            "challenger": float(after.mean()),
-            "difference": difference,
-        }
-
-    def ratio(self, ids: Sequence[str]) -> dict[str, Any] | None:
-        before, after = self.among(ids)
-        if not before.sum():
-            return None
-        return {"ratio": float(after.sum() / before.sum()), "interval": quick_ratio_interval(after, before)}
-
-
-def segmented(
+def segments(
     tasks: Mapping[str, Task], incumbent: Sequence[Row], challenger: Sequence[Row], scorer: Scorer
-) -> dict[str, Any]:
-    """A comparison's `segments` and `burden`."""
-    rules = scorer.rules
-    quality = _Pairs(incumbent, challenger, lambda row: row["metrics"].get(scorer.primary))
-    tokens = _Pairs(incumbent, challenger, partial(spent, "tokens"))
-    cost = _Pairs(incumbent, challenger, partial(spent, "cost_usd"))
-    segments = [
-        {
+) -> Iterator[Segment]:
+    quality = Pairs(incumbent, challenger, lambda row: row["metrics"].get(scorer.primary))
+    tokens, cost = (Pairs(incumbent, challenger, partial(spent, name)) for name in ("tokens", "cost_usd"))
+    for (split, part), ids in segment_members(tasks, incumbent, challenger, scorer.rules.burden).items():
+        before, after = quality.among(ids)
+        yield {
             "by": split,
             "name": part,
             "tasks": len(ids),
-            "small": len(ids) < rules.promotion.min_tasks,
-            **quality.change(ids, is_rate(scorer.primary)),
-            "token_ratio": tokens.ratio(ids),
-            "cost_ratio": cost.ratio(ids),
+            "small": len(ids) < scorer.rules.promotion.min_tasks,
+            "incumbent": float(before.mean()) if len(before) else None,
+            "challenger": float(after.mean()) if len(after) else None,
+            "difference": _change(after - before, is_rate(scorer.primary)) if len(before) else None,
+            "token_ratio": _ratio(*tokens.among(ids)),
+            "cost_ratio": _ratio(*cost.among(ids)),
         }
-        for (split, part), ids in segment_members(tasks, incumbent, challenger, rules.burden).items()
-    ]
-    heavy = _heavy_by_task(incumbent, rules.burden)
-    burden = {
-        "heavy_tasks": sum(heavy.values()),
-        "saving_correlation": _saving_correlation(incumbent, tokens),
-    }
-    return {"segments": segments, "burden": burden if heavy else None}
 
 
-def _saving_correlation(incumbent: Sequence[Row], tokens: _Pairs) -> float | None:
-    """Between the incumbent's evidence tokens while searching and the share of tokens that is saved."""
+def _change(changes: Floats, of_rate: bool) -> Change:
+    interval = quick_mean_interval(changes)
+    if interval and of_rate:  # On a few tasks, Student's interval can pass 100 points.
+        interval = max(interval[0], -1.0), min(interval[1], 1.0)
+    return {"mean": float(changes.mean()), "interval": interval}
+
+
+def _ratio(before: Floats, after: Floats) -> Ratio | None:
+    if not before.sum():
+        return None
+    return {"ratio": float(after.sum() / before.sum()), "interval": quick_ratio_interval(after, before)}
+
+
+def burden(incumbent: Sequence[Row], challenger: Sequence[Row], rule: BurdenRule) -> Burden | None:
+    """Count the search-heavy tasks, and say whether the challenger saves more where the search is longer."""
+    if not (heavy := _heavy_by_task(incumbent, rule)):
+        return None
+    tokens = Pairs(incumbent, challenger, partial(spent, "tokens"))
     burdens = by_task(incumbent, partial(_burden, "evidence_tokens"))
     ids = [name for name, (before, _) in tokens.by_task.items() if before and name in burdens]
     before, after = tokens.among(ids)
-    return rank_correlation(np.array([burdens[name] for name in ids]), 1 - after / before)
+    correlation = rank_correlation(np.array([burdens[name] for name in ids]), 1 - after / before)
+    return {"heavy_tasks": sum(heavy.values()), "saving_correlation": correlation}

@@ -28,7 +28,7 @@ def _signs(count: int) -> Floats:
 
 
 def sign_flip_p(differences: Floats) -> float:
-    """Two-sided: how often random signs give a sum at least this far from 0. 1 with no difference."""
+    """The two-sided p: how often random signs give a sum at least this far from 0."""
     nonzero = np.sort(differences[differences != 0])
     observed = abs(nonzero.sum()) - 1e-9 * np.abs(nonzero).sum()
     if len(nonzero) <= _MOST_EXACT:
@@ -60,7 +60,7 @@ def mean_interval(values: Floats) -> tuple[float, float] | None:
 
 
 def ratio_interval(numerators: Floats, denominators: Floats) -> tuple[float, float] | None:
-    """The same for the ratio of two paired sums. None where a resample could divide by 0."""
+    """The bootstrap interval for the ratio of two paired sums. None where a resample could divide by 0."""
     if not 1 < len(numerators) <= _MOST_RESAMPLED:
         return quick_ratio_interval(numerators, denominators)
     sums = _resamples(len(numerators)) @ np.column_stack([numerators, denominators])
@@ -76,7 +76,7 @@ def quick_mean_interval(values: Floats) -> tuple[float, float] | None:
 
 
 def quick_ratio_interval(numerators: Floats, denominators: Floats) -> tuple[float, float] | None:
-    """The same for the ratio of two paired sums, by the delta method."""
+    """Student's interval for the ratio of two paired sums, by the delta method."""
     ratio = float(numerators.sum() / denominators.sum())
     errors = quick_mean_interval((numerators - ratio * denominators) / denominators.mean())
     return errors and (max(ratio + errors[0], 0.0), ratio + errors[1])
