@@ -26,7 +26,7 @@ def encode_hashes(documents: Sequence[Hashes]) -> bytes:
 
 
 def join_postings(pieces: Sequence[bytes]) -> NDArray[np.void]:
-    """Pieces of one document each as one piece. There can be MOST_DOCUMENTS of them."""
+    """Joins up to MOST_DOCUMENTS pieces, of one document each, into one piece."""
     postings = np.frombuffer(bytearray().join(pieces), POSTING)
     sizes = [len(piece) // POSTING.itemsize for piece in pieces]
     postings["document"] = np.repeat(np.arange(len(pieces)), sizes)
@@ -47,7 +47,7 @@ class Matches:
     lengths: Floats
 
     def grouped(self, group_of: Ints, groups: int) -> "Matches":
-        """The same, with documents merged into larger ones."""
+        """These matches, with documents merged into larger ones."""
         width = max(len(self.weights), 1)
         cells, inverse = np.unique(group_of[self.documents] * width + self.terms, return_inverse=True)
         counts = np.bincount(inverse, self.counts).astype(float)
@@ -55,7 +55,7 @@ class Matches:
         return Matches(self.weights, cells % width, cells // width, counts, lengths)
 
     def within(self, among: NDArray[np.bool_]) -> "Matches":
-        """The same, as if the other documents were empty."""
+        """These matches, as if the other documents were empty."""
         kept = among[self.documents]
         rows = self.terms[kept], self.documents[kept], self.counts[kept]
         return Matches(self.weights, *rows, self.lengths * among)

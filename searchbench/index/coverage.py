@@ -12,7 +12,7 @@ from searchbench.index.parsing import Parsed, TooSlow
 
 @dataclass(frozen=True)
 class LanguageCoverage:
-    """An import is linked if it leads to a file of the snapshot; those of other packages never are."""
+    """Counts for one language. An import is linked if it leads to a file of the snapshot."""
 
     language: str
     files: int
@@ -32,7 +32,7 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Coverage:
-    """`files` counts the graph's nodes. A file with syntax errors is indexed as far as it could be read."""
+    """Counts for a whole graph. A file with syntax errors is indexed as far as it could be read."""
 
     files: int
     edges: dict[str, int]

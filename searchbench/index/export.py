@@ -1,4 +1,4 @@
-"""The code graph as networkx holds one."""
+"""Converts the code graph to networkx."""
 
 from typing import TYPE_CHECKING
 

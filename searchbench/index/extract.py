@@ -1,4 +1,4 @@
-"""From one file's text to its facts, for any language, by the captures of the language's query.
+"""Extracts one file's facts, in any language, from the captures of that language's query.
 
 @definition.KIND with @name   a definition; the first @name inside the node names it
 @owner, @self                 inside a definition: the type that a method belongs to, and its word for it

@@ -1,4 +1,4 @@
-"""What one file says, apart from any other: the unit that is cached per blob."""
+"""A file's facts: its definitions, imports and references, read without any other file."""
 
 from functools import cached_property
 from itertools import repeat
@@ -13,7 +13,7 @@ BUILDER_VERSION = 1
 
 
 class Import(NamedTuple):
-    """`name` is what is taken from `module` (`*` for all, empty for itself); `alias` is its local name."""
+    """An import of `name` from `module` as `alias`. `name` is `*` for all, or empty for the module."""
 
     module: str
     name: str
@@ -29,7 +29,7 @@ Row = TypeVar("Row", Definition, Import)
 
 
 def _rows(kind: type[Row], encoded: bytes) -> list[Row]:
-    """Made with no Python call for each row, as a large snapshot has tens of thousands."""
+    """Decodes rows with no Python call for each, as a large snapshot has tens of thousands."""
     return list(map(tuple.__new__, repeat(kind), orjson.loads(encoded)))
 
 
@@ -66,7 +66,7 @@ class Facts:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        """In the order of the file, so a class comes before its methods."""
+        """The definitions in the order of the file, so a class comes before its methods."""
         return _rows(Definition, self._definitions)
 
     @cached_property
@@ -79,7 +79,7 @@ class Facts:
 
     @cached_property
     def references(self) -> dict[str, Uses]:
-        """By dotted name. `self.x` is written `Class.x`; with `Language.class_scope`, `x` is `Class:x`."""
+        """Uses by dotted name. `self.x` is `Class.x`; with `Language.class_scope`, `x` is `Class:x`."""
         references: dict[str, Uses] = orjson.loads(self._references)
         return references
 

@@ -1,4 +1,4 @@
-"""All that a search may know of a snapshot. Each part is built on first use."""
+"""The index: all that a search may know of a snapshot. Each part is built on first use."""
 
 import hashlib
 import os
@@ -14,7 +14,7 @@ from searchbench.index.cache import Cache
 from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
 from searchbench.index.linker import Edge, Linker, builder_version
-from searchbench.index.survey import MISSING, survey
+from searchbench.index.records import MISSING, Record, records_of
 from searchbench.index.text import TextIndex
 from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
@@ -38,16 +38,29 @@ class Index:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        """Time spent inside counts as index time, not search time."""
+        """Counts the time spent inside as index time, not search time."""
         before, started = self.build_seconds, time.perf_counter()
         yield
         self.build_seconds = before + time.perf_counter() - started
 
     @cached_property
+    def _classes(self) -> dict[str, str]:
+        return {file: _file_class(entry.path) for file, entry in self.snapshot.files.items()}
+
+    @cached_property
+    def _records(self) -> tuple[set[str], dict[str, Record]]:
+        code = {file for file, kind in self._classes.items() if kind in ("source", "other")}
+        return code, records_of(self.snapshot, code, self.cache, self._cores)
+
+    def _records_with(self, detailed: set[str]) -> dict[str, Record]:
+        code, records = self._records
+        return records if detailed <= code else records_of(self.snapshot, detailed, self.cache, self._cores)
+
+    @cached_property
     def surveyed(self) -> dict[str, Facts]:
         """The facts of every entry, binaries and links too."""
         with self.building():
-            return survey(self.snapshot, self.cache, self._cores)
+            return {file: Facts(record.facts) for file, record in self._records[1].items()}
 
     @cached_property
     def facts(self) -> dict[str, Facts]:
@@ -64,9 +77,9 @@ class Index:
 
     @cached_property
     def digest(self) -> str:
-        """Of every text file's name and content."""
+        """A hash of every text file's name and content."""
         entries = self.snapshot.files
-        listing = (f"{file}\0{entries[file].blob}{facts is MISSING}" for file, facts in self.facts.items())
+        listing = (f"{file}\0{entries[file].blob}{self._records[1][file] is MISSING}" for file in self.files)
         return hashlib.sha256("\0".join(listing).encode()).hexdigest()
 
     @cached_property
@@ -75,7 +88,7 @@ class Index:
             return self.cache.get_or_make(f"graph-{builder_version()}", self.digest, self._build_graph)
 
     def _build_graph(self) -> bytes:
-        classes = tuple(_file_class(self.snapshot.files[file].path) for file in self.files)
+        classes = tuple(self._classes[file] for file in self.files)
         return FileGraph(self.files, classes, self.linker.file_edges()).to_bytes()
 
     @cached_property
@@ -85,7 +98,7 @@ class Index:
     @cached_property
     def text(self) -> TextIndex:
         with self.building():
-            return TextIndex(self.snapshot, self.facts, self.cache, self._cores)
+            return TextIndex(self.facts, self._records_with)
 
     def definitions(self, file: str) -> list[Definition]:
         return self.facts[file].definitions
@@ -112,7 +125,7 @@ T = TypeVar("T")
 
 
 def per_index(build: Callable[[Index], T]) -> Callable[[Index], T]:
-    """Like a cached property of Index, declared elsewhere. Its time counts as index time."""
+    """Caches a function's value on the index that it is given. Its time counts as index time."""
     key = f"{build.__module__}.{build.__qualname__}"
 
     @wraps(build)

@@ -1,4 +1,4 @@
-"""From each file's facts to edges, by the resolver of its language."""
+"""Turns each file's facts into edges, with the resolver of its language."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Running tree-sitter within limits. On some malformed text its time grows with the square of the size."""
+"""Runs tree-sitter within limits. On some malformed text its time grows with the square of the size."""
 
 import time
 from functools import cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(slots=True)
 class Scope:
-    """`receiver` is a method's own word for its object, in a language that has no fixed one."""
+    """A definition's extent and locals. `receiver` is a method's name for its object, as in Go."""
 
     name: str
     end_byte: int

@@ -1,4 +1,4 @@
-"""Text to search terms. A term is a 32-bit hash, so postings can be cached with no shared vocabulary."""
+"""Turns text into search terms. A term is a 32-bit hash, so cached postings need no shared vocabulary."""
 
 import re
 import zlib
@@ -29,7 +29,7 @@ _ENDINGS = (
 
 
 class _Memo(dict[bytes, bytes]):
-    """A dict's own lookup, mapped over a file's words, is several times faster than `lru_cache`."""
+    """Remembers each word's hashes. A dict's own lookup is several times faster than `lru_cache`."""
 
     def __init__(self, make: Callable[[bytes], bytes]) -> None:
         self._make = make

@@ -1,83 +1,32 @@
 """BM25 over a snapshot's files and definitions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.graph import Definition, Floats, Ints
-from searchbench.core.roles import is_data
 from searchbench.index import terms
-from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches, encode_hashes
-from searchbench.index.cache import Cache
-from searchbench.index.deriving import derive
+from searchbench.index.bm25 import Corpus, Matches
 from searchbench.index.facts import Facts
-from searchbench.index.languages import language_of
-from searchbench.index.survey import facts_shelf
-from searchbench.inputs.text import decode, split_lines
-from searchbench.snapshots.snapshot import Snapshot
-
-MAX_PLAIN_CHARACTERS = 100_000
-_HEAD = 4
-
-_Encoder = Callable[[str, list[Definition], bytes], bytes]
-
-
-def passage_of_lines(definitions: list[Definition], length: int) -> Ints:
-    """For each line, 0 outside any definition, else the number from 1 of the innermost one."""
-    owners = np.zeros(length, dtype=np.int64)
-    for number, definition in enumerate(definitions[: MOST_DOCUMENTS - 1], 1):
-        owners[definition.start - 1 : definition.end] = number
-    return owners
-
-
-def _headed(number: int, rest: bytes) -> bytes:
-    return number.to_bytes(_HEAD, "little") + rest
-
-
-def _head(value: bytes) -> int:
-    return int.from_bytes(value[:_HEAD], "little")
-
-
-def _passage_texts(file: str, definitions: list[Definition], content: bytes) -> list[str]:
-    text = decode(content) or ""
-    if not definitions:
-        return [text if language_of(file) else text[:MAX_PLAIN_CHARACTERS]]
-    lines = split_lines(text)
-    owners = passage_of_lines(definitions, len(lines))
-    starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
-    passages: list[list[str]] = [[] for _ in range(min(len(definitions) + 1, MOST_DOCUMENTS))]
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        passages[owners[start]] += lines[start:end]
-    return [" ".join(passage) for passage in passages]
-
-
-def _encode_terms(file: str, definitions: list[Definition], content: bytes) -> bytes:
-    texts = _passage_texts(file, definitions, content)
-    return _headed(len(definitions), encode_hashes([terms.term_hashes(text) for text in texts]))
-
-
-def _encode_names_and_phrases(file: str, definitions: list[Definition], content: bytes) -> bytes:
-    own_names = ["", *(each.name.rpartition(".")[2] for each in definitions[: MOST_DOCUMENTS - 1])]
-    names = encode_hashes([terms.term_hashes(name) for name in own_names])
-    texts = _passage_texts(file, definitions, content)
-    return _headed(len(names), names + encode_hashes([terms.phrase_hashes(text) for text in texts]))
+from searchbench.index.records import Record
+from searchbench.index.records import passage_of_lines as passage_of_lines
 
 
 class TextIndex:
-    """Arrays by file follow the order of `files`, which is the graph's.
+    """Scores files and passages for a query. Arrays by file follow `files`, which is the graph's order.
 
     A file's passages are the text outside its definitions, then each definition without those inside it.
+    `records` gives every file's record, with names and phrases for at least the files that it is given.
     """
 
-    def __init__(self, snapshot: Snapshot, facts: Mapping[str, Facts], cache: Cache, cores: int) -> None:
-        self._snapshot, self._facts, self._cache, self._cores = snapshot, facts, cache, cores
+    def __init__(self, facts: Mapping[str, Facts], records: Callable[[set[str]], dict[str, Record]]) -> None:
+        self._facts, self._records = facts, records
         self.files = tuple(facts)
-        values = self._derived("terms", self.files, _encode_terms)
-        self._sizes = [_head(value) + 1 for value in values]
-        self.passages = Corpus([value[_HEAD:] for value in values], self._sizes)
+        own = list(map(records(set()).__getitem__, self.files))
+        self._sizes = [record.passages for record in own]
+        self.passages = Corpus([record.terms for record in own], self._sizes)
         self.file_of_passage: Ints = np.repeat(np.arange(len(facts)), self._sizes)
         self.match = lru_cache(maxsize=8)(self._match)
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
@@ -85,26 +34,9 @@ class TextIndex:
 
     def names_and_phrases(self, files: Iterable[str]) -> tuple[Corpus, Corpus]:
         """Two more views of the passages of some files: the terms of their names, and their phrases."""
-        values = self._derived("phrases", files, _encode_names_and_phrases)
-        names = [value[_HEAD : _HEAD + _head(value)] for value in values]
-        phrases = [value[_HEAD + _head(value) :] for value in values]
-        return Corpus(names, self._sizes), Corpus(phrases, self._sizes)
-
-    def _derived(self, shelf: str, files: Iterable[str], encode: _Encoder) -> list[bytes]:
-        """A value for every file of the snapshot, empty for those that are not wanted or not readable."""
-        by_language = defaultdict(list)
-        for file in files:
-            if not self._facts[file].problem and not is_data(file):
-                by_language[language_of(file)].append(file)
-
-        def maker(file: str) -> Callable[[bytes], bytes]:
-            return partial(encode, file, self._facts[file].definitions)
-
-        values: dict[str, bytes] = {}
-        for language, members in by_language.items():
-            versioned = f"{shelf}{terms.VERSION}-{facts_shelf(language)}"
-            values |= derive(members, self._snapshot, self._cache, versioned, maker, self._cores)
-        return [values.get(file, b"") for file in self.files]
+        records = self._records(wanted := set(files))
+        own = [records[file] if file in wanted else Record(b"") for file in self.files]
+        return Corpus([r.names for r in own], self._sizes), Corpus([r.phrases for r in own], self._sizes)
 
     def _match(self, query: str) -> Matches:
         return self.passages.match(terms.count_terms(query))

@@ -1,10 +1,10 @@
-"""What is wrong with a task set, and what it can show."""
+"""Checks a task set for faults, and says how small a gain it can detect."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.roles import role_of
@@ -30,7 +30,7 @@ _FEWEST_WORDS_TO_MATCH = 5
 
 
 class Check(NamedTuple):
-    """An error makes scores wrong or impossible; a warning makes them flattering or narrow."""
+    """One kind of fault. An error makes scores wrong; a warning makes them too high or too narrow."""
 
     is_error: bool
     meaning: str
@@ -57,8 +57,26 @@ Finding = tuple[str, str]
 """A check's name, and a detail."""
 
 
-def strength(tasks: int) -> dict[str, Any]:
-    """What so many tasks are enough for, and the smallest gain in a rate that they would usually detect."""
+class Strength(TypedDict):
+    """What a number of tasks is enough for, and the smallest gain in a rate that they usually detect."""
+
+    enough_for: str
+    detectable_gain: float
+
+
+class AuditReport(Strength):
+    """An audit's result. `errors` and `warnings` go by check, then by task id, to a detail."""
+
+    tasks: int
+    usable: int
+    snapshots_checked: bool
+    errors: dict[str, dict[str, str]]
+    warnings: dict[str, dict[str, str]]
+    dispersion: dict[str, int]
+    repositories: dict[str, int]
+
+
+def strength(tasks: int) -> Strength:
     gain = detectable_gain(tasks, SHARE_DIFFERING**0.5) if tasks else 1.0
     return {
         "enough_for": next(purpose for size, purpose in _SIZES if tasks >= size),
@@ -68,13 +86,13 @@ def strength(tasks: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Audit:
-    """With `repositories` None, nothing that needs a snapshot is checked. `splits` are other task sets."""
+    """Checks tasks, and their overlap with the task sets in `splits`. Snapshots need `repositories`."""
 
     gold_rule: GoldRule
     repositories: Repositories | None
     splits: Mapping[str, Sequence[Task]]
 
-    def report(self, tasks: Sequence[Task], progress: Callable[[int, int], None]) -> dict[str, Any]:
+    def report(self, tasks: Sequence[Task], progress: Callable[[int, int], None]) -> AuditReport:
         found: dict[str, dict[str, str]] = {name: {} for name in CHECKS}
         for task, (check, detail) in [*_repeats(tasks), *self._overlaps(tasks)]:
             found[check].setdefault(task.instance_id, detail)
@@ -134,7 +152,7 @@ class Audit:
 
 
 def _identities(task: Task) -> dict[str, str]:
-    """What two tasks would share if they were one, by the check that it fails."""
+    """The keys that two copies of a task would share, by the name of the check."""
     identities = {}
     if issue := issue_key(task):
         identities["duplicate"] = issue
@@ -166,7 +184,7 @@ def _text_findings(task: Task, gold: list[str]) -> Iterator[Finding]:
 
 
 def _history_findings(task: Task, gold: list[str], snapshot: Snapshot) -> Iterator[Finding]:
-    """The usual slip is to pin the fix itself and not its parent."""
+    """Finds the fix in the history: a common mistake is to pin the fix and not its parent."""
     title = subject(description(task.problem_statement)).lower()
     if len(title.split()) >= _FEWEST_WORDS_TO_MATCH:
         for commit in snapshot.commits(snapshot.ancestors(_RECENT_COMMITS)):

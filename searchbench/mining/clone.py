@@ -62,7 +62,7 @@ class Clone:
         return self._commits[commit].time
 
     def _first_parents(self, tip: str, seen: set[str]) -> list[str]:
-        """Oldest first."""
+        """The line of first parents back to a commit in `seen`, oldest first."""
         line: list[str] = []
         while tip in self._commits and tip not in seen:
             line.append(tip)
@@ -75,14 +75,14 @@ class Clone:
         return line, list(accumulate(map(self.time_of, line), max))
 
     def commit_at(self, time: int) -> str | None:
-        """Where the main line stood at that time."""
+        """The newest commit of the main line at that time."""
         line, times = self._main_line
         position = bisect_right(times, time)
         return line[position - 1] if position else None
 
     @cached_property
     def changes(self) -> list[MergedChange]:
-        """Oldest first. A merge is one change, unless it brings a whole line of work such as a release."""
+        """All changes, oldest first. A merge is one change, unless it brings a long branch."""
         changes: list[MergedChange] = []
         seen: set[str] = set()
         pending = self._first_parents(self.head, seen)[::-1]
@@ -94,7 +94,7 @@ class Clone:
                 seen.add(name)
                 continue
             brought = list(self._brought(commit, seen))
-            if self._is_line_of_work(commit, brought):
+            if self._is_long_branch(commit, brought):
                 opened.add(name)
                 sides = [one for tip in commit.parents[1:] for one in self._first_parents(tip, seen)]
                 pending += [name, *reversed(sides)]
@@ -118,7 +118,7 @@ class Clone:
                 pending += self._commits[name].parents
                 yield name
 
-    def _is_line_of_work(self, merge: _Commit, brought: list[str]) -> bool:
+    def _is_long_branch(self, merge: _Commit, brought: list[str]) -> bool:
         return len(merge.parents) > 1 and (
             len(merge.parents) > 2
             or len(brought) > _MOST_COMMITS_IN_A_CHANGE
@@ -128,7 +128,7 @@ class Clone:
 
 
 def open_clone(path: Path, revision: str | None = None, name: str | None = None) -> Clone:
-    """Without a name, it takes `owner/name` from its remote, or else its folder's name."""
+    """Opens a clone for mining. Its default name is its remote's `owner/name`, else its folder's."""
     kind = repository_kind(path) if path.is_dir() else None
     if kind is None:
         raise InputError(f"{path} is not a git repository, and tasks are mined from history")

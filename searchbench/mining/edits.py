@@ -1,4 +1,4 @@
-"""What changes did to files. Git compares the trees; only the few files that could be gold are read."""
+"""Finds which files and lines a change edited, and which of those files are code that a person wrote."""
 
 import math
 import re
@@ -26,7 +26,7 @@ _NOT_A_START = ("#", "//", "*", "/*", ")", "{")
 
 
 class Edit(NamedTuple):
-    """`old` and `new` are blob ids; None where the file was added or deleted."""
+    """A changed file. `old` and `new` are blob ids, or None where the file was added or deleted."""
 
     path: str
     old: str | None
@@ -34,7 +34,7 @@ class Edit(NamedTuple):
 
 
 def edits_of(folder: Path, changes: Sequence[MergedChange]) -> dict[str, list[Edit]]:
-    """By commit. Links, submodules and changes of mode alone are no edits."""
+    """The edits of each change, by commit. Links, submodules and changes of mode alone are no edits."""
     pairs = "".join(f"{change.commit} {change.base}\n" for change in changes).encode()
     arguments = ("--stdin", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
     fields = iter(run_git(folder, "diff-tree", *arguments, stdin=pairs).split(b"\0")[:-1])
@@ -55,7 +55,7 @@ def edits_of(folder: Path, changes: Sequence[MergedChange]) -> dict[str, list[Ed
 
 
 def read_texts(folder: Path, edits: Iterable[Edit]) -> dict[str, str]:
-    """Both sides by blob id, less those that are binary, too large or missing from the store."""
+    """The old and new texts by blob id, without those that are binary, too large or missing."""
     wanted = "\n".join({blob for edit in edits for blob in edit[1:] if blob}).encode()
     # In a partial clone, cat-file dies at a missing blob, which rev-list can pass over.
     lenient = ("--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
@@ -71,15 +71,15 @@ def read_texts(folder: Path, edits: Iterable[Edit]) -> dict[str, str]:
     return texts
 
 
-class Difference(NamedTuple):
-    """`old` are the file's lines before. As in `gold_hunks`, an insertion is the line that it follows."""
+class FileDiff(NamedTuple):
+    """A file's `old` lines and its hunks. As in `gold_hunks`, an insertion is the line before it."""
 
     old: list[str]
     hunks: tuple[Lines, ...]
     changed_lines: int
 
 
-def difference(before: str, after: str) -> Difference:
+def difference(before: str, after: str) -> FileDiff:
     old, changed_lines = split_lines(before), 0
     spans: list[list[int]] = []
     for step in Indel.opcodes(old, split_lines(after)):
@@ -90,11 +90,11 @@ def difference(before: str, after: str) -> Difference:
             else:
                 spans.append([step.src_start, step.src_end])
     hunks = tuple((start + 1, end) if end > start else (max(start, 1),) * 2 for start, end in spans)
-    return Difference(old, hunks, changed_lines)
+    return FileDiff(old, hunks, changed_lines)
 
 
 def enclosing_names(lines: Sequence[str], hunks: Iterable[Lines]) -> Iterator[str]:
-    """The definitions around each hunk, told by indentation: parsing a whole history takes minutes."""
+    """The definitions around each hunk, found by indentation: parsing a whole history takes minutes."""
     for first, _ in hunks:
         depth = math.inf
         for line in reversed(lines[:first]):
@@ -139,7 +139,7 @@ def kind_of(path: str) -> str:
 
 
 def says_generated(text: str) -> bool:
-    """A comment at the top says so. A generator's own source holds the same words, but in a string."""
+    """Whether a comment at the top marks the file as generated. The same words in a string do not."""
     head = text[:3000].split("\n")[:_HEADER_LINES]
     return any(
         line.lstrip().startswith(("#", "/", "*", "<!--")) and _GENERATED_HEADER.search(line) for line in head

@@ -79,7 +79,7 @@ class _FixMiner:
                     yield change.time, self._task(change, statement, code, texts)
 
     def _statements(self) -> dict[str, _Statement | str]:
-        """By commit. Of changes with one text only the first is kept, as it gives the later ones away."""
+        """Each change's text, or why it is dropped. The first use of a text gives later ones away."""
         changes = self._clone.changes
         reverted = {
             commit[:_SHORT_ID]
@@ -163,7 +163,7 @@ class _FixMiner:
         return Mined(task, change.commit)
 
     def _sources(self, change: MergedChange) -> tuple[Source, ...]:
-        """The other repositories stand where they stood at the base commit's date."""
+        """The task's commits. Other repositories are pinned at the date of the base commit."""
         sources = []
         for clone in self._clones:
             commit = (

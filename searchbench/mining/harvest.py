@@ -1,4 +1,4 @@
-"""What every kind of mining takes and gives."""
+"""The settings, results and helpers that all kinds of mining share."""
 
 import hashlib
 from collections import Counter
@@ -17,7 +17,7 @@ _FIRST_BATCH, _LARGEST_BATCH = 50, 400
 
 @dataclass(frozen=True)
 class Criteria:
-    """`limit` is for each kind of task. `match` replaces the words that mark a fix's subject."""
+    """Which tasks to keep. `limit` is per kind. `match` replaces the words that mark a fix's subject."""
 
     limit: int | None = 200
     max_files: int = 10
@@ -27,7 +27,7 @@ class Criteria:
 
 
 class Mined(NamedTuple):
-    """`commit` is the change that holds the answer. It stays out of the Task, which systems partly see."""
+    """A task, and the commit with its answer. That stays out of the Task, which systems partly see."""
 
     task: Task
     commit: str | None = None
@@ -60,7 +60,7 @@ def harvest(outcomes: Iterable[Outcome], criteria: Criteria) -> Harvest:
 
 
 def newest_first(changes: Sequence[MergedChange]) -> Iterator[Sequence[MergedChange]]:
-    """In batches that grow, so that git is started seldom but a small limit reads little."""
+    """The changes in growing batches, so that git is seldom started but a small limit reads little."""
     end, size = len(changes), _FIRST_BATCH
     while end > 0:
         yield changes[max(end - size, 0) : end][::-1]
@@ -72,7 +72,7 @@ def file_name(clones: Sequence[Clone], repo: str, path: str) -> str:
 
 
 def task_id(repo: str, *identity: str) -> str:
-    """A digest, as systems see the id and must not learn the answer's commit from it."""
+    """A task's id. It is a hash, as systems see it and must not learn the answer's commit."""
     return f"{repo.replace('/', '__')}-{hashlib.sha256(' '.join(identity).encode()).hexdigest()[:10]}"
 
 

@@ -1,4 +1,4 @@
-"""Issues and pull requests as `gh issue list --json` and `gh pr list --json` export them."""
+"""Reads issues and pull requests as `gh issue list --json` and `gh pr list --json` export them."""
 
 import re
 from collections import defaultdict
@@ -28,7 +28,7 @@ class TrackerIssue:
 
 
 class Tracker:
-    """`repos` are the names of the repositories being mined."""
+    """The exported issues of the repositories named in `repos`, and what closed each."""
 
     def __init__(self, files: Sequence[Path], repos: Sequence[str]) -> None:
         self._repos = repos
@@ -52,7 +52,7 @@ class Tracker:
         return len(self._issues)
 
     def issues_of(self, change: MergedChange) -> list[TrackerIssue]:
-        """Those that the change closes, if they were written before it."""
+        """The issues that a change closes, if they were opened before it."""
         pull = self._pull_of_commit.get(change.commit) or pull_request_number(change.message)
         numbers = [n for text in (change.message, *change.merged) for n in closed_issues(text, change.repo)]
         numbers += self._closed_by_pull.get((change.repo, pull or 0), [])
@@ -91,7 +91,7 @@ class Tracker:
 
 
 def _numbers(references: object, repo: str | None) -> list[int]:
-    """Of the references that stay within the repository."""
+    """The numbers of the references that stay within the repository."""
     listed: Any = structured(references) or []
     urls = [_URL.search(each.get("url") or "") for each in listed]
     return [

@@ -1,4 +1,4 @@
-"""What commit messages say: whether a change is a fix, what it closes, and its text without the paperwork."""
+"""Reads commit messages: whether a change is a fix, what it closes, and its text without trailers."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _COSMETIC = re.compile(
     r"|isort|gofmt|prettier|clippy|code style|merge conflicts?)\b|\bfix\w* (\w+ )?comments?\b",
     re.IGNORECASE,
 )
-_PAPERWORK = re.compile(
+_BOILERPLATE = re.compile(
     r"^(?:[\w-]+-(?:by|id|on|to):.*|\(cherry picked from .*|Backport of [0-9a-f]{7,}.*|git-svn-id:.*"
     r"|Thanks\b.*|-{3,}|# ?Conflicts:(?:\n#.*)*)$",
     re.IGNORECASE | re.MULTILINE,
@@ -43,7 +43,7 @@ def is_pull_request(message: str) -> bool:
 
 
 def is_sync(message: str) -> bool:
-    """A merge that catches up with the main line, as `git pull` makes."""
+    """Whether it is a merge that catches up with the main line, as `git pull` makes."""
     return _SYNC.match(message) is not None and not is_pull_request(message)
 
 
@@ -53,7 +53,7 @@ def pull_request_number(message: str) -> int | None:
 
 
 def closed_issues(message: str, repo: str) -> list[int]:
-    """The numbers after a closing word, less those of other repositories."""
+    """The numbers of this repository's issues that follow a word such as `fixes`."""
     found = _CLOSES.findall(message)
     return [int(number) for short, long, number in found if (short or long or repo).lower() == repo.lower()]
 
@@ -71,7 +71,7 @@ def reverted_commits(message: str) -> list[str]:
 
 
 def declares_other_work(text: str) -> bool:
-    """A Conventional Commits type that is not `fix`."""
+    """Whether the text has a Conventional Commits type other than `fix`."""
     return _OTHER_TYPE.match(text) is not None
 
 
@@ -86,5 +86,5 @@ def description(message: str, merged: Sequence[str] = ()) -> str:
 
 
 def _tidy(message: str) -> str:
-    first, _, rest = _PAPERWORK.sub("", message).strip().partition("\n")
+    first, _, rest = _BOILERPLATE.sub("", message).strip().partition("\n")
     return re.sub(r"\n{3,}", "\n\n", f"{_SQUASHED.sub('', first)}\n{rest}").strip()

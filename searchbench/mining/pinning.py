@@ -1,4 +1,4 @@
-"""Fixing which repositories and commits a task means."""
+"""Pins tasks to exact repositories and commits."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from searchbench.tasks.native import with_plain_paths
 
 
 def span_repositories(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
-    """A task that names no repository, with gold as `owner/repo:path`, gets every listed one at its HEAD."""
+    """Gives every listed repository, at its HEAD, to tasks with none and gold as `owner/repo:path`."""
     loose = [task for task in tasks if not task.sources and any(":" in file for file in task.gold_files)]
     if not loose:
         return list(tasks)
@@ -41,7 +41,7 @@ def _with_sources(task: Task, sources: tuple[Source, ...]) -> Task:
 
 
 def pin_tasks(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
-    """Also turns each branch, tag or short id into the full id of the commit that it means now."""
+    """Spans repositories, and turns each branch, tag or short id into the commit's full id."""
 
     def pinned(source: Source) -> Source:
         if source.folder or source.release:

@@ -1,4 +1,4 @@
-"""The repositories as they stand now, for tasks that ask about today's code."""
+"""Mines questions about the newest commit: which files use a symbol, and which held one that was removed."""
 
 import hashlib
 import heapq
@@ -32,11 +32,13 @@ _SHORTEST_NAME = 6
 
 
 def is_distinctive(name: str) -> bool:
-    """A name that is no ordinary word, so that a question about it has one meaning."""
+    """Whether a name is no ordinary word, so that a question about it has one meaning."""
     return len(name) >= _SHORTEST_NAME and name.isidentifier() and looks_like_code(name)
 
 
 class Present:
+    """The repositories at their newest commits, indexed."""
+
     def __init__(self, clones: Sequence[Clone]) -> None:
         self.clones = clones
         self._sources = tuple(clone.source(clone.head) for clone in clones)
@@ -53,7 +55,7 @@ class Present:
 
     @cached_property
     def files_with_word(self) -> dict[str, set[str]]:
-        """What a whole-word text search of the code files finds."""
+        """For each word, the code files that a whole-word text search finds."""
         found = defaultdict(set)
         for file in self.code_files:
             for word in set(_WORD.findall(self.index.read(file))):
@@ -112,7 +114,7 @@ def disagreement_of(outcomes: Sequence[Outcome]) -> float | None:
 
 
 def _users_by_graph(present: Present) -> dict[tuple[str, str], set[str]]:
-    """By a definition's file and name. Importing it by name is a use, as a re-export is."""
+    """The users of each definition, by its file and name. An import or re-export by name is a use."""
     users = defaultdict(set)
     for file in present.code_files:
         edges = present.index.edges_from(file)
@@ -171,7 +173,7 @@ def _code_edits(edits: list[Edit]) -> list[Edit]:
 
 
 def _removed_names(path: str, before: str, after: str, present: Present) -> set[str]:
-    """A glance at the removed lines finds suspects, and only then is the file parsed."""
+    """The definitions that an edit removed. The file is parsed only if a removed line looks like one."""
     suspects = {
         name
         for line in set(before.split("\n")).difference(after.split("\n"))

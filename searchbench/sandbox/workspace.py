@@ -3,14 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from searchbench.core.errors import InfrastructureError
 from searchbench.core.paths import WORKSPACE
 from searchbench.index.index import Index
 from searchbench.sandbox.processes import scratch_folder
@@ -18,7 +16,7 @@ from searchbench.sandbox.secrets import plain_environment
 from searchbench.snapshots.combined import members, workspace_folder
 from searchbench.snapshots.commit import CommitSnapshot
 from searchbench.snapshots.folder import FolderSnapshot
-from searchbench.snapshots.git import decode_path, git_command, run_git
+from searchbench.snapshots.git import decode_path, run_git
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import Snapshot
 
@@ -30,7 +28,6 @@ _GIT_ENVIRONMENT = {
     # The user's filters and hooks must not run on the task's files.
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_OPTIONAL_LOCKS": "0",
     **{f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in _IDENTITY.items()},
 }
 
@@ -161,11 +158,7 @@ def _git_path(clone: Path, name: str) -> Path:
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
     environment = plain_environment() | _GIT_ENVIRONMENT | variables
-    done = subprocess.run(git_command(folder, *arguments), input=stdin, capture_output=True, env=environment)
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().split("\n")[0]
-        raise InfrastructureError(f"git {arguments[0]} failed in the workspace: {cause}")
-    return done.stdout
+    return run_git(folder, *arguments, stdin=stdin, environment=environment)
 
 
 def _set_dates(root: Path) -> None:

@@ -8,7 +8,7 @@ from searchbench.snapshots.snapshot import Commit, Entry, Snapshot
 
 
 def workspace_path(file: str, entry: Entry) -> str:
-    """Where a file lies when each repository is a folder of one workspace."""
+    """A file's path when each repository is a folder of one workspace."""
     return file if file == entry.path else f"{workspace_folder(entry.repo)}/{entry.path}"
 
 

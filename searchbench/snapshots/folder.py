@@ -14,7 +14,7 @@ _NEVER_SOURCE = {".git", ".hg", ".svn", ".venv", ".tox", "__pycache__", "node_mo
 
 
 class FolderSnapshot(Log):
-    """In a work tree, git's ignore rules apply, and the history is that of HEAD."""
+    """The files on disk. In a work tree, git's ignore rules apply and the history is that of HEAD."""
 
     def __init__(self, repo: str, folder: Path, *, work_tree: bool = False) -> None:
         head, subfolder = (resolve_commit(folder, "HEAD"), subfolder_of(folder)) if work_tree else (None, "")
@@ -48,7 +48,7 @@ class FolderSnapshot(Log):
         return content if content is not None and _blob_id(content) == entry.blob else None
 
     def stamp(self) -> object:
-        """Changes whenever the snapshot would, and reads no file."""
+        """A value that changes whenever the snapshot would. No file is read for it."""
         stamps: list[object] = [self.head]
         for path in self._places.values():
             try:

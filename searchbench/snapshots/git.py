@@ -152,8 +152,3 @@ def origin_of(folder: Path) -> Remote | None:
 def decode_path(raw: bytes) -> str:
     """A path as text. Bytes that are not UTF-8 become escapes, so that every name can be written as JSON."""
     return raw.decode(errors="backslashreplace")
-
-
-def git_command(folder: Path, *arguments: str) -> list[str]:
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    return ["git", "-C", str(folder.absolute()), *settings, *arguments]

@@ -9,17 +9,17 @@ from searchbench.snapshots.snapshot import Commit
 
 
 def view_mark(view: str) -> str:
-    """History is cached by commit id, so a commit that is seen in part needs an id of its own."""
+    """A suffix for the id of a commit that is seen in part, as history is cached by commit id."""
     return "@" + hashlib.sha256(view.encode()).hexdigest()[:8]
 
 
 def seen_in_part(commit: Commit, files: tuple[str, ...], mark: str) -> Commit:
-    """A commit that changed nothing in view keeps its message to itself."""
+    """The commit with only these files. With none, its message is hidden too."""
     return Commit(commit.id + mark, commit.time, commit.message if files else "", files)
 
 
 class Log:
-    """`subfolder` is where `folder` lies in the repository, as `src/`. Nothing outside it is seen."""
+    """Reads history. `subfolder` is `folder`'s path in the repository, as `src/`; the rest is hidden."""
 
     def __init__(self, folder: Path, head: str | None, subfolder: str = "") -> None:
         self.folder = folder

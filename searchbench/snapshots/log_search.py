@@ -1,4 +1,4 @@
-"""Searching commit messages and diffs, up to a snapshot's commit and within its scope."""
+"""Searches commit messages and diffs, up to a snapshot's commit and within its scope."""
 
 import time
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ MOST_COMMITS = 300
 
 
 class CommitMatch(NamedTuple):
-    """`files` has, for each file, the added and removed lines that hold the text; none for a message."""
+    """A commit that matches. For a search in diffs, `files` has each file's matching lines."""
 
     repo: str
     commit: str
@@ -26,7 +26,7 @@ class CommitMatch(NamedTuple):
 def search_log(
     snapshot: Snapshot, text: str, in_diffs: bool, deadline: float
 ) -> tuple[list[CommitMatch], bool]:
-    """The changes, newest first, and whether all history was searched before time or room ran out."""
+    """The matches, newest first, and whether all history was searched within the limits."""
     changes, is_whole = [], True
     for repo, member in members(snapshot).items():
         if log := log_of(member):

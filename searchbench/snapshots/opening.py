@@ -1,4 +1,4 @@
-"""From a task's sources, or a path that a user gave, to a snapshot."""
+"""Opens a snapshot of a task's sources, or of a path that a user gave."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +39,7 @@ def _open_source(source: Source, repositories: "Repositories") -> Snapshot:
 
 
 def open_path(path: Path, revision: str | None = None, name: str | None = None) -> Snapshot:
-    """A revision of a repository; with none, its working tree, HEAD if it is bare, or a plain folder.
+    """Opens a revision of a repository; with none, its working tree, HEAD if it is bare, or a plain folder.
 
     A folder inside a work tree stands for itself alone. The name is by default the folder's.
     """

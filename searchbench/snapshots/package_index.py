@@ -1,4 +1,4 @@
-"""Downloading a pinned archive from wherever pip would, by pip's configuration files and environment."""
+"""Downloads a pinned archive from wherever pip would, by pip's configuration files and environment."""
 
 import configparser
 import hashlib
@@ -25,7 +25,7 @@ _ADVICE = "Check that `pip download` can fetch it; `pip config debug` shows the 
 
 
 def pip_settings() -> dict[str, str]:
-    """As pip ranks them: a later file over an earlier, a command's section over [global], PIP_* over all."""
+    """pip's settings. A later file wins, a command's section wins over [global], and PIP_* over all."""
     parser = configparser.RawConfigParser()
     for file in _configuration_files():
         try:
@@ -75,7 +75,7 @@ def download(release: Release) -> bytes:
 
 
 def _places(settings: dict[str, str]) -> list[tuple[str, str]]:
-    """Those on disk come first: the hash decides what is right, so the order only saves traffic."""
+    """Where to look, folders first. The hash decides what is right, so the order only saves traffic."""
     places = [("find_links", os.path.expanduser(place)) for place in settings.get("find-links", "").split()]
     if settings.get("no-index", "").lower() not in ("1", "true", "yes", "on", "y", "t"):
         main = settings.get("index-url") or PackageFinder().sources[0]["url"]

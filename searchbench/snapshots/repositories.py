@@ -1,4 +1,4 @@
-"""Finding a task's repositories: the user's clones, or clones made in the cache."""
+"""Finds a task's repositories: the user's clones, or clones made in the cache."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 @dataclass(frozen=True)
 class Repositories:
-    """From `owner/name`, in any letter case, to a local clone or a URL. The rest come from GitHub."""
+    """Maps `owner/name`, in any letter case, to a local clone or a URL. Others come from GitHub."""
 
     places: dict[str, str] = field(default_factory=dict)
 

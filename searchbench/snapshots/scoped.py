@@ -11,7 +11,7 @@ from searchbench.snapshots.snapshot import Commit, Entry, Snapshot
 
 
 def path_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    """Patterns as in .gitignore. Raises ValueError for a malformed one."""
+    """A test for paths, from patterns as in .gitignore. Raises ValueError for a malformed one."""
     return GitIgnoreSpec.from_lines(patterns).match_file
 
 

@@ -16,7 +16,7 @@ class Entry(NamedTuple):
 
 
 class Commit(NamedTuple):
-    """`files` are named as in the snapshot, and `time` is in seconds since 1970."""
+    """A commit of the history. `files` are named as in the snapshot, and `time` is in seconds since 1970."""
 
     id: str
     time: int
@@ -25,11 +25,11 @@ class Commit(NamedTuple):
 
 
 class Snapshot(Protocol):
-    """Nothing in a snapshot is executed, and no link is followed."""
+    """The files of a repository at one moment. Nothing is executed, and no link is followed."""
 
     @property
     def files(self) -> dict[str, Entry]:
-        """By name: the path, or `owner/repo:path` where there are several repositories."""
+        """The entries by name: the path, or `owner/repo:path` where there are several repositories."""
 
     def read(self, file: str) -> bytes | None:
         """The content, cut one byte past MAX_FILE_BYTES; None if it is missing or has changed."""

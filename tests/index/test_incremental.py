@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from searchbench.index import deriving
+from searchbench.index import records
 from searchbench.index.cache import Cache
 from searchbench.index.history import history_of
 from searchbench.index.index import Index
@@ -72,8 +72,8 @@ def test_several_processes_build_what_one_does(tmp_path, monkeypatch):
         change(chance, tree)
     commit = repo.commit(tree)
     alone = everything(repo, commit, tmp_path / "one", cores=1)
-    monkeypatch.setattr(deriving, "FILES_PER_PROCESS", 2)
-    monkeypatch.setattr(deriving, "_BATCH_BYTES", 50)
+    monkeypatch.setattr(records, "FILES_PER_PROCESS", 2)
+    monkeypatch.setattr(records, "_BATCH_BYTES", 50)
     assert everything(repo, commit, tmp_path / "two", cores=2) == alone
     assert alone[0]
 

@@ -23,7 +23,7 @@ _DECORATING_MACRO = (
 
 
 def without_macros(text: str) -> str:
-    """Macros that only decorate, as in `class API Name {`, would make the parser lose the definition."""
+    """Removes macros that only decorate, as in `class API Name {`: they hide the definition."""
     return re.sub(_DECORATING_MACRO, r"\1\2", text)
 
 
@@ -33,7 +33,7 @@ def read_import(node: "Node") -> Iterator[Import]:
 
 
 class CResolver:
-    """Namespaces are not part of a name. Sets of files are bits of an integer."""
+    """Resolves names without their namespaces. Sets of files are the bits of an integer."""
 
     def __init__(self, project: Project) -> None:
         self._facts = project.facts

@@ -1,4 +1,4 @@
-"""What the Cargo.toml files of a snapshot say: where each library is, and who may use it by which name."""
+"""Reads Cargo.toml files: where each library is, and by which name each crate knows it."""
 
 import tomllib
 from typing import Any
@@ -65,6 +65,6 @@ class Crates:
         return path
 
     def is_edition_2015(self, path: str) -> bool:
-        """There, the path of a `use` starts at the crate root."""
+        """Whether the crate is of the 2015 edition, where a `use` starts at the crate root."""
         packages = (_table(self._manifests[folder], "package") for folder in self._folders(path))
         return bool(next(packages, {}).get("edition", "2015") == "2015")

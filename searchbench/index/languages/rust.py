@@ -29,7 +29,7 @@ _ITEM_MACRO = (
 
 
 def with_macros_opened(text: str) -> str:
-    """The items in `cfg_x! { ... }` are mere tokens to the parser, but those in `extern { ... }` are read."""
+    """Rewrites `cfg_x! { ... }` as `extern { ... }`, so that the parser reads the items inside."""
     return re.sub(_ITEM_MACRO, "extern {", text)
 
 
