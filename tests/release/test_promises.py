@@ -1,62 +1,29 @@
 """What users' programs and stored files rely on. A line may be added to promised.txt, but never removed."""
 
-import inspect
 import re
-from dataclasses import fields, is_dataclass
 
-import click
 import pytest
-from release.reference import commands, reference
+from release.reference import reference
+from release.surface import json_fields, names, toml_keys, tools
 
 import searchbench
-from searchbench.core.folders import shipped_files
-from searchbench.inputs.plugins import Part
-from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES
-from searchbench.scoring.metrics.catalogue import METRICS
 
 from support import PROJECT, cli
 
 SAMPLE = PROJECT / "artifacts" / "sample"
+FIRST_WORDS = {tools: "tools", toml_keys: "toml", json_fields: "json"}
 
 
-def parameters(name, function):
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
-        need = "required" if parameter.default is parameter.empty else "optional"
-        yield f"{name}({parameter.name}) {place} {need}"
-
-
-def surface():
-    for name in searchbench.__all__:
-        yield f"python {name}"
-        value = getattr(searchbench, name)
-        if inspect.isfunction(value) or is_dataclass(value):
-            yield from parameters(f"python {name}", value)
-        if inspect.isclass(value):
-            members = {
-                *vars(value),
-                *(field.name for field in (fields(value) if is_dataclass(value) else ())),
-            }
-            yield from (f"python {name}.{member}" for member in members if not member.startswith("_"))
-    for name, command in commands():
-        yield name
-        for parameter in command.params:
-            words = parameter.opts if isinstance(parameter, click.Option) else [parameter.name.upper()]
-            yield from (f"{name} {word}" for word in words)
-    for role, registry in (("anchor", ANCHORS), ("lookahead", LOOKAHEADS), ("stopping", STOPPING_RULES)):
-        for name, target in registry.items():
-            yield f"{role} {name}"
-            yield from (
-                f"{role} {name} {each}" for each in inspect.signature(Part(name, target).factory()).parameters
-            )
-    yield from (f"{kind} {name}" for kind in ("policies", "scorers") for name in shipped_files(kind, ".toml"))
-    yield from (f"metric {name}" for name in METRICS)
-
-
-def test_the_public_surface_is_the_promised_one():
-    promised, actual = set((PROJECT / "tests/release/promised.txt").read_text().splitlines()), set(surface())
-    assert promised - actual == set(), "these promises are broken"
-    assert actual - promised == set(), "add these to promised.txt if they are meant to last"
+@pytest.mark.parametrize("surface", [names, *FIRST_WORDS])
+def test_the_public_surface_is_the_promised_one(surface, shop):
+    surface_of = {word: each for each, word in FIRST_WORDS.items()}
+    lines = (PROJECT / "tests/release/promised.txt").read_text().splitlines()
+    promised = {line for line in lines if surface_of.get(line.split()[0], names) is surface}
+    actual = set(surface(shop))
+    assert not promised - actual, "these promises are broken:\n" + "\n".join(sorted(promised - actual))
+    assert not actual - promised, "add to promised.txt what is meant to last:\n" + "\n".join(
+        actual - promised
+    )
 
 
 def test_the_reference_is_up_to_date():
