@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 from playwright.sync_api import CDPSession, Page, sync_playwright
 
-from searchbench.api.reporting import write_page
+from searchbench.api.bundles import write_page
 from searchbench.bundles.bundle import open_bundle
 
 OFFLINE = (

@@ -10,7 +10,7 @@ from searchbench.core.version import __version__
 
 if TYPE_CHECKING:
     from searchbench.api.locating import locate
-    from searchbench.api.running import run_round, run_system
+    from searchbench.api.rounds import run_round, run_system
     from searchbench.bundles.bundle import Bundle, open_bundle
     from searchbench.bundles.integrity import verify_bundle
     from searchbench.core.errors import InputError, RunFailure, SearchBenchError
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.locating": ("locate",),
-    "api.running": ("run_round", "run_system"),
+    "api.rounds": ("run_round", "run_system"),
     "bundles.bundle": ("Bundle", "open_bundle"),
     "bundles.integrity": ("verify_bundle",),
     "core.errors": ("InputError", "RunFailure", "SearchBenchError"),

@@ -1,1 +1,1 @@
-"""Whole jobs, each as one call. The command line and `import searchbench` both come here."""
+"""Each job as one typed call. The command line and `import searchbench` both use these."""

@@ -9,6 +9,7 @@ from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
+from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
@@ -22,7 +23,6 @@ from searchbench.importers.trajectories.matching import TaskMatcher, own_id
 from searchbench.importers.trajectories.reading import MISSHAPEN, Recording, read_recordings
 from searchbench.importers.trajectories.verdicts import Verdicts
 from searchbench.index.linker import builder_version
-from searchbench.reports.publish import publish
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
 from searchbench.scoring.scorer import load_scorer

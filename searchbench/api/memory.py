@@ -1,11 +1,12 @@
-"""Filling a memory store, and measuring what one is worth."""
+"""Fills a memory store, and measures whether memory helps."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.writer import BundleWriter
+from searchbench.core.folders import Place
 from searchbench.core.task import Task
 from searchbench.experiments.memory_passes import (
     FILLING,
@@ -18,39 +19,52 @@ from searchbench.experiments.memory_passes import (
     store_name,
     task_lessons,
 )
+from searchbench.inputs.settings import Table
 from searchbench.policy.memory.store import add_lessons
-from searchbench.policy.spec import PolicySpec
-from searchbench.reports.publish import publish
+from searchbench.policy.spec import find_policy
 from searchbench.reports.wording import count
-from searchbench.rounds.plan import Settings, make_plan
+from searchbench.rounds.plan import Plan, Settings
 from searchbench.rounds.reuse import refuse_if_changed
 from searchbench.rounds.runner import Execution, run_plan
-from searchbench.scoring.rules import GoldRule
+from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.system import SystemSpec
+from searchbench.tasks.loading import load_tasks
 
 
-def learn(store: Path, tasks: Sequence[Task], repositories: Repositories, rule: GoldRule) -> int:
-    """Add what the tasks teach, and return the number of lessons."""
-    lessons = list(task_lessons(tasks, base_times(tasks, repositories), rule))
+@dataclass(frozen=True, kw_only=True)
+class PassSettings(Settings):
+    """The policy to try, and how many fixes of each repository's history seed its memory."""
+
+    policy: str = "default"
+    seeds: int = 200
+
+    def systems(self, bundle: Path) -> dict[str, SystemSpec]:
+        return pass_systems(find_policy(self.policy, Table({})), bundle)
+
+    def plan(self) -> Plan:
+        return self.make_plan("memory", self.systems(Path()), [(NONE, FILLING), (NONE, SEEDED)])
+
+
+def learn(store: Path, tasks: Place, repos: Path | None) -> int:
+    """Add each task's issue and gold files to a store, and return the number of lessons."""
+    loaded, rule = load_tasks(tasks), load_scorer("default").rules.gold
+    lessons = list(task_lessons(loaded, base_times(loaded, Repositories.from_file(repos)), rule))
     add_lessons(store, lessons)
     return len(lessons)
 
 
-def run_passes(
-    settings: Settings, policy: PolicySpec, seeds: int, execution: Execution, out: Path | None, resume: bool
-) -> Bundle:
-    """All three passes as one chain in order of base commit date, so that each snapshot is indexed once."""
-    label, given = settings.tasks()
-    times = base_times(given, execution.repositories)
-    tasks = chain(given, times)
-    pairs = [(NONE, FILLING), (NONE, SEEDED)]
-    plan = make_plan("memory", settings, pass_systems(policy, Path()), pairs, (label, tasks))
-    if repeated := len(given) - len(tasks):
+def run_passes(settings: PassSettings, execution: Execution) -> Bundle:
+    """Run all three passes together, in order of base commit date, so that each snapshot is indexed once."""
+    plan = settings.plan()
+    times = base_times(plan.tasks, execution.repositories)
+    tasks = chain(plan.tasks, times)
+    if repeated := len(plan.tasks) - len(tasks):
         plan.warnings.append(f"{count(repeated, 'task')} left out for repeating an earlier task's issue.")
-    seeded = list(seed_lessons(tasks, execution.repositories, seeds))
-    with BundleWriter(out, resume=resume) as writer:
-        details = {"seed_lessons": len(seeded)}
-        plan = replace(plan, systems=pass_systems(policy, writer.path), details=details)
+    seeded = list(seed_lessons(tasks, execution.repositories, settings.seeds))
+    with BundleWriter(settings.path("out"), resume=settings.resume) as writer:
+        systems = settings.systems(writer.path)
+        plan = replace(plan, tasks=tasks, systems=systems, details={"seed_lessons": len(seeded)})
         if writer.bundle.has("manifest.json"):
             refuse_if_changed(writer.bundle, plan.manifest(), tasks)
         writer.describe(plan.manifest(), tasks)

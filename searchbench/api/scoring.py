@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
+from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
@@ -14,7 +15,6 @@ from searchbench.core.paths import FileNames, likely_meant
 from searchbench.core.task import Task
 from searchbench.importers.predictions.reading import Predicted, read_predictions
 from searchbench.importers.predictions.traces import trace_of
-from searchbench.reports.publish import publish
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
 from searchbench.scoring.scorer import Scorer, load_scorer

@@ -44,15 +44,26 @@ class QuestionScope:
         return cls(fields["name"], tuple(members))
 
 
-def choose_scope(setup: Table, name: str | None, repo: Path | None, rev: str | None) -> QuestionScope:
-    """The named scope, else the given repository, else the default scope, else the current folder."""
-    if name and (repo or rev):
-        raise InputError("give either --scope, or --repo and --rev")
-    if not (repo or rev):
-        name = name or setup.get("default_scope", str, None)
-    if name is None:
-        folder = (repo or Path()).resolve()
-        return QuestionScope(folder.name, (Member(folder.name, str(folder), rev),))
+@dataclass(frozen=True)
+class ScopeChoice:
+    """Where a caller wants to search: a repository, or a scope of the ask.toml at `config`."""
+
+    repo: Path | None = None
+    rev: str | None = None
+    scope: str | None = None
+    config: Path | None = None
+
+    def resolve(self, setup: Table) -> QuestionScope:
+        """Return the named scope, else the repository, else the default scope, else the current folder."""
+        if self.scope and (self.repo or self.rev):
+            raise InputError("give either --scope, or --repo and --rev")
+        if not (self.repo or self.rev) and (name := self.scope or setup.get("default_scope", str, None)):
+            return _named_scope(setup, name)
+        folder = (self.repo or Path()).resolve()
+        return QuestionScope(folder.name, (Member(folder.name, str(folder), self.rev),))
+
+
+def _named_scope(setup: Table, name: str) -> QuestionScope:
     scopes = setup.table("scopes")
     if name not in scopes.values:
         raise setup.error(name, unknown("scope", name, scopes.values))
@@ -76,5 +87,5 @@ def _member(name: str, repos: Table, scope: Table) -> Member:
             path_matcher([pattern])
         except ValueError as error:
             raise table.error(pattern, f"not a path pattern: {error}") from error
-    path = (table.folder / Path(table.require("path", str)).expanduser()).resolve()
+    path = table.value("path", Path)
     return Member(name, str(path), table.get("rev", str, None), include, exclude)

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import platformdirs
 
@@ -18,27 +17,36 @@ _CONTEXT_TOKENS = 30_000
 
 @dataclass(frozen=True)
 class Answerer:
-    """With no `system`, the policy's evidence pack stands in for an answer."""
+    """What answers a question. With no `system`, the answer is the policy's evidence pack."""
 
     policy: PolicySpec
     system: AskSystem | None
     context_tokens: int
 
 
-def read_setup(file: Path | None, model_flags: dict[str, Any] | None = None) -> Table:
-    """Never a file found in a repository, which could send a question and a key to a server of its own."""
+@dataclass(frozen=True)
+class ModelChoice:
+    """The keys of `model` that a caller sets in place of those in ask.toml."""
+
+    name: str | None = None
+    api: str | None = None
+    base_url: str | None = None
+
+
+def read_setup(file: Path | None, model: ModelChoice) -> Table:
+    """Read the user's ask.toml. One in a repository is never found, as it could send the key elsewhere."""
     usual = (
         os.environ.get("SEARCHBENCH_ASK_CONFIG") or platformdirs.user_config_path("searchbench") / "ask.toml"
     )
     path = file or Path(usual)
     table = read_table(path) if file or path.exists() else Table({})
     table.allow("model", "limits", "policy", "context_tokens", "default_scope", "scopes")
-    given = {key: value for key, value in (model_flags or {}).items() if value is not None}
+    given = {key: value for key, value in vars(model).items() if value is not None}
     return table.child(table.values | {"model": table.table("model").values | given})
 
 
 def read_answerer(setup: Table) -> Answerer:
-    """Raises what is wrong with the set-up before anything is indexed or paid for."""
+    """Build and check the answerer, before anything is indexed or paid for."""
     policy, system = setup.values.get("policy", "default"), None
     read_limits(setup, setup)
     if setup.table("model").values:

@@ -6,10 +6,8 @@ from typing import Any
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER, json_option, scope_options
+from searchbench.cli.options import FILE, FOLDER, from_flags, json_option, scope_options
 from searchbench.cli.output import INTERRUPTED, print_json, print_markdown, warn
-
-_OUTPUT_BYTES = 16 << 20
 
 
 @click.command("ask")
@@ -20,36 +18,18 @@ _OUTPUT_BYTES = 16 << 20
 @click.option("--api", type=click.Choice(["openai", "anthropic"]), help="The model's API.  [default: openai]")
 @click.option("--base-url", metavar="URL", help="The model's server.")
 @json_option
-def ask(
-    question: str,
-    repo: Path | None,
-    rev: str | None,
-    scope: str | None,
-    config: Path | None,
-    earlier: str | None,
-    as_json: bool,
-    **model: Any,
-) -> None:
+def ask(question: str, earlier: str | None, as_json: bool, **flags: Any) -> None:
     """Answer a question about a codebase, with its sources."""
+    from searchbench.api import asking
     from searchbench.ask import answering
-    from searchbench.ask.scopes import choose_scope
-    from searchbench.ask.setup import read_answerer, read_setup
-    from searchbench.ask.store import Conversation, load_conversation
+    from searchbench.ask.scopes import ScopeChoice
+    from searchbench.ask.setup import ModelChoice
     from searchbench.core.errors import SearchBenchError
     from searchbench.reports.conversation import turn_markdown
-    from searchbench.reports.replay import action
 
-    setup = read_setup(config, model)
-    conversation = (
-        load_conversation(earlier) if earlier else Conversation(choose_scope(setup, scope, repo, rev))
-    )
-    if earlier and (scope or repo or rev) and choose_scope(setup, scope, repo, rev) != conversation.scope:
-        raise click.UsageError(
-            "a follow-up keeps its conversation's scope. Cite it as @ID in a new question."
-        )
-    answerer = read_answerer(setup)
-    warn(f"Searching {conversation.scope.name} ...")
-    turn = answering.answer(question, conversation, answerer, lambda step: warn(f"  {action(step)[:100]}"))
+    where, model = from_flags(ScopeChoice, flags), from_flags(ModelChoice, flags)
+    conversation = asking.ask(question, where, model, earlier, warn)
+    turn = conversation.turns[-1]
     if as_json:
         steps = [step for step in turn.trace.steps if step.tool]
         print_json(
@@ -147,38 +127,14 @@ def export(name: str, out: Path) -> None:
 @scope_options
 @click.option("--out", type=FOLDER, help="Where the script may write files.  [default: nowhere]")
 @click.option(
-    "--timeout",
-    type=float,
-    default=30.0,
-    metavar="SECONDS",
-    help="Searches included.  [default: 30]",
+    "--timeout", type=float, default=30.0, metavar="SECONDS", help="Searches included.  [default: 30]"
 )
-def script(
-    file: Path,
-    repo: Path | None,
-    rev: str | None,
-    scope: str | None,
-    config: Path | None,
-    out: Path | None,
-    timeout: float,
-) -> None:
+def script(file: Path, out: Path | None, timeout: float, **where: Any) -> None:
     """Run a search script in the sandbox, and print its last expression as JSON."""
-    from searchbench.ask.scopes import choose_scope
-    from searchbench.ask.setup import read_setup
-    from searchbench.core.errors import SearchBenchError
-    from searchbench.index.index import Index
-    from searchbench.inputs.settings import Table
-    from searchbench.inputs.text import read_text
-    from searchbench.tools.scripts.evaluation import ScriptLimits, evaluate
+    from searchbench.api.asking import run_script
+    from searchbench.ask.scopes import ScopeChoice
     from searchbench.tools.sets.evaluator import sources_line
-    from searchbench.tools.tool import ToolError
 
-    seconds = Table({"--timeout": timeout}).positive("--timeout", float, timeout)
-    code = read_text(file)
-    with Index(choose_scope(read_setup(config), scope, repo, rev).open()) as index:
-        try:
-            result = evaluate(code, index, ScriptLimits(seconds=seconds, output_bytes=_OUTPUT_BYTES), out)
-        except ToolError as error:
-            raise SearchBenchError(f"{file}: {error}") from error
+    result = run_script(file, ScopeChoice(**where), out, timeout)
     click.echo(result.value)
     warn(sources_line(result))

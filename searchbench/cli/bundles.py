@@ -65,7 +65,7 @@ def report(
 
     With only --markdown or --svg, no HTML is written.
     """
-    from searchbench.api.reporting import write_charts, write_page
+    from searchbench.api.bundles import write_charts, write_page
     from searchbench.core.escaping import printable
     from searchbench.reports.charts.gallery import charts
     from searchbench.reports.markdown import markdown_summary
@@ -141,7 +141,7 @@ def history(
 
     Each FOLDER is a bundle or a folder of bundles; the default is artifacts/.
     """
-    from searchbench.api.reporting import write_charts
+    from searchbench.api.bundles import write_charts
     from searchbench.reports.charts.lines import metric_chart
     from searchbench.reports.history import find_bundles, losses, means, series
     from searchbench.reports.terminal import show, table

@@ -5,22 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from searchbench.cli.launch import launch
 from searchbench.cli.options import (
     FILE,
     FOLDER,
     POSITIVE,
     execution,
+    from_flags,
     given_bundle,
     json_option,
     run_options,
-    settings,
     task_options,
 )
 from searchbench.cli.output import print_json, warn
 
 if TYPE_CHECKING:
-    from searchbench.api.tuning import Tuned
+    from searchbench.api.experiments import Tuned
 
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -42,21 +41,18 @@ _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 @click.option("--fresh", is_flag=True, help="Do not reuse runs from the numbered bundles in artifacts/.")
 @task_options
 @run_options
-def ladder(file: Path | None, fresh: bool, **flags: Any) -> None:
+def ladder(**flags: Any) -> None:
     """Find out which of several changes helps.
 
     Flags override the settings in FILE, a ladder.toml. With only --tasks, the ladder is bm25, then the
     anchor, lookahead and stopping of default.
     """
-    from searchbench.experiments.ladder import earlier_bundles, plan_ladder
+    from searchbench.cli.launch import launch
+    from searchbench.experiments.ladder import LadderSettings
     from searchbench.reports.findings.ladder import ladder_findings
     from searchbench.reports.terminal import line, show
 
-    plan = plan_ladder(settings(file, flags))
-    for name, change in plan.details["changes"].items():
-        warn(f"{name}: {change}")
-    donors = dict.fromkeys([*flags["reuse"], *(() if fresh else earlier_bundles(plan))])
-    bundle = launch(plan, {**flags, "reuse": list(donors)})
+    bundle = launch(from_flags(LadderSettings, flags), flags)
     if bundle and flags["as_json"]:
         warn("\n".join(ladder_findings(bundle)))
     elif bundle:
@@ -82,22 +78,23 @@ def ladder(file: Path | None, fresh: bool, **flags: Any) -> None:
 @click.option("--save", type=FILE, help="The policy file to write.  [default: tuned.toml, tuned-2.toml ...]")
 @task_options
 @run_options
-def tune_command(file: Path | None, save: Path | None, **flags: Any) -> None:
+def tune_command(save: Path | None, **flags: Any) -> None:
     """Search a policy's parameters, and write the best as a policy file.
 
     Flags override the settings in FILE, a tune.toml.
     """
     from dataclasses import asdict
 
-    from searchbench.api.tuning import tune
-    from searchbench.experiments.tuning.sweep import read_sweep
+    from searchbench.api.experiments import tune
+    from searchbench.cli.launch import launch
+    from searchbench.experiments.tuning.sweep import SweepSettings
 
-    sweep = read_sweep(settings(file, flags))
+    settings = from_flags(SweepSettings, flags)
     if flags["dry_run"]:
-        launch(sweep.with_settings(), flags)
+        launch(settings, flags)
         return
     with execution(flags) as how:
-        tuned = tune(sweep, how, flags["out"], save, flags["resume"])
+        tuned = tune(settings, how, save)
     if not flags["as_json"]:
         _show(tuned)
         return
@@ -140,11 +137,11 @@ def what_if_command(
     path: Path, rules: tuple[str, ...], policies: tuple[str, ...], system: str | None, as_json: bool
 ) -> None:
     """Try stopping rules on recorded runs: tokens saved against hits lost."""
-    from searchbench.api.what_if import read_rules, what_if
+    from searchbench.api.experiments import what_if
     from searchbench.reports.terminal import show
     from searchbench.reports.terminal.what_if import what_if_report
 
-    result = what_if(given_bundle(path), read_rules(rules, policies), system)
+    result = what_if(given_bundle(path), rules, policies, system)
     if as_json:
         print_json(result)
     else:

@@ -1,44 +1,75 @@
-"""What every command that runs a plan does with it."""
+"""Runs the settings of a command and prints the result, or with --dry-run what it would do."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import click
 
+from searchbench.api.rounds import DryRun, dry_run, run
+from searchbench.bundles.bundle import Bundle
 from searchbench.cli.options import Flags, execution
-from searchbench.cli.output import GATE_NOT_MET, print_result, warn
+from searchbench.cli.output import GATE_NOT_MET, print_json, print_result, warn
+from searchbench.reports.terminal import line, show
+from searchbench.reports.wording import count
+from searchbench.rounds.plan import Settings
+from searchbench.rounds.projection import REPLY_TOKENS, TOOL_OUTPUT_TOKENS, TURNS, Projection
 
-if TYPE_CHECKING:
-    from searchbench.bundles.bundle import Bundle
-    from searchbench.rounds.plan import Plan
 
-
-def launch(plan: "Plan", flags: Flags) -> "Bundle | None":
-    """Run the plan and print its result; with --dry-run, only describe it."""
-    from searchbench.api.running import execute
-    from searchbench.cli.dry_run import print_dry_run
-
-    if flags.get("dry_run"):
-        print_dry_run(plan, flags)
-        return None
-    for warning in plan.warnings:
-        warn(warning)
+def launch(settings: Settings, flags: Flags) -> Bundle | None:
     with execution(flags) as how:
-        bundle = execute(plan, how, flags.get("out"), flags.get("resume", False))
-    print_result(bundle, flags.get("as_json", False))
-    _exit_on_failure(bundle, flags.get("require", ()))
-    return bundle
+        result = dry_run(settings, how) if flags["dry_run"] else run(settings, how)
+    if isinstance(result, DryRun):
+        _print_dry_run(result, flags["as_json"])
+        return None
+    print_result(result, flags["as_json"])
+    _exit_on_failure(result, flags.get("require", ()))
+    return result
 
 
-def _exit_on_failure(bundle: "Bundle", required: tuple[str, ...]) -> None:
+def _exit_on_failure(bundle: Bundle, required: tuple[str, ...]) -> None:
     if failed := sum(row["status"] == "infrastructure" for row in bundle.runs):
         extent = (
             "Nothing was measured: every run"
             if failed == len(bundle.runs)
             else f"The scores are too low: {failed} of {len(bundle.runs)} runs"
         )
-        warn(f"{extent} failed for want of infrastructure, such as a repository, a key or a server.")
+        warn(f"{extent} failed for a reason outside the system, such as a repository, a key or a server.")
         warn(f"To retry only those, repeat the command with --reuse {bundle.path}, into a new bundle.")
-    decision = bundle.summary["decision"]
-    if required and decision["verdict"] not in required:
+    if required and (decision := bundle.summary["decision"]) and decision["verdict"] not in required:
         warn(f"The verdict is {decision['verdict']}, and --require asked for {' or '.join(required)}.")
         raise click.exceptions.Exit(GATE_NOT_MET)
+
+
+def _print_dry_run(dry: DryRun, as_json: bool) -> None:
+    plan = dry.plan
+    if as_json:
+        print_json(vars(dry) | {"plan": plan.manifest().to_json()})
+        return
+    product = f"{count(dry.tasks, 'task')} x {', '.join(plan.systems)} x {count(plan.repeats, 'repeat')}"
+    lines = [f"{count(dry.runs, 'run')}: {product}, scorer {plan.scorer.name}", *_spend(dry.projected)]
+    lines += [*plan.warnings, *dry.problems]
+    if skipped := len(plan.tasks) - dry.tasks:
+        lines.append(f"{count(skipped, 'task')} would be skipped: no gold left.")
+    if dry.to_clone:
+        lines.append(f"From GitHub, unless already in the cache: {', '.join(dry.to_clone)}")
+    show(map(line, [*lines, "Nothing was run."]))
+
+
+def _spend(projected: dict[str, Projection | None]) -> Iterator[str]:
+    for name, each in projected.items():
+        if each is None:
+            yield f"{name}: its tokens and cost cannot be projected."
+        else:
+            yield (
+                f"{name}: about {_amount(each.tokens, each.cost_usd)}; "
+                f"{_amount(each.limit_tokens, each.limit_cost_usd)} at its limits. "
+                f"Tool schemas add {each.schema_tokens:,} tokens to each request."
+            )
+    if any(projected.values()):
+        yield (
+            f"That assumes up to {TURNS} turns a run, each with {TOOL_OUTPUT_TOKENS:,} tokens of tool output "
+            f"and {REPLY_TOKENS} of reply, and no caching."
+        )
+
+
+def _amount(tokens: int, cost_usd: float | None) -> str:
+    return f"{tokens:,} billed tokens" + ("" if cost_usd is None else f" (${cost_usd:,.2f})")

@@ -9,9 +9,10 @@ from searchbench.cli.options import (
     FILE,
     POSITIVE,
     execution,
+    from_flags,
     json_option,
     repo_options,
-    settings,
+    repos_option,
     task_options,
 )
 from searchbench.cli.output import print_json, print_result, warn
@@ -36,18 +37,14 @@ def memory() -> None:
 
 @memory.command()
 @click.option("--tasks", metavar="TASKS", required=True, help="Any task set with base commits.")
-@click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.')
+@repos_option
 @_store_option
 def learn(tasks: str, repos: Path | None, store: Path) -> None:
     """Add each task's issue and gold files to a store."""
     from searchbench.api.memory import learn
     from searchbench.reports.wording import count
-    from searchbench.scoring.scorer import load_scorer
-    from searchbench.snapshots.repositories import Repositories
-    from searchbench.tasks.loading import load_tasks
 
-    added = learn(store, load_tasks(tasks), Repositories.from_file(repos), load_scorer("default").rules.gold)
-    click.echo(f"Wrote {count(added, 'lesson')} to {store}")
+    click.echo(f"Wrote {count(learn(store, tasks, repos), 'lesson')} to {store}")
 
 
 @memory.command()
@@ -102,19 +99,16 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
 )
 @task_options
 @click.option("--resume", is_flag=True, help="Finish the bundle at --out.")
-def passes(policy: str, seeds: int, **flags: Any) -> None:
+def passes(**flags: Any) -> None:
     """Run a policy with no memory, one that fills from empty, and one seeded from history."""
-    from searchbench.api.memory import run_passes
-    from searchbench.inputs.settings import Table
-    from searchbench.policy.spec import find_policy
+    from searchbench.api.memory import PassSettings, run_passes
     from searchbench.reports.learning import learning, learning_table
     from searchbench.reports.terminal import show
 
     if flags["resume"] and not flags["out"]:
         raise click.UsageError("--resume needs --out BUNDLE.")
-    spec = find_policy(policy, Table({}))
     with execution(flags) as how:
-        bundle = run_passes(settings(None, flags), spec, seeds, how, flags["out"], flags["resume"])
+        bundle = run_passes(from_flags(PassSettings, flags), how)
     if flags["as_json"]:
         print_json({**bundle.summary, "memory": learning(bundle)})
         warn(f"Bundle: {bundle.path}")

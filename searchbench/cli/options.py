@@ -1,5 +1,6 @@
-"""Options that several commands share. Their values arrive as one dictionary of flags."""
+"""Options that several commands share. Their values become typed arguments here."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +12,10 @@ from searchbench.cli.output import progress_bar, warn
 
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
-    from searchbench.rounds.plan import Settings
     from searchbench.rounds.runner import Execution
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+T = TypeVar("T")
 Flags = dict[str, Any]
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -33,6 +34,17 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
+repos_option = click.option(
+    "--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.'
+)
+only_option = click.option("--only", type=FILE, help="Keep the tasks whose ids this file lists, one a line.")
+limit_option = click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks.")
+workers_option = click.option(
+    "--workers", type=POSITIVE, metavar="N", help="Processes.  [default: one a core]"
+)
+out_option = click.option(
+    "--out", type=FOLDER, help="The bundle's folder.  [default: the next number in artifacts/]"
+)
 _rev_option = click.option(
     "--rev", metavar="REV", help="A commit.  [default: the working tree, or HEAD if bare]"
 )
@@ -51,12 +63,12 @@ scope_options = _together(
 
 task_options = _together(
     click.option("--tasks", metavar="TASKS", help="A task file, `starter`, or hf:owner/name[:config]:split."),
-    click.option("--only", type=FILE, help="Keep the tasks whose ids this file lists, one a line."),
-    click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks."),
+    only_option,
+    limit_option,
     click.option("--scorer", metavar="NAME", help="A scorer's name or file.  [default: default]"),
-    click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.'),
-    click.option("--workers", type=POSITIVE, metavar="N", help="Processes.  [default: one a core]"),
-    click.option("--out", type=FOLDER, help="The bundle's folder.  [default: the next number in artifacts/]"),
+    repos_option,
+    workers_option,
+    out_option,
     click.option("--json", "as_json", is_flag=True, help="Print summary.json."),
 )
 
@@ -82,15 +94,18 @@ run_options = _together(
 )
 
 
-def settings(file: Path | None, flags: Flags) -> "Settings":
+def from_flags(kind: Callable[..., T], flags: Flags) -> T:
+    """Build a dataclass from the flags that have the names of its fields. A `file` is read as TOML."""
     from searchbench.inputs.settings import Table, read_table
-    from searchbench.rounds.plan import Settings
 
-    return Settings(read_table(file) if file else Table({}), flags)
+    given = {name: flags[name] for name in inspect.signature(kind).parameters if name in flags}
+    if "file" in given:
+        given["file"] = read_table(given["file"]) if given["file"] else Table({})
+    return kind(**given)
 
 
 def given_bundle(path: Path) -> "Bundle":
-    """Until the command ends, a fault that comes from the bundle's content is reported as bad input."""
+    """Open a bundle. Until the command ends, a fault that its content causes is reported as bad input."""
     from searchbench.bundles.bundle import open_bundle
     from searchbench.bundles.integrity import blaming_damage
 
@@ -100,7 +115,7 @@ def given_bundle(path: Path) -> "Bundle":
 
 @contextmanager
 def execution(flags: Flags) -> Iterator["Execution"]:
-    """How to run, by the flags, with a progress bar for as long as the block lasts."""
+    """Say where and how to run, with a progress bar for as long as the block lasts."""
     from searchbench.rounds.ledger import SpendLimit
     from searchbench.rounds.runner import Execution
     from searchbench.snapshots.repositories import Repositories

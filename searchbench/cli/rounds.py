@@ -5,48 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from searchbench.cli.launch import launch
 from searchbench.cli.options import (
     FILE,
     FOLDER,
-    POSITIVE,
     execution,
+    from_flags,
     given_bundle,
     json_option,
+    limit_option,
+    out_option,
+    repos_option,
     run_options,
-    settings,
     task_options,
+    workers_option,
 )
-from searchbench.cli.output import print_json, print_result, warn
+from searchbench.cli.output import print_json, print_result
 
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
 
-_NOTICE = (
-    "The starter set has real bugs and real fixes, but its reports are model-written. It is no benchmark."
-)
-
 
 @click.command("demo")
-@click.option("--limit", type=POSITIVE, metavar="N", help="Keep the first N tasks.")
-@click.option("--workers", type=POSITIVE, metavar="N", help="Processes.  [default: one a core]")
-@click.option("--out", type=FOLDER, help="The bundle's folder.  [default: the next number in artifacts/]")
+@limit_option
+@workers_option
+@out_option
 def demo(**flags: Any) -> None:
     """Run bm25 against default on the starter set, and replay a miss.
 
     It needs no key and no git host: the code comes as published releases, through pip's package index.
     """
-    from dataclasses import replace
-
-    from searchbench.api.running import execute
+    from searchbench.api.rounds import run_demo
     from searchbench.core.errors import InfrastructureError
-    from searchbench.rounds.plan import plan_round
+    from searchbench.rounds.plan import RoundSettings
 
-    systems = {"tasks": "starter", "incumbent": "bm25", "challenger": "default"}
-    plan = replace(plan_round(settings(None, {**flags, **systems})), warnings=[_NOTICE])
-    warn(f"bm25 against default on {len(plan.tasks)} bugs. Releases are downloaded once, into the cache.")
     with execution(flags) as how:
-        bundle = execute(plan, how, flags["out"])
+        bundle = run_demo(from_flags(RoundSettings, flags), how)
     print_result(bundle, as_json=False)
     if failed := [row for row in bundle.runs if row["status"] == "infrastructure"]:
         raise InfrastructureError(f"{len(failed)} of {len(bundle.runs)} runs could not start; see above.")
@@ -88,16 +81,17 @@ def _replay_a_miss(bundle: "Bundle") -> None:
 )
 @task_options
 @run_options
-def round_(file: Path | None, parent: Path | None, **flags: Any) -> None:
+def round_(parent: Path | None, **flags: Any) -> None:
     """Decide whether a challenger should replace the incumbent.
 
     Flags override the settings in FILE, a round.toml.
     """
-    from searchbench.rounds.continuation import plan_continuation
-    from searchbench.rounds.plan import plan_round
+    from searchbench.cli.launch import launch
+    from searchbench.rounds.continuation import Continuation
+    from searchbench.rounds.plan import RoundSettings
 
-    given = settings(file, flags)
-    launch(plan_continuation(given_bundle(parent), given) if parent else plan_round(given), flags)
+    kind = Continuation if parent else RoundSettings
+    launch(from_flags(kind, {**flags, "parent": parent and given_bundle(parent)}), flags)
 
 
 @click.command("run")
@@ -105,56 +99,41 @@ def round_(file: Path | None, parent: Path | None, **flags: Any) -> None:
 @click.option("--system", metavar="SYSTEM", help="A built-in name, a file, or a table of FILE.")
 @task_options
 @run_options
-def run(file: Path | None, **flags: Any) -> None:
+def run(**flags: Any) -> None:
     """Run one system on tasks and score it.
 
     Flags override the settings in FILE, a TOML file.
     """
-    from searchbench.rounds.plan import plan_run
+    from searchbench.cli.launch import launch
+    from searchbench.rounds.plan import RunSettings
 
-    launch(plan_run(settings(file, flags)), flags)
+    launch(from_flags(RunSettings, flags), flags)
 
 
 @click.command("re-execute")
 @click.argument("path", type=FOLDER, metavar="BUNDLE")
 @click.argument("instance_id", required=False)
 @click.option("--system", help="Only this system.")
-@click.option("--repos", type=FILE, help='A TOML table from "owner/name" to a local clone or a URL.')
+@repos_option
 @json_option
-def re_execute(
-    path: Path, instance_id: str | None, system: str | None, repos: Path | None, as_json: bool
-) -> None:
+def re_execute(path: Path, instance_id: str | None, system: str | None, as_json: bool, **flags: Any) -> None:
     """Run a bundle's tools again on its recorded replies, with no key, and show where a run diverges.
 
     It runs the bundle's tools, servers and plug-ins, so use it on bundles that you trust.
     """
-    from searchbench.bundles.bundle import chosen_systems
-    from searchbench.core.errors import InputError
+    from searchbench.api import rounds
     from searchbench.core.escaping import printable
     from searchbench.reports.wording import count
-    from searchbench.rounds.reexecution import rebuild, reexecute
-    from searchbench.snapshots.repositories import Repositories
 
-    bundle = given_bundle(path)
-    systems, skipped = {}, {}
-    for name in chosen_systems(bundle, system):
-        try:
-            systems[name] = rebuild(bundle, name)
-        except InputError as error:
-            skipped[name] = str(error)
-            warn(f"Skipped: {error}")
-    tasks = [bundle.task(instance_id)] if instance_id else list(bundle.tasks.values())
-    results = list(reexecute(bundle, tasks, systems, Repositories.from_file(repos)))
-    if not results:
-        raise InputError(f"{path}: no run can be re-executed")
-    diverged = [each for each in results if each]
+    with execution(flags) as how:
+        result = rounds.re_execute(given_bundle(path), instance_id, system, how)
     if as_json:
-        print_json({"runs": len(results), "diverged": diverged, "skipped": skipped})
+        print_json(result)
     else:
-        for each in diverged:
+        for each in result.diverged:
             place = f"the {each.part} of step {each.step}" if each.step else "the ending"
             head = f"{each.instance_id} {each.system} repeat {each.repeat}: {place} differs"
             click.echo(printable(f"{head}\n  recorded  {each.recorded}\n  now       {each.now}"))
-        click.echo(f"{count(len(results), 'run')} re-executed, {len(diverged)} diverged.")
-    if diverged:
+        click.echo(f"{count(result.runs, 'run')} re-executed, {len(result.diverged)} diverged.")
+    if result.diverged:
         raise click.exceptions.Exit(1)

@@ -25,7 +25,7 @@ def score(
 
     Given a bundle, it writes a new one under --scorer, or with the corrected gold in --tasks.
     """
-    from searchbench.api.rescoring import rescore_bundle
+    from searchbench.api.bundles import rescore_bundle
     from searchbench.api.scoring import score_predictions
 
     shared = {"graph": not no_graph, **{name: flags[name] for name in ("scorer", "only", "limit", "out")}}

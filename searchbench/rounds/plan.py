@@ -1,15 +1,19 @@
-"""A round with everything resolved, and how it is read from a round file or flags."""
+"""The settings of a round, and the plan that they resolve to."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from searchbench.bundles.manifest import Manifest
 from searchbench.core.errors import InputError
+from searchbench.core.folders import Place
 from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.index.linker import builder_version
-from searchbench.inputs.settings import Table
+from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.rounds.fairness import fairness_warnings
+from searchbench.rounds.ledger import SpendLimit
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.registry import SHARED_KEYS, find_system
@@ -35,6 +39,8 @@ class Plan:
     parent: dict[str, str] | None = None
     lineage: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
+    """Shown before the plan runs. Unlike warnings, they are not recorded."""
     details: dict[str, Any] = field(default_factory=dict)
 
     def manifest(self) -> Manifest:
@@ -53,109 +59,123 @@ class Plan:
             details=self.details,
         )
 
+    def check(self, limit: SpendLimit) -> None:
+        """Raise now what would stop every run of a system, such as a missing key."""
+        self.check_prices(limit)
+        for spec in self.systems.values():
+            spec.check()
 
-@dataclass(frozen=True)
-class Settings:
-    """A round file with flags on top. Each value keeps its table, which its paths are relative to."""
+    def check_prices(self, limit: SpendLimit) -> None:
+        """Refuse a limit on cost for a model with no prices, which would never reach it."""
+        for name, spec in self.systems.items():
+            if limit.cost_usd is not None and isinstance(spec, ModelSystem) and spec.model.prices is None:
+                raise InputError(
+                    f"--max-cost-usd needs the prices of {name}'s model, in dollars for a million tokens. "
+                    "Add prices = { input = ..., output = ... } to model."
+                )
 
-    file: Table
-    flags: dict[str, Any] = field(default_factory=dict)
 
-    def holder(self, key: str) -> Table:
-        """The table to read `key` from. A flag still sees the file's systems."""
-        if self.flags.get(key) is None:
+@dataclass(frozen=True, kw_only=True)
+class Settings(ABC):
+    """What a caller sets for any kind of round. A field that is None is read from `file`, under its name."""
+
+    file: Table = field(default_factory=lambda: Table({}))
+    tasks: Place | None = None
+    only: Place | None = None
+    limit: int | None = None
+    scorer: Place | None = None
+    repeats: int | None = None
+    timeout: float | None = None
+    out: Place | None = None
+    resume: bool = False
+
+    @abstractmethod
+    def plan(self) -> Plan: ...
+
+    def table_for(self, key: str) -> Table:
+        """Return the table that has the key. Its paths and its errors are relative to that table's file."""
+        if (given := getattr(self, key)) is None:
             return self.file
-        flag = self.flags[key]
-        return Table({**self.file.values, key: str(flag) if isinstance(flag, Path) else flag})
+        return Table({**self.file.values, key: str(given) if isinstance(given, Path) else given})
 
     def has(self, key: str) -> bool:
-        return key in self.holder(key).values
+        return key in self.table_for(key).values
+
+    def get(self, key: str, kind: Any, default: object = None) -> Any:
+        """Read a key as an annotation such as `Count` says."""
+        return self.table_for(key).value(key, kind) if self.has(key) else default
+
+    def error(self, key: str, message: str) -> InputError:
+        return self.table_for(key).error(key, message)
 
     def text(self, key: str) -> str:
         if not self.has(key):
             raise InputError(f"no {key} given. Pass --{key}, or set {key} in a round file.")
-        if not (text := self.holder(key).require(key, str)):
-            raise self.holder(key).error(key, f"{key} is empty")
+        if not (text := self.table_for(key).require(key, str)):
+            raise self.error(key, f"{key} is empty")
         return text
 
     def path(self, key: str) -> Path | None:
-        return self.holder(key).folder / self.text(key) if self.has(key) else None
+        return self.table_for(key).folder / self.text(key) if self.has(key) else None
 
-    def system(self, key: str) -> tuple[str, SystemSpec]:
+    def read_system(self, key: str) -> tuple[str, SystemSpec]:
         name = self.text(key)
-        table = self.file if name in self.file.table("systems").values else self.holder(key)
-        return find_system(name, table.child(table.values | self.told_to_systems()))
+        table = self.file if name in self.file.table("systems").values else self.table_for(key)
+        # A system ends before the timeout, and an agent's sandbox hides the files that hold gold.
+        places = {place: str(path.absolute()) for place in ("tasks", "out") if (path := self.path(place))}
+        timeout = self.get("timeout", Positive, DEFAULT_TIMEOUT)
+        return find_system(name, table.child(table.values | places | {"timeout": timeout}))
 
-    def told_to_systems(self) -> dict[str, Any]:
-        """A system ends before the timeout, and an agent's sandbox hides the files that hold gold."""
-        places = {key: str(path.absolute()) for key in ("tasks", "out") if (path := self.path(key))}
-        return places | {"timeout": self.timeout()}
-
-    def timeout(self) -> float:
-        return self.holder("timeout").positive("timeout", float, DEFAULT_TIMEOUT)
-
-    def tasks(self) -> tuple[str, list[Task]]:
-        """The task set's label, and its tasks."""
+    def read_tasks(self) -> tuple[str, list[Task]]:
+        """Return the task set's label, and its chosen tasks."""
         name, beside_file = self.text("tasks"), self.path("tasks")
         source = beside_file if beside_file and beside_file.exists() else name
-        return task_set_label(source), self.selected(load_tasks(source))
+        return task_set_label(source), self.select(load_tasks(source))
 
-    def selected(self, tasks: list[Task]) -> list[Task]:
-        return select_tasks(tasks, self.path("only"), self.holder("limit").positive("limit", int, None))
+    def select(self, tasks: list[Task]) -> list[Task]:
+        return select_tasks(tasks, self.path("only"), self.get("limit", Count))
 
-    def scorer(self) -> Scorer:
-        return load_scorer(self.holder("scorer").get("scorer", str, "default"), self.holder("scorer"))
-
-
-def make_plan(
-    kind: str,
-    settings: Settings,
-    systems: dict[str, SystemSpec],
-    comparisons: list[tuple[str, str]],
-    tasks: tuple[str, list[Task]] | None = None,
-) -> Plan:
-    task_set, chosen = tasks or settings.tasks()
-    if settings.flags.get("max_cost_usd") is not None:
-        _check_priced(systems)
-    if not settings.flags.get("dry_run"):
-        for spec in systems.values():
-            spec.check()
-    default_repeats = MODEL_REPEATS if any(spec.uses_model for spec in systems.values()) else 1
-    return Plan(
-        kind=kind,
-        task_set=task_set,
-        tasks=chosen,
-        systems=systems,
-        scorer=settings.scorer(),
-        comparisons=comparisons,
-        repeats=settings.holder("repeats").positive("repeats", int, default_repeats),
-        timeout=settings.timeout(),
-        warnings=fairness_warnings(systems),
-    )
+    def make_plan(
+        self, kind: str, systems: dict[str, SystemSpec], comparisons: list[tuple[str, str]]
+    ) -> Plan:
+        uses_model = any(spec.uses_model for spec in systems.values())
+        return Plan(
+            kind,
+            *self.read_tasks(),
+            systems=systems,
+            scorer=load_scorer(self.get("scorer", str, "default"), self.table_for("scorer")),
+            comparisons=comparisons,
+            repeats=self.get("repeats", Count, MODEL_REPEATS if uses_model else 1),
+            timeout=self.get("timeout", Positive, DEFAULT_TIMEOUT),
+            warnings=fairness_warnings(systems),
+        )
 
 
-def _check_priced(systems: dict[str, SystemSpec]) -> None:
-    """A limit on cost would never be reached by a model with no prices."""
-    for name, spec in systems.items():
-        if isinstance(spec, ModelSystem) and spec.model.prices is None:
-            raise InputError(
-                f"--max-cost-usd needs the prices of {name}'s model, in dollars for a million tokens. "
-                "Add prices = { input = ..., output = ... } to model."
-            )
+@dataclass(frozen=True, kw_only=True)
+class RunSettings(Settings):
+    system: Place | None = None
+
+    def plan(self) -> Plan:
+        self.file.allow(*PLAN_KEYS, "system")
+        return self.make_plan("run", dict([self.read_system("system")]), [])
 
 
-def plan_run(settings: Settings) -> Plan:
-    settings.file.allow(*PLAN_KEYS, "system")
-    return make_plan("run", settings, dict([settings.system("system")]), [])
+@dataclass(frozen=True, kw_only=True)
+class RoundSettings(Settings):
+    incumbent: Place | None = None
+    challenger: Place | None = None
+
+    def plan(self) -> Plan:
+        self.file.allow(*PLAN_KEYS, "incumbent", "challenger")
+        first, first_spec = self.read_incumbent()
+        second, second_spec = self.read_system("challenger")
+        second = unused_name(second, [first])
+        return self.make_plan("round", {first: first_spec, second: second_spec}, [(first, second)])
+
+    def read_incumbent(self) -> tuple[str, SystemSpec]:
+        return self.read_system("incumbent")
 
 
-def plan_round(
-    settings: Settings,
-    incumbent: tuple[str, SystemSpec] | None = None,
-    tasks: tuple[str, list[Task]] | None = None,
-) -> Plan:
-    settings.file.allow(*PLAN_KEYS, "incumbent", "challenger")
-    first, first_spec = incumbent or settings.system("incumbent")
-    second, second_spec = settings.system("challenger")
-    second = f"{second}-2" if second == first else second
-    return make_plan("round", settings, {first: first_spec, second: second_spec}, [(first, second)], tasks)
+def unused_name(name: str, taken: list[str]) -> str:
+    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
+    return next(each for each in (name, *numbered) if each not in taken)

@@ -4,11 +4,10 @@ from pathlib import Path
 import pytest
 
 from searchbench.bundles.bundle import open_bundle
-from searchbench.experiments.ladder import plan_ladder
+from searchbench.experiments.ladder import LadderSettings
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import find_policy
 from searchbench.reports.findings.ladder import ladder_findings
-from searchbench.rounds.plan import Settings
 
 from support import cli, write_files, write_jsonl
 
@@ -40,7 +39,7 @@ anchor = { use = "parts.py:Always", path = "shop/tax.py" }
 
 
 def systems(shop, **flags):
-    return plan_ladder(Settings(Table({}), {"tasks": shop.tasks, **flags})).manifest().systems
+    return LadderSettings(tasks=shop.tasks, **flags).plan().manifest().systems
 
 
 def shipped(name):

@@ -11,9 +11,9 @@ from searchbench.experiments.changes import with_changes
 from searchbench.experiments.tuning.sharing import SweptPolicy
 from searchbench.experiments.tuning.space import draw_settings, read_axes
 from searchbench.experiments.tuning.splits import split_tasks
+from searchbench.experiments.tuning.sweep import SweepSettings
 from searchbench.inputs.settings import Table, read_table
 from searchbench.policy.spec import find_policy
-from searchbench.rounds.plan import Settings
 from searchbench.systems.policy_system import PolicySystem
 
 from support import SHOP_BUGS, SHOP_FILES, cli, index_of, write_files, write_jsonl
@@ -33,10 +33,6 @@ class Knows:
             raise ValueError("no")
         return [Candidate("shop/money.py" if self.word in query.split() else "shop/tax.py", 1.0, "knows")]
 """
-
-
-def setting(**flags):
-    return Settings(Table({}), flags)
 
 
 def prepare(shop, train, validation, transfer):
@@ -134,7 +130,7 @@ def test_shared_work_gives_the_traces_that_each_setting_gives_alone(base):
         'stopping={use="fixed-steps",steps=2},"score-margin",{use="fixed-steps",steps=50},{use="fixed-steps",steps=1}',
     )
     policy = find_policy(base, Table({}))
-    drawn = draw_settings(read_axes(setting(vary=vary)), policy, None, 0)
+    drawn = draw_settings(read_axes(Table({}), vary), policy, None, 0)
     index, seen = index_of(SHOP_FILES), set()
     for issue, _, _ in SHOP_BUGS.values():
         for changed in (with_changes(policy, changes) for changes in drawn):
@@ -149,7 +145,7 @@ def test_shared_work_gives_the_traces_that_each_setting_gives_alone(base):
 
 def test_a_random_search_is_seeded_distinct_and_of_each_parameters_type():
     def drawn(seed, *vary, trials=30):
-        axes = read_axes(setting(vary=vary))
+        axes = read_axes(Table({}), vary)
         settings = draw_settings(axes, find_policy("bm25", Table({})), trials, seed)
         return [tuple(change.value for change in changes) for changes in settings]
 
@@ -174,25 +170,25 @@ def repositories(splits):
 
 
 def test_a_split_by_repository_keeps_each_whole_and_none_empty():
-    assert repositories(split_tasks(tasks_in(a=40, b=20, c=20, d=20), setting())) == [
+    assert repositories(split_tasks(tasks_in(a=40, b=20, c=20, d=20), SweepSettings())) == [
         ["a", "b"],
         ["c"],
         ["d"],
     ]
-    assert repositories(split_tasks(tasks_in(a=3, b=3, c=3), setting())) == [["a"], ["b"], ["c"]]
-    named = setting(transfer=["a"])
+    assert repositories(split_tasks(tasks_in(a=3, b=3, c=3), SweepSettings())) == [["a"], ["b"], ["c"]]
+    named = SweepSettings(transfer=["a"])
     assert repositories(split_tasks(tasks_in(a=40, b=20, c=5), named)) == [["b"], ["c"], ["a"]]
 
 
 def test_a_split_by_time_reads_zones_and_keeps_a_moment_together():
     times = ["2020-01-01", "2020-01-02T00:00:00Z", "2020-01-02T01:00:00+01:00", "2020-01-01T23:00:00-05:00"]
-    splits = split_tasks([Task(str(n), created_at=time) for n, time in enumerate(times)], setting())
+    splits = split_tasks([Task(str(n), created_at=time) for n, time in enumerate(times)], SweepSettings())
     ids = [[task.instance_id for task in part] for part in (splits.train, splits.validation, splits.transfer)]
     assert ids == [["0"], ["1", "2"], ["3"]]
     with pytest.raises(InputError, match="a0: a split by time needs created_at"):
-        split_tasks(tasks_in(a=5), setting())
+        split_tasks(tasks_in(a=5), SweepSettings())
     with pytest.raises(InputError, match="leave none for transfer"):
-        split_tasks(tasks_in(a=5, b=5), setting(split="repository"))
+        split_tasks(tasks_in(a=5, b=5), SweepSettings(split="repository"))
 
 
 @pytest.mark.parametrize(
@@ -239,6 +235,6 @@ def test_the_weights_inside_the_memory_anchor_can_be_varied():
     Path("memory.sqlite").touch()
     anchors = ["lexical", {"use": "memory", "store": "memory.sqlite"}]
     base = find_policy({"anchor": anchors}, Table({}))
-    axes = read_axes(setting(vary=("anchor.memory.weight=0.5", "anchor.recency=0,2")))
+    axes = read_axes(Table({}), ("anchor.memory.weight=0.5", "anchor.recency=0,2"))
     found = [with_changes(base, changes).anchors[1] for changes in draw_settings(axes, base, None, 0)]
     assert [(weight, part.arguments["recency"]) for part, weight in found] == [(0.5, 0), (0.5, 2)]

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import open_bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.task import Task
 from searchbench.core.trace import Answer, Sighting, Step, Trace, Usage
-from searchbench.reports.publish import publish
 from searchbench.scoring.scorer import load_scorer
 
 from support import cli

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import open_bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.graph import FileGraph
 from searchbench.core.task import Source, Task
 from searchbench.core.trace import Answer, Lead, Sighting, Step, Trace
-from searchbench.reports.publish import publish
 from searchbench.scoring.scorer import load_scorer
 
 GOLD, NEAR, TWO, FAR, ALONE = FILES = tuple(

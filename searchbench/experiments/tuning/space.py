@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,6 @@ from searchbench.core.errors import InputError
 from searchbench.experiments.changes import Change, flag_value, leaves, split_flag, with_changes
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import PolicySpec
-from searchbench.rounds.plan import Settings
 
 MOST_SETTINGS = 2000
 
@@ -33,11 +33,11 @@ class Axis:
         return Change(self.key, value, self.origin)
 
 
-def read_axes(settings: Settings) -> list[Axis]:
-    """A flag replaces the file's axis of the same key."""
-    in_file = leaves(settings.file.table("space").values, lambda t: bool({"min", "max", "use"} & t.keys()))
-    axes = {key: Axis(key, values, settings.file) for key, values in in_file}
-    for text in settings.flags.get("vary") or ():
+def read_axes(file: Table, vary: Sequence[str]) -> list[Axis]:
+    """Read the file's `[space]`, and texts such as `KEY=1,2`. A text replaces the file's axis of its key."""
+    in_file = leaves(file.table("space").values, lambda t: bool({"min", "max", "use"} & t.keys()))
+    axes = {key: Axis(key, values, file) for key, values in in_file}
+    for text in vary:
         key, values = split_flag("--vary", text)
         axes[key] = Axis(key, _flag_values(values), Table({}))
     for axis in axes.values():
@@ -66,7 +66,7 @@ def _check(axis: Axis) -> None:
 
 
 def draw_settings(axes: list[Axis], base: PolicySpec, trials: int | None, seed: int) -> list[list[Change]]:
-    """Every combination, or `trials` distinct ones at random."""
+    """Return every combination, or `trials` distinct ones at random."""
     ranges = [axis for axis in axes if isinstance(axis.values, dict)]
     if ranges and trials is None:
         word = ranges[0].key.rpartition(".")[2]
@@ -101,7 +101,7 @@ def _draw(axis: Axis, is_whole: bool, draw: random.Random) -> Any:
 
 
 def _takes_whole_numbers(axis: Axis, axes: list[Axis], base: PolicySpec) -> bool:
-    """`0..2` means fractions for a parameter that is read as a fraction anyway, such as a weight."""
+    """Whether to draw whole numbers. For a parameter such as a weight, even `0..2` means fractions."""
     assert isinstance(axis.values, dict)
     high = axis.values["max"]
     if isinstance(high, float) or isinstance(axis.values["min"], float):

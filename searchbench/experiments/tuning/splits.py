@@ -1,48 +1,50 @@
-"""Train, validation and transfer: by repository, so that none shares code, or by time."""
+"""Splits tasks into train, validation and transfer: by repository, so that they share no code, or by time."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.task import Task
+from searchbench.inputs.settings import Positive
 from searchbench.rounds.plan import Settings
 
 SPLITS = ("train", "validation", "transfer")
-WAYS = ("repository", "time")
+SplitBy = Literal["repository", "time"]
 
 _DEFAULT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Splits:
-    by: str
+    by: SplitBy
     train: list[Task]
     validation: list[Task]
     transfer: list[Task]
 
 
 def split_tasks(tasks: Sequence[Task], settings: Settings) -> Splits:
-    """By repository where there are at least three, unless `split` says otherwise."""
+    """Split by repository where there are at least three, unless `split` says otherwise."""
     sizes = Counter(task.repo for task in tasks)
-    by = settings.holder("split").choice("split", WAYS, WAYS[len(sizes) < len(SPLITS)])
+    by = settings.get("split", SplitBy, "time" if len(sizes) < len(SPLITS) else "repository")
     wanted = {name: _share_or_repositories(settings, name, sizes, by) for name in SPLITS[1:]}
     shares = {name: share for name, share in wanted.items() if isinstance(share, float)}
     if sum(shares.values()) >= 1:
-        raise settings.holder("transfer").error("transfer", "validation and transfer leave nothing for train")
+        raise settings.error("transfer", "validation and transfer leave nothing for train")
     if by == "time":
         place = _by_time(tasks, shares)
     else:
         named = [(repo, name) for name, repos in wanted.items() if isinstance(repos, tuple) for repo in repos]
         if len(dict(named)) < len(named):
-            raise settings.holder("transfer").error("transfer", "a repository can be in only one split")
+            raise settings.error("transfer", "a repository can be in only one split")
         of_repo = _by_repository(sizes, dict(named), shares)
         place = {task.instance_id: of_repo[task.repo] for task in tasks}
     parts = [[task for task in tasks if place[task.instance_id] == name] for name in SPLITS]
     for name, part in zip(SPLITS, parts, strict=True):
         if not part:
-            other = WAYS[by == WAYS[0]]
+            other = "repository" if by == "time" else "time"
             raise InputError(
                 f"split by {by}, {len(tasks)} tasks leave none for {name}. Add tasks, or try --split {other}."
             )
@@ -52,9 +54,9 @@ def split_tasks(tasks: Sequence[Task], settings: Settings) -> Splits:
 def _share_or_repositories(
     settings: Settings, name: str, sizes: Counter[str], by: str
 ) -> float | tuple[str, ...]:
-    table = settings.holder(name)
+    table = settings.table_for(name)
     if not isinstance(table.values.get(name), list):
-        return table.positive(name, float, _DEFAULT_SHARE)
+        return float(settings.get(name, Positive, _DEFAULT_SHARE))
     if by == "time":
         raise table.error(name, f"split by time, {name} must be a share such as {_DEFAULT_SHARE}")
     for repo in table.strings(name):
@@ -64,7 +66,7 @@ def _share_or_repositories(
 
 
 def _by_repository(sizes: Counter[str], named: dict[str, str], shares: dict[str, float]) -> dict[str, str]:
-    """Largest first, each to the split that lacks most tasks, but none is left empty if it can be helped."""
+    """Give each repository, largest first, to the split that lacks most tasks. Avoid empty splits."""
     free = sorted(sizes.keys() - named.keys(), key=lambda repo: (-sizes[repo], repo))
     total = sum(sizes[repo] for repo in free)
     lacking = {name: share * total for name, share in {"train": 1 - sum(shares.values()), **shares}.items()}
@@ -78,7 +80,7 @@ def _by_repository(sizes: Counter[str], named: dict[str, str], shares: dict[str,
 
 
 def _by_time(tasks: Sequence[Task], shares: dict[str, float]) -> dict[str, str]:
-    """The newest tasks are for transfer. Tasks of the same moment stay together."""
+    """Give the newest tasks to transfer. Tasks of the same moment stay together."""
     moments = {task.instance_id: _moment(task) for task in tasks}
     newest, held, starts = sorted(moments.values(), reverse=True), 0, {}
     for name in ("transfer", "validation") if tasks else ():

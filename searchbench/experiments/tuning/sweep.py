@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from searchbench.core.errors import InputError, unknown
+from searchbench.core.folders import Place
 from searchbench.experiments.changes import Change, with_changes
 from searchbench.experiments.tuning.sharing import SweptPolicy
 from searchbench.experiments.tuning.space import draw_settings, read_axes
-from searchbench.experiments.tuning.splits import SPLITS, Splits, split_tasks
-from searchbench.inputs.settings import Table
+from searchbench.experiments.tuning.splits import SPLITS, SplitBy, Splits, split_tasks
+from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.policy.spec import PolicySpec
-from searchbench.rounds.plan import PLAN_KEYS, Plan, Settings, make_plan
+from searchbench.rounds.plan import PLAN_KEYS, Plan, Settings
 from searchbench.scoring.gold import select_gold
 from searchbench.systems.policy_system import PolicySystem
 from searchbench.systems.system import SystemSpec
@@ -20,13 +21,13 @@ BASE = "base"
 DEFAULT_MAX_GAP = 0.1
 
 _WIDEST_GAP = 2.0
-"""That of two opposite scores. It stands in for `inf`, which JSON cannot hold."""
+"""The gap between two opposite scores. It replaces `inf`, which JSON cannot hold."""
 _KEYS = ("base", "space", "trials", "seed", "fit", "metric", "max_gap", "split", "validation", "transfer")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`plan` has only the base; `with_settings` adds the rest, once any weights are fitted."""
+    """A sweep before it runs. `plan` has only the base; `with_settings` adds the rest after any fit."""
 
     plan: Plan
     base: PolicySpec
@@ -60,38 +61,50 @@ class Sweep:
         )
 
 
-def read_sweep(settings: Settings) -> Sweep:
-    settings.file.allow(*PLAN_KEYS, *_KEYS)
-    settings = replace(settings, file=settings.file.child({"base": "default", **settings.file.values}))
-    name, base = settings.system("base")
-    if not isinstance(base, PolicySystem):
-        raise settings.holder("base").error("base", f"{name} is not a policy, and only policies are tuned")
-    fit, axes = settings.holder("fit").get("fit", bool, False), read_axes(settings)
-    if not axes and not fit:
-        raise InputError("nothing to tune. Pass --vary KEY=A,B or --fit, or a file with a [space] table.")
-    trials = settings.holder("trials").positive("trials", int, None)
-    drawn = draw_settings(axes, base.policy, trials, settings.holder("seed").get("seed", int, 0))
-    if fit and not _all_have_ranker(base.policy, drawn):
-        raise settings.holder("fit").error("fit", f"fit needs the anchor `ranker` in every setting of {name}")
-    plan = make_plan("sweep", settings, {BASE: SweptPolicy(base.policy)}, [])
-    metrics = (*plan.scorer.metrics, *dict(plan.scorer.custom))
-    metric = settings.holder("metric").get("metric", str, plan.scorer.primary)
-    if metric not in metrics:
-        raise settings.holder("metric").error(
-            "metric", f"scorer {plan.scorer.name}: {unknown('metric', metric, metrics)}"
-        )
-    splits = split_tasks(
-        [t for t in plan.tasks if select_gold(t, plan.scorer.rules.gold, None).grades], settings
-    )
-    details = {
-        "base": name,
-        "split": splits.by,
-        "splits": {split: [task.instance_id for task in getattr(splits, split)] for split in SPLITS},
-        "max_gap": min(settings.holder("max_gap").positive("max_gap", float, DEFAULT_MAX_GAP), _WIDEST_GAP),
-    }
-    scorer = replace(plan.scorer, primary=metric)
-    plan = replace(plan, tasks=[*splits.train, *splits.validation], scorer=scorer, details=details)
-    return Sweep(plan, base.policy, splits, drawn, fit)
+@dataclass(frozen=True, kw_only=True)
+class SweepSettings(Settings):
+    """The fields are the keys of a tune.toml. `vary` holds texts such as `KEY=1,2`, in place of `[space]`."""
+
+    base: Place | None = None
+    vary: Sequence[str] = ()
+    trials: int | None = None
+    seed: int | None = None
+    fit: bool | None = None
+    metric: str | None = None
+    split: SplitBy | None = None
+    validation: float | list[str] | None = None
+    transfer: float | list[str] | None = None
+    max_gap: float | None = None
+
+    def plan(self) -> Plan:
+        return self.sweep().with_settings()
+
+    def sweep(self) -> Sweep:
+        self.file.allow(*PLAN_KEYS, *_KEYS)
+        name, base = (self if self.has("base") else replace(self, base="default")).read_system("base")
+        if not isinstance(base, PolicySystem):
+            raise self.error("base", f"{name} is not a policy, and only policies are tuned")
+        fit, axes = self.get("fit", bool, False), read_axes(self.file, self.vary)
+        if not axes and not fit:
+            raise InputError("nothing to tune. Pass --vary KEY=A,B or --fit, or a file with a [space] table.")
+        drawn = draw_settings(axes, base.policy, self.get("trials", Count), self.get("seed", int, 0))
+        if fit and not _all_have_ranker(base.policy, drawn):
+            raise self.error("fit", f"fit needs the anchor `ranker` in every setting of {name}")
+        plan = self.make_plan("sweep", {BASE: SweptPolicy(base.policy)}, [])
+        metrics = (*plan.scorer.metrics, *dict(plan.scorer.custom))
+        if (metric := self.get("metric", str, plan.scorer.primary)) not in metrics:
+            raise self.error("metric", f"scorer {plan.scorer.name}: {unknown('metric', metric, metrics)}")
+        with_gold = [task for task in plan.tasks if select_gold(task, plan.scorer.rules.gold, None).grades]
+        splits = split_tasks(with_gold, self)
+        details = {
+            "base": name,
+            "split": splits.by,
+            "splits": {split: [task.instance_id for task in getattr(splits, split)] for split in SPLITS},
+            "max_gap": min(self.get("max_gap", Positive, DEFAULT_MAX_GAP), _WIDEST_GAP),
+        }
+        scorer = replace(plan.scorer, primary=metric)
+        plan = replace(plan, tasks=[*splits.train, *splits.validation], scorer=scorer, details=details)
+        return Sweep(plan, base.policy, splits, drawn, fit)
 
 
 def _fitted_changes(policy: PolicySpec, weights: Path) -> list[Change]:

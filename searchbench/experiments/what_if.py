@@ -1,13 +1,14 @@
-"""What if it had stopped? Stopping rules applied to a bundle's recorded traces, with no model."""
+"""Applies stopping rules to a bundle's recorded traces, with no model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
-from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.bundles.bundle import Bundle
 from searchbench.core.errors import InputError
+from searchbench.experiments.changes import flag_value
 from searchbench.experiments.cuts import Moment, cut_by, earliest_cut, moments
-from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.plugins import Part, Registry
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import STOPPING_RULES, find_policy
 from searchbench.policy.stopping import FirstToStop
@@ -24,7 +25,7 @@ USUAL_RULES = (
 
 
 def read_rules(written: Sequence[str], policies: Sequence[str] = ()) -> Rules:
-    """Rules as `name,argument=value`, and those of named policies. With neither, the usual ones."""
+    """Read rules written as `name,argument=value`, and those of policies. With neither, the usual ones."""
     rules: Rules = {text: [_part(text)] for text in written or (() if policies else USUAL_RULES)}
     return rules | {f"policy {name}": find_policy(name, Table({})).stopping for name in policies}
 
@@ -36,22 +37,56 @@ def _part(text: str) -> Part:
         name, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--stop {text}: expected NAME,ARGUMENT=VALUE, as in token-budget,tokens=4000")
-        arguments[name.strip()] = _value(value.strip())
-    return read_part("stopping", {**arguments, "use": use}, STOPPING_RULES, Table({}))
+        arguments[name.strip()] = flag_value(value.strip())
+    return Registry("stopping", STOPPING_RULES).read({**arguments, "use": use}, Table({}))
 
 
-def _value(text: str) -> object:
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return {"true": True, "false": False}.get(text, text)
+class Saving(TypedDict):
+    tokens: int
+    share: float
+
+
+Savings = dict[str, Saving | None]
+"""Under `evidence` and `billed`. None where that kind of token is not known for every run."""
+
+
+class LostHit(TypedDict):
+    """A run that was an exact hit, with the step where the rule cut it and its answer there."""
+
+    instance_id: str
+    repeat: int
+    step: int
+    first_file: str | None
+
+
+class RuleResult(TypedDict):
+    runs_cut: int
+    saved: Savings
+    hits: int
+    hits_lost: int
+    hits_gained: int
+    hits_lost_with_hindsight: int
+    lost: list[LostHit]
+
+
+class SystemResult(TypedDict):
+    runs: int
+    runs_without_steps: int
+    hits: int
+    has_frontier: bool
+    search_tokens: dict[str, int | None] | None
+    most_saved: dict[str, Savings]
+    """Under `on_hits` and `on_misses`: the most that a rule could save without losing a hit."""
+    rules: dict[str, RuleResult]
+
+
+class WhatIf(TypedDict):
+    systems: dict[str, SystemResult]
 
 
 @dataclass
 class _Tokens:
-    """`billed` is None once any run's is unknown, as a partial sum would pass for a whole one."""
+    """A sum over runs. `billed` is None once any run's is unknown, as a partial sum would mislead."""
 
     evidence: int = 0
     billed: int | None = 0
@@ -62,10 +97,10 @@ class _Tokens:
             before = (start.billed or 0) if start else 0
             self.billed = None if end.billed is None else self.billed + end.billed - before
 
-    def beside(self, whole: "_Tokens") -> dict[str, Any]:
+    def beside(self, whole: "_Tokens") -> Savings:
         pairs = {"evidence": (self.evidence, whole.evidence), "billed": (self.billed, whole.billed)}
         return {
-            measure: {"tokens": part, "share": part / total} if total and part is not None else None
+            measure: Saving(tokens=part, share=rounded(part / total)) if total and part is not None else None
             for measure, (part, total) in pairs.items()
         }
 
@@ -74,7 +109,7 @@ class _Tokens:
 class _Outcome:
     runs_cut: int = 0
     saved: _Tokens = field(default_factory=_Tokens)
-    lost: list[dict[str, Any]] = field(default_factory=list)
+    lost: list[LostHit] = field(default_factory=list)
     hits_gained: int = 0
     hits_lost_with_hindsight: int = 0
 
@@ -86,8 +121,10 @@ class _Outcome:
         self.hits_gained += not was_hit and cut.first_file in gold
         self.hits_lost_with_hindsight += was_hit and cut.first_file_with_hindsight not in gold
         if was_hit and cut.first_file not in gold:
-            where = {"instance_id": trace.instance_id, "repeat": trace.repeat, "step": cut.step}
-            self.lost.append({**where, "first_file": cut.first_file})
+            run_id, repeat = trace.instance_id, trace.repeat
+            self.lost.append(
+                LostHit(instance_id=run_id, repeat=repeat, step=cut.step, first_file=cut.first_file)
+            )
 
 
 class _System:
@@ -118,7 +155,7 @@ class _System:
             if cut:
                 self.outcomes[label].add(run, cut, search[-1])
 
-    def to_json(self) -> dict[str, Any]:
+    def result(self) -> SystemResult:
         return {
             "runs": self.runs,
             "runs_without_steps": self.without_steps,
@@ -144,9 +181,9 @@ class _System:
         }
 
 
-def what_if(bundle: Bundle, rules: Rules, system: str | None = None) -> dict[str, Any]:
-    """For each system and rule, the search tokens saved against the exact hits lost."""
-    systems = {name: _System(rules) for name in chosen_systems(bundle, system)}
+def try_rules(bundle: Bundle, rules: Rules, names: Sequence[str]) -> WhatIf:
+    """For each system and rule, count the search tokens saved against the exact hits lost."""
+    systems = {name: _System(rules) for name in names}
     for name, task in bundle.tasks.items():
         target = bundle.target(task)
         for trace in bundle.traces(name) if target.gold.grades else ():
@@ -154,4 +191,4 @@ def what_if(bundle: Bundle, rules: Rules, system: str | None = None) -> dict[str
                 systems[trace.system].add(Run(target, trace))
     if not any(each.runs for each in systems.values()):
         raise InputError(f"{bundle.path}: no run has both steps and gold, so there is nothing to cut")
-    return {"systems": rounded({name: each.to_json() for name, each in systems.items()})}
+    return {"systems": {name: each.result() for name, each in systems.items()}}

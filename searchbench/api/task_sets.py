@@ -1,18 +1,20 @@
-"""Mining a task set, from paths to tasks with an account of what was dropped."""
+"""Mines, checks and pins task sets."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import InputError, unknown
-from searchbench.mining.audit import strength
+from searchbench.core.folders import Place
+from searchbench.mining.audit import Audit, strength
 from searchbench.mining.clone import Clone, open_clone
 from searchbench.mining.fixes import AFTER_FIX, FROM_ISSUE, mine_fixes
 from searchbench.mining.harvest import Criteria, Harvest, harvest
+from searchbench.mining.pinning import pin_tasks, span_repositories
 from searchbench.mining.questions import (
     REMOVED_CODE,
     SYMBOL_USE,
@@ -21,7 +23,10 @@ from searchbench.mining.questions import (
     mine_removed_code,
     mine_symbol_uses,
 )
-from searchbench.tasks.saving import save_tasks
+from searchbench.scoring.scorer import load_scorer
+from searchbench.snapshots.repositories import Repositories
+from searchbench.tasks.loading import load_tasks
+from searchbench.tasks.saving import refuse_to_overwrite, save_tasks
 from searchbench.tasks.traits import NAMING_TAGS
 
 _EXCLUDABLE_TAGS = (*NAMING_TAGS, AFTER_FIX, FROM_ISSUE)
@@ -29,7 +34,7 @@ _EXCLUDABLE_TAGS = (*NAMING_TAGS, AFTER_FIX, FROM_ISSUE)
 
 @dataclass(frozen=True)
 class Mining:
-    """`disagreement` is the share of used symbols on which graph and text search differ, if asked."""
+    """The mined tasks. `disagreement` is the share of used symbols on which graph and text search differ."""
 
     clones: Sequence[Clone]
     harvests: dict[str, Harvest]
@@ -61,7 +66,7 @@ class Mining:
         }
 
 
-def open_clones(paths: Sequence[Path], revisions: Sequence[str], names: Sequence[str]) -> list[Clone]:
+def _open_clones(paths: Sequence[Path], revisions: Sequence[str], names: Sequence[str]) -> list[Clone]:
     for flag, values in (("--rev", revisions), ("--name", names)):
         if values and len(values) != len(paths):
             raise InputError(f"give {flag} once for each --repo, in the same order")
@@ -72,7 +77,15 @@ def open_clones(paths: Sequence[Path], revisions: Sequence[str], names: Sequence
     return clones
 
 
-def mine(clones: Sequence[Clone], kinds: Sequence[str], criteria: Criteria) -> Mining:
+def mine(
+    repos: Sequence[Path],
+    revisions: Sequence[str],
+    names: Sequence[str],
+    kinds: Sequence[str],
+    criteria: Criteria,
+) -> Mining:
+    """Make tasks from the history of clones. `revisions` and `names` are empty, or have one for each."""
+    clones = _open_clones(repos, revisions, names)
     _check(criteria)
     harvests, disagreement = {}, None
     if "fix" in kinds:
@@ -97,3 +110,26 @@ def _check(criteria: Criteria) -> None:
     for tag in criteria.exclude_tags:
         if tag not in _EXCLUDABLE_TAGS:
             raise InputError(unknown("tag", tag, _EXCLUDABLE_TAGS))
+
+
+def check_tasks(
+    tasks: Place,
+    *,
+    against: Sequence[str],
+    only: Path | None,
+    limit: int | None,
+    scorer: str,
+    repositories: Repositories | None,
+    progress: Callable[[int, int], None],
+) -> dict[str, Any]:
+    """Find missing commits and gold, leaks and duplicates. With no `repositories`, check only the file."""
+    loaded = load_tasks(tasks, only=only, limit=limit)
+    audit = Audit(load_scorer(scorer).rules.gold, repositories, {name: load_tasks(name) for name in against})
+    return audit.report(span_repositories(loaded, repositories) if repositories else loaded, progress)
+
+
+def pin(tasks: Place, out: Path, repos: Path | None) -> int:
+    """Write a task set with a full commit id for each repository, and return the number of tasks."""
+    refuse_to_overwrite(out)
+    save_tasks(out, pinned := pin_tasks(load_tasks(tasks), Repositories.from_file(repos)))
+    return len(pinned)

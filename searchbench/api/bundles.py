@@ -1,0 +1,122 @@
+"""Finishes a bundle, and makes new bundles and reports from finished ones. It needs no repository."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import orjson
+
+from searchbench.bundles.bundle import SUMS, Bundle, chosen_systems, link_name
+from searchbench.bundles.destinations import check_destination
+from searchbench.bundles.integrity import file_hashes, sums_text
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.errors import InputError
+from searchbench.core.folders import Place, write_atomically
+from searchbench.core.trace import Step, Trace
+from searchbench.reports.charts.canvas import Chart
+from searchbench.reports.page.document import MARK, report_page
+from searchbench.rounds.continuation import parent_link, recorded_scorer
+from searchbench.scoring.scorer import Scorer, load_scorer
+from searchbench.tasks.corrections import with_corrected_gold
+from searchbench.tasks.loading import select_tasks, task_set_label
+
+_LEFT_OUT = "[This copy of the bundle leaves out tool output.]"
+_HEAD_BYTES = 400
+
+
+def publish(writer: BundleWriter, scorer: Scorer) -> Bundle:
+    """Score the traces, write the report and mark the bundle complete."""
+    bundle = writer.score(scorer)
+    writer.write("report.html", report_page(bundle))
+    writer.seal()
+    return bundle
+
+
+def rescore_bundle(
+    source: Bundle,
+    *,
+    scorer: Place | None = None,
+    tasks: Place | None = None,
+    graph: bool = True,
+    outputs: bool = True,
+    only: Place | None = None,
+    limit: int | None = None,
+    out: Place | None = None,
+) -> Bundle:
+    """Score a bundle again, as a new one: under another `scorer`, or with the corrected gold in `tasks`.
+
+    With `outputs` false, the new bundle leaves out what the tools printed. No score depends on it.
+    """
+    bundle = source.path
+    if source.read(SUMS) != sums_text(file_hashes(source.path)):
+        raise InputError(f"{bundle} has changed since it was made. See: searchbench verify {bundle}")
+    chosen_scorer = load_scorer(str(scorer)) if scorer else recorded_scorer(source)
+    chosen = select_tasks(list(source.tasks.values()), Path(only) if only else None, limit)
+    origin: dict[str, object] = {**parent_link(source), "scorer": source.scorer.name}
+    if tasks:
+        corrected = with_corrected_gold(chosen, tasks)
+        changed = [new.instance_id for old, new in zip(chosen, corrected, strict=True) if new != old]
+        chosen, origin = corrected, {**origin, "gold": task_set_label(tasks), "corrected": changed}
+    manifest = replace(
+        source.manifest,
+        scorer=chosen_scorer.describe(),
+        graph_builder=source.manifest.graph_builder if graph else None,
+        details={**source.manifest.details, "rescored_from": origin},
+    )
+    with BundleWriter(Path(out) if out else None) as writer:
+        ids = [task.instance_id for task in chosen]
+        _copy_runs(source, writer, ids, bool(manifest.graph_builder), outputs)
+        writer.describe(manifest, chosen)
+        return publish(writer, chosen_scorer)
+
+
+def _copy_runs(
+    source: Bundle, writer: BundleWriter, ids: Sequence[str], with_graphs: bool, with_outputs: bool
+) -> None:
+    for instance_id in ids:
+        for trace in source.traces(instance_id):
+            writer.add_trace(trace if with_outputs else _without_outputs(trace))
+        if with_graphs and (spans := source.graph(instance_id)[1]) is not None:
+            name = orjson.loads(source.read(link_name(instance_id)))["graph"]
+            writer.add_graph(instance_id, source.read(f"graphs/{name}"), spans)
+    kept = {*ids, None}
+    for row in source.timings:
+        if row.get("instance_id") in kept:
+            writer.add_timing(row)
+
+
+def _without_outputs(trace: Trace) -> Trace:
+    events = (replace(e, output=_LEFT_OUT) if isinstance(e, Step) and e.output else e for e in trace.events)
+    return replace(trace, events=tuple(events))
+
+
+def write_page(
+    bundle: Bundle, out: Path | None = None, systems: Sequence[str] = (), only: Path | None = None
+) -> Path:
+    """Write the HTML report, by default beside the bundle. `only` is a file of the ids to replay."""
+    chosen_systems(bundle, *systems)
+    folder = bundle.path.resolve() if bundle.path.name in ("", "..") else bundle.path
+    out = out or folder.with_name(f"{folder.name}-report.html")
+    _check_replaceable(out, MARK)
+    tasks = [task.instance_id for task in select_tasks(list(bundle.tasks.values()), only, None)]
+    write_atomically(out, report_page(bundle, systems, tasks if only else None))
+    return out
+
+
+def write_charts(drawn: Mapping[Path, Chart]) -> None:
+    for path in drawn:
+        _check_replaceable(path, b'<svg class="chart"')
+    for path, chart in drawn.items():
+        write_atomically(path, chart.document().encode())
+
+
+def _check_replaceable(path: Path, mark: bytes) -> None:
+    """Refuse to replace anything but an earlier report, which has `mark` near its start."""
+    check_destination(path)
+    if path.is_file():
+        with path.open("rb") as stream:
+            head = stream.read(_HEAD_BYTES)
+        if not head or mark in head:
+            return
+    if path.exists():
+        raise InputError(f"{path} exists and is not a SearchBench report. Remove it, or write elsewhere.")

@@ -1,0 +1,59 @@
+"""The files that tuning writes: the policy, its fitted weights and the transfer round."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+import tomli_w
+
+from searchbench.core.errors import InputError
+from searchbench.core.folders import write_atomically
+from searchbench.experiments.changes import policy_table
+from searchbench.experiments.tuning.sweep import Sweep
+from searchbench.policy.spec import PolicySpec
+from searchbench.rounds.runner import Execution
+
+
+def transfer_folder(sweep: Path) -> Path:
+    return Path(f"{sweep if sweep.name else sweep.resolve()}-transfer")
+
+
+def weights_file(policy: Path) -> Path:
+    return policy.with_suffix(".weights.json")
+
+
+def policy_file(given: Path | None, resume: bool) -> Path:
+    def needed(policy: Path) -> list[Path]:
+        return [policy] if resume else [policy, weights_file(policy)]
+
+    if given:
+        refuse_if_taken("--save", *needed(given))
+        return given
+    names = (Path("tuned.toml" if number == 1 else f"tuned-{number}.toml") for number in count(1))
+    return next(name for name in names if not any(path.exists() for path in needed(name)))
+
+
+def refuse_if_taken(flag: str, *paths: Path) -> None:
+    for path in paths:
+        if path.is_file() or (path.is_dir() and any(path.iterdir())):
+            raise InputError(
+                f"{path} exists and is kept. Choose another {flag}, or --resume a broken attempt."
+            )
+
+
+def fitted_weights(sweep: Sweep, execution: Execution, file: Path, resume: bool) -> Path:
+    from searchbench.experiments.fitting import fit_ranker
+
+    if not (resume and file.exists()):
+        execution.warn(f"Fitting the ranker on {len(sweep.splits.train):,} train tasks.")
+        workers = execution.workers or os.cpu_count() or 1
+        write_atomically(
+            file, fit_ranker(sweep.splits.train, execution.repositories, workers=workers).to_json()
+        )
+    return file
+
+
+def write_policy(file: Path, policy: PolicySpec, description: str) -> None:
+    """Write the whole policy, with no `extends`, so that a later change to its base does not change it."""
+    table = policy_table(policy, lambda path: Path(os.path.relpath(path, file.resolve().parent)).as_posix())
+    write_atomically(file, tomli_w.dumps({"description": description, **table}).encode())
