@@ -1,12 +1,12 @@
 """Sends one request through either SDK and gives each failure a status. The SDKs retry and back off."""
 
-import json
 import re
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from searchbench.core.errors import RunFailure
+from searchbench.inputs.lenient_json import parse_json
 from searchbench.models.messages import ContextOverflow, Reply
 from searchbench.sandbox.secrets import without_secrets
 
@@ -28,7 +28,6 @@ def request(sdk: ModuleType, key_env: str, send: Callable[[], Any], read: Callab
         cause = without_secrets(str(error.__cause__ or error), key_env)
         raise RunFailure("infrastructure", f"no reply from the model's server: {cause}") from None
     try:
-        # Half a surrogate pair is valid in JSON, but could be neither sent back nor recorded.
-        return read(json.loads(json.dumps(json.loads(body), ensure_ascii=False).encode(errors="replace")))
+        return read(parse_json(body))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise RunFailure("model-error", f"the model's server sent no usable reply: {body[:300]}") from None
