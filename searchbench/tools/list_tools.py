@@ -11,8 +11,8 @@ from searchbench.tools.tool import Tool
 
 
 def list_tools(sets: Sequence[ToolSet]) -> tuple[list[Tool], str]:
-    """The tools, already closed, and what the sets add to the preamble. Servers start on an empty folder."""
+    """List the tools, already closed, and what they add to the preamble. Servers start on an empty folder."""
     with tempfile.TemporaryDirectory() as empty, Index(FolderSnapshot("empty", Path(empty))) as index:
-        bench = Workbench(index, rehearsal=True)
+        bench = Workbench(index, schemas_only=True)
         with open_tool_sets(sets, bench) as tools:
             return tools, "\n\n".join(bench.guidance)

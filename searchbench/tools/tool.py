@@ -21,7 +21,7 @@ class ToolError(Exception):
 
 @dataclass(frozen=True)
 class ToolResult:
-    """`stop` is a reason to make the next turn the last."""
+    """What a call gave. `stop` is a reason to make the next turn the last."""
 
     text: str
     sightings: tuple[Sighting, ...] = ()
@@ -36,7 +36,7 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Tool:
-    """`parameters` is a JSON schema."""
+    """A function that a model can call. `parameters` is a JSON schema."""
 
     name: str
     description: str
@@ -54,12 +54,12 @@ class Tool:
 
 
 def schema_tokens(tools: Sequence[Tool]) -> int:
-    """What offering the tools adds to every request, by the evidence counter."""
+    """Count the tokens that offering the tools adds to every request."""
     return sum(count_tokens(orjson.dumps(tool.schema()).decode()) for tool in tools)
 
 
 def tool(function: Callable[..., ToolResult], description: str | None = None) -> Tool:
-    """A function as a tool: its name, its docstring, and a schema from its annotations, which are checked."""
+    """Make a tool of a function, from its name, docstring and annotations. Arguments are checked."""
     parameters = inspect.signature(function, eval_str=True).parameters
     properties = {name: _schema(parameter.annotation) for name, parameter in parameters.items()}
     required = [name for name, parameter in parameters.items() if parameter.default is parameter.empty]

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 
 from searchbench.core.tokens import count_tokens
 from searchbench.inputs.settings import Table
-from searchbench.tools.mcp.live import LiveTools
+from searchbench.tools.mcp.serving import LiveTools
 from searchbench.tools.sets import read_tool_sets
 
 from support import PROJECT, cli, write_files

@@ -46,6 +46,6 @@ def citations_in(answer: str, index: Index, sightings: Iterable[Sighting]) -> li
 
 
 def _file_meant(path: str, index: Index) -> str:
-    """Prose often shortens a path. That counts where only one file ends so."""
+    """Complete a shortened path, if only one file ends with it."""
     endings = [] if path in index.facts else [f for f in index.files if f.endswith((f"/{path}", f":{path}"))]
     return endings[0] if len(endings) == 1 else path

@@ -1,4 +1,4 @@
-"""From the names that a model writes to the files and definitions of a snapshot."""
+"""Finds the files and definitions that a model names."""
 
 from searchbench.core.errors import suggestion
 from searchbench.core.paths import WORKSPACE, FileNames, likely_meant
@@ -18,7 +18,7 @@ def file_names(index: Index) -> FileNames:
 
 
 def place_named(index: Index, text: str) -> Location:
-    """`path`, `path:10-20` or `path:Class.method`, checked. A method may be named without its class."""
+    """Find `path`, `path:10-20` or `path:Class.method`. A method may be named without its class."""
     place = file_names(index).location(text)
     if place.path not in index.facts:
         meant = likely_meant(place.path, index.files)

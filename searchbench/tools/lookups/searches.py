@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
@@ -23,19 +23,28 @@ _MOST_REPEATS = 100_000
 _LONGEST_WAIT = 7 * 86_400.0
 
 
+class Change(NamedTuple):
+    """A commit that matched. `files` has each file's matching lines, or none if the message matched."""
+
+    commit: str
+    date: str
+    subject: str
+    files: dict[str, list[str]]
+
+
 def deadline_after(seconds: float) -> float:
     return time.monotonic() + min(seconds, _LONGEST_WAIT)
 
 
 def seconds_left(deadline: float) -> float:
-    """Raises TimeoutError if there are none."""
+    """Give the time left, or raise TimeoutError if there is none."""
     if (left := deadline - time.monotonic()) <= 0:
         raise TimeoutError
     return left
 
 
 def matching_paths(index: Index, pattern: str, deadline: float) -> list[str]:
-    """By a pattern as in .gitignore. With several repositories it may start with `owner/repo:`."""
+    """List the files that match a .gitignore pattern. With several repositories, `owner/repo:` may lead."""
     repo, _, glob = pattern.rpartition(":")
     try:
         # pathspec's own matching has no time limit, and backtracks without end on many wildcards.
@@ -55,7 +64,7 @@ def matching_paths(index: Index, pattern: str, deadline: float) -> list[str]:
 
 
 def keyword_hits(index: Index, query: str, most: int) -> list[Hit]:
-    """The best definition, or else the top, of each of the best files by BM25."""
+    """Rank files by BM25, and give the best definition of each, or else its first line."""
     hits = []
     for number in best_positions(index.text.file_scores(query), most):
         best = next((each for each, _ in index.text.ranked_definitions(query, number)), None)
@@ -64,7 +73,7 @@ def keyword_hits(index: Index, query: str, most: int) -> list[Hit]:
 
 
 def regex_hits(index: Index, pattern: str, paths: str, deadline: float) -> Iterator[Hit]:
-    """Each line on which a match starts. `^` and `$` match at every line."""
+    """Find each line on which a match starts. `^` and `$` match at every line."""
     compiled = _compiled(pattern)
     for file in matching_paths(index, paths, deadline):
         text, line, counted, reported = index.read(file), 1, 0, 0
@@ -94,18 +103,13 @@ def _compiled(pattern: str) -> Any:
         raise ToolError(f"not a regular expression: {error}") from error
 
 
-def changes(index: Index, text: str, in_diffs: bool, deadline: float) -> tuple[list[dict[str, Any]], bool]:
-    """Commits whose message holds the text, or whose diff adds or removes it; and whether that is all."""
+def changes(index: Index, text: str, in_diffs: bool, deadline: float) -> tuple[list[Change], bool]:
+    """Find commits with the text in their message or diff. Also say whether all history was searched."""
     if not text.strip() or "\0" in text or len(text) > _LONGEST_PATTERN:
         raise ToolError("give a short text to look for")
     found, is_whole = search_log(index.snapshot, text, in_diffs, deadline)
+    days = [datetime.fromtimestamp(each.time, UTC).date().isoformat() for each in found]
     rows = [
-        {
-            "commit": change.commit[:10],
-            "date": datetime.fromtimestamp(change.time, UTC).date().isoformat(),
-            "subject": change.subject,
-            "files": change.files if in_diffs else list(change.files),
-        }
-        for change in found
+        Change(each.commit[:10], day, each.subject, each.files) for each, day in zip(found, days, strict=True)
     ]
     return rows, is_whole

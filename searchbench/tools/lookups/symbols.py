@@ -11,7 +11,7 @@ _FILES_SEARCHED = 30
 
 
 def find_symbols(index: Index, query: str) -> list[tuple[str, Definition]]:
-    """Exact names, then names that hold the query, then definitions that share its words."""
+    """Find exact names, then names that hold the query, then definitions that share its words."""
     wanted, is_source = query.strip().lower(), index.graph.is_source
     named = [
         ((not f".{name}".endswith(f".{wanted}"), not is_source[number], len(name)), file, definition)
@@ -32,7 +32,7 @@ def find_symbols(index: Index, query: str) -> list[tuple[str, Definition]]:
 
 
 def definitions_named(index: Index, name: str) -> list[tuple[str, Definition]]:
-    """By the whole name, or by its last parts: `total` names `Cart.total`."""
+    """Find definitions by their whole name or its last parts: `total` names `Cart.total`."""
     return [
         (file, definition)
         for file in index.files
@@ -42,13 +42,13 @@ def definitions_named(index: Index, name: str) -> list[tuple[str, Definition]]:
 
 
 def places_meant(index: Index, symbol: str) -> list[Location]:
-    """Every definition of that name, or else the one file or `path:Name`."""
+    """Find every definition of that name, or else the one file or `path:Name`."""
     named = [Location(file, definition.name) for file, definition in definitions_named(index, symbol)]
     return named or [place_named(index, symbol)]
 
 
 def edges_into(index: Index, place: Location) -> list[Edge]:
-    """From outside the place, and from source files first. A class takes in the edges to its members."""
+    """List the uses of a place from outside it, source files first. Uses of a class's members count."""
     graph = index.graph
     files = [place.path, *graph.neighbours(place.path)]
     files.sort(key=lambda file: not graph.is_source[graph.position[file]])

@@ -19,7 +19,7 @@ _MOST_PAGES = 100
 
 
 class Connection:
-    """Use `connect`. `tools` are the server's own descriptions of them."""
+    """One server, opened by `connect`. `tools` holds the server's descriptions of its tools."""
 
     def __init__(self, server: ServerConfig, places: Mapping[str, str]) -> None:
         self.name = server.name
@@ -114,7 +114,7 @@ class Connection:
 
 @contextmanager
 def connect(server: ServerConfig, places: Mapping[str, str]) -> Iterator[Connection]:
-    """`places` fill the placeholders, and must hold `workspace` and `scratch`."""
+    """Start a server. `places` fill the placeholders, and must hold `workspace` and `scratch`."""
     with ExitStack() as stack:
         connection = Connection(server, places)
         connection.start(stack)
@@ -122,7 +122,7 @@ def connect(server: ServerConfig, places: Mapping[str, str]) -> Iterator[Connect
 
 
 def _close(session: Any) -> None:
-    # How a server takes its leave has no bearing on the run, and must not hide the run's own failure.
+    # An error while a server closes does not affect the run, and must not hide the run's own failure.
     with suppress(Exception):
         session.__exit__(None, None, None)
 

@@ -1,4 +1,4 @@
-"""The usual `mcpServers` JSON."""
+"""Reads the `mcpServers` JSON file that most MCP clients use."""
 
 import json
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class ServerConfig:
 
 
 def read_servers(path: Path, names: Sequence[str] = ()) -> tuple[ServerConfig, ...]:
-    """Those named, or all that are not disabled. Keys that belong to other clients are ignored."""
+    """Read the named servers, or all that are not disabled. Other clients' keys are ignored."""
     try:
         document = json.loads(read_text(path))
     except json.JSONDecodeError as error:

@@ -1,7 +1,13 @@
-"""Running a script in pydantic-monty, within limits."""
+"""Runs a script in pydantic-monty, within limits."""
 
+import os
+import select
+import signal
+import socket
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,23 +15,24 @@ from typing import Any
 from searchbench.core.errors import import_extra
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Count, Positive
 from searchbench.tools.lookups.searches import deadline_after
 from searchbench.tools.scripts.host import Host
 from searchbench.tools.scripts.outputs import Outputs, as_json
-from searchbench.tools.scripts.watchdog import killed_at
 from searchbench.tools.tool import ToolError
 
 _LONGEST_ERROR = 600
+_DONE = b"\0"
 
 
 @dataclass(frozen=True)
 class ScriptLimits:
     """`seconds` includes the time in searches. `output_bytes` bounds the return value as JSON."""
 
-    seconds: float = 30.0
-    memory_mb: int = 256
-    calls: int = 10_000
-    output_bytes: int = 8_000
+    seconds: Positive = 30.0
+    memory_mb: Count = 256
+    calls: Count = 10_000
+    output_bytes: Count = 8_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Evaluation:
 
 
 def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None = None) -> Evaluation:
-    """Raises ToolError if the script fails or passes a limit. With no folder it can write nothing."""
+    """Run a script. Raises ToolError if it fails or passes a limit. With no folder it can write nothing."""
     monty = import_extra("pydantic_monty", "scripts")
     # Indexing is not the script's time.
     _ = index.graph, index.text if "keywords" in code else None
@@ -73,7 +80,7 @@ def evaluate(code: str, index: Index, limits: ScriptLimits, folder: Path | None 
 
 
 def _cause(error: Any) -> str:
-    """With the script's line, where it has one."""
+    """Describe an error, with the script's line if it has one."""
     frames = error.traceback() if hasattr(error, "traceback") else None
     return f"line {frames[-1].line}: {error.display('type-msg')}" if frames else str(error)
 
@@ -90,7 +97,7 @@ def _search(name: str, function: Callable[..., object], calls: list[str]) -> Cal
 
 
 def _catchable(function: Callable[..., object]) -> Callable[..., object]:
-    """A script can name only the built-in exceptions."""
+    """Turn ToolError into ValueError, as a script can catch only built-in exceptions."""
 
     def call(*arguments: Any, **keywords: Any) -> object:
         try:
@@ -99,3 +106,38 @@ def _catchable(function: Callable[..., object]) -> Callable[..., object]:
             raise ValueError(str(error)) from None
 
     return call
+
+
+@contextmanager
+def killed_at(deadline: float, pid: int) -> Iterator[None]:
+    """Kill a process at the deadline, or at Ctrl-C, which is then raised even if the script caught it.
+
+    The sandbox cannot do this itself: its clock stops during a host call, and it ignores Ctrl-C.
+    """
+    interrupted = threading.Event()
+
+    def watch() -> None:
+        while select.select([inbox], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if (byte := inbox.recv(1)) == _DONE:
+                return
+            if byte[0] == signal.SIGINT:
+                interrupted.set()
+                break
+        with suppress(ProcessLookupError):
+            os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    inbox, outbox = socket.socketpair()
+    with inbox, outbox, ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            # Python's handler cannot run while the main thread waits for the sandbox, but this is written.
+            outbox.setblocking(False)
+            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(outbox.fileno()))
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            outbox.send(_DONE)
+            watcher.join()
+            if interrupted.is_set():
+                raise KeyboardInterrupt

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
 
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
@@ -28,7 +27,7 @@ FUNCTIONS = (
 _MOST_HITS = 100_000
 _KEYWORD_FILES = 50
 
-Rows = list[dict[str, Any]]
+Rows = list[dict[str, object]]
 
 
 class Host:
@@ -83,7 +82,7 @@ class Host:
         found, is_whole = changes(self._index, text, in_diffs, self._deadline)
         if not is_whole:
             raise ToolError("too much history matches, or it took too long. Use a more specific text.")
-        return found
+        return [{**each._asdict(), "files": each.files if in_diffs else list(each.files)} for each in found]
 
     def _import_edges(self, path: str, side: int) -> list[tuple[str, str]]:
         graph = self._index.graph
@@ -94,7 +93,7 @@ class Host:
         return [(edge.source, edge.target) for edge in edges]
 
     def _rows(self, hits: Iterable[Hit]) -> Rows:
-        rows = []
+        rows: Rows = []
         for file, line, _ in islice(hits, _MOST_HITS + 1):
             seconds_left(self._deadline)
             self.seen[file].add((line, line))

@@ -25,7 +25,7 @@ _FETCHES = re.compile(r"url\((?!#)|image|\\", re.IGNORECASE)
 
 
 class Outputs:
-    """A script may replace its own files, and no others."""
+    """Writes a script's files. It may replace its own files and no others."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -71,7 +71,7 @@ def _as_csv(rows: Any) -> bytes:
 
 
 def _as_svg(markup: object) -> bytes:
-    """Only shapes and text, as people open these files in a browser."""
+    """Allow only shapes and text, as people open these files in a browser."""
     if not isinstance(markup, str) or "<!" in markup or "<?" in markup or len(markup) > MOST_BYTES:
         raise ToolError("an SVG file takes short markup with no declaration or comment")
     try:

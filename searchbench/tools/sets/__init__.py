@@ -1,40 +1,55 @@
-"""Tool sets. Each is a module here with `read(options)`; `iterative_context` is named `iterative-context`."""
+"""Tool sets: groups of tools that a round or `serve` offers by name."""
 
-import importlib
-import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-from searchbench.core.errors import InputError, unknown
+from searchbench.core.errors import InputError
 from searchbench.index.index import Index
+from searchbench.inputs.plugins import Registry
 from searchbench.inputs.settings import Table
 from searchbench.tools.tool import Tool
+
+TOOL_SETS = Registry(
+    "tool set",
+    {
+        "bash": "searchbench.tools.sets.bash:read",
+        "evaluator": "searchbench.tools.sets.evaluator:read",
+        "iterative-context": "searchbench.tools.sets.iterative_context:read",
+        "locate": "searchbench.tools.sets.locate:read",
+        "mcp": "searchbench.tools.sets.mcp:read",
+        "memory": "searchbench.tools.sets.memory:read_recall",
+        "remember": "searchbench.tools.sets.memory:read_remember",
+        "search": "searchbench.tools.sets.search:read",
+        "structured": "searchbench.tools.sets.structured:read",
+    },
+)
+_SETS_WITH_A_POLICY = ("iterative-context", "locate")
 
 
 @dataclass(frozen=True)
 class Workbench:
     """What tools work on. `issue` is empty in `serve`. `source` says what a shell sees of the files.
 
-    In a `rehearsal` only schemas are wanted. A set may add to `guidance`, which joins the preamble.
+    With `schemas_only`, no tool will be called. A set may add to `guidance`, which joins the preamble.
     """
 
     index: Index
     issue: str = ""
     source: str = "visible"
-    rehearsal: bool = False
+    schemas_only: bool = False
     guidance: list[str] = field(default_factory=list)
 
 
 class ToolSet(Protocol):
-    """Resolved settings, which are pickled to a worker."""
+    """A tool set with its options read. It is pickled and sent to a worker."""
 
-    def describe(self) -> dict[str, Any]:
-        """`use` and the options, as `read` reads them back, with no secret and no absolute path."""
+    def describe(self) -> dict[str, object]:
+        """Give `use` and the options as a table that can be read back, with no secret or absolute path."""
 
     def open(self, bench: Workbench) -> AbstractContextManager[Sequence[Tool]]:
-        """Tools for one run. `serve` opens them again whenever the files change."""
+        """Make the tools for one run. `serve` opens them again whenever the files change."""
 
 
 @runtime_checkable
@@ -42,31 +57,25 @@ class NeedsCheck(Protocol):
     """A tool set that depends on something outside SearchBench."""
 
     def check(self) -> None:
-        """Raise, before a round starts, what each of its runs would."""
+        """Raise, before a round starts, the error that would fail each of its runs."""
 
 
 def tool_set_names() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)]
+    return list(TOOL_SETS)
 
 
 def read_tool_sets(table: Table) -> tuple[ToolSet, ...]:
-    """`tools`, a list of names or `{ use = "name", option = ... }`.
-
-    The table's `policy` is an option of each set whose module has `USES_POLICY = True`.
-    """
+    """Read `tools`: names or `{ use = "name", option = ... }`. `policy` goes to each set that takes one."""
     sets, policy_is_used = [], False
-    for entry in table.get("tools", list, list[Any]()):
-        if not isinstance(entry, str | dict):
-            raise table.error("tools", 'each of tools must be a name or a table such as { use = "bash" }')
-        options = {"use": entry} if isinstance(entry, str) else dict(entry)
-        name = table.child(options).require("use", str)
-        if name not in tool_set_names():
-            raise table.error(name, unknown("tool set", name, tool_set_names()))
-        module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
-        if getattr(module, "USES_POLICY", False) and "policy" in table.values:
-            options, policy_is_used = {"policy": table.values["policy"], **options}, True
-        del options["use"]
-        sets.append(module.read(table.child(options)))
+    for entry in table.get("tools", list, list[object]()):
+        options = table.entry("each of tools", entry)
+        name = options.require("use", str)
+        if name in _SETS_WITH_A_POLICY and "policy" in table.values:
+            options, policy_is_used = (
+                options.child({"policy": table.values["policy"], **options.values}),
+                True,
+            )
+        sets.append(TOOL_SETS.load(name, options)(options.without("use")))
     if "policy" in table.values and not policy_is_used:
         raise table.error("policy", "none of these tools uses a policy. Add iterative-context to tools.")
     return tuple(sets)
@@ -74,7 +83,7 @@ def read_tool_sets(table: Table) -> tuple[ToolSet, ...]:
 
 @contextmanager
 def open_tool_sets(sets: Sequence[ToolSet], bench: Workbench) -> Iterator[list[Tool]]:
-    """Sets may share a tool, such as `read`; two different tools may not share a name."""
+    """Open each set. Sets may share a tool, such as `read`, but different tools may not share a name."""
     with ExitStack() as stack:
         tools: dict[str, Tool] = {}
         for each in sets:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder
 from searchbench.core.paths import WORKSPACE
 from searchbench.core.trace import Sighting
-from searchbench.inputs.settings import Table
+from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.sandbox.bubblewrap import SHELL_PATH, sandbox_problem, shell_sandbox
 from searchbench.sandbox.processes import run_program
 from searchbench.sandbox.secrets import plain_environment
@@ -29,13 +28,13 @@ _PRELUDE = 'rg() { command rg --sort=path "$@"; }; export -f rg; exec bash -c "$
 
 @dataclass(frozen=True)
 class Bash:
-    """`seconds` and `characters` bound each command and its output."""
+    """Runs commands. `seconds` limits each command, and `characters` its output."""
 
-    seconds: float = 30.0
-    characters: int = 16_000
+    seconds: Positive = 30.0
+    characters: Count = 16_000
     sandbox: bool = True
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "bash", **asdict(self)}
 
     def check(self) -> None:
@@ -55,10 +54,8 @@ class Bash:
             if own:
                 root, prefix, environment = own.root, [], plain_environment() | {"HOME": str(own.scratch)}
             else:
-                root, environment = (
-                    shared_workspace(index, bench.source),
-                    {"PATH": SHELL_PATH, "HOME": "/tmp"},
-                )
+                root = shared_workspace(index, bench.source)
+                environment = {"PATH": SHELL_PATH, "HOME": "/tmp"}
                 prefix = shell_sandbox(root, [*origins(index.snapshot), cache_folder().resolve(), Path.cwd()])
 
             def bash(command: str) -> ToolResult:
@@ -91,14 +88,9 @@ class Bash:
 
 
 def _names_only(sightings: tuple[Sighting, ...]) -> tuple[Sighting, ...]:
-    """Reading an emptied file shows nothing of it."""
+    """Count each file as listed: reading an emptied file shows nothing of it."""
     return tuple(Sighting(each.path, "listed") for each in sightings)
 
 
 def read(options: Table) -> Bash:
-    options.allow("seconds", "characters", "sandbox")
-    return Bash(
-        seconds=options.positive("seconds", float, Bash.seconds),
-        characters=options.positive("characters", int, Bash.characters),
-        sandbox=options.get("sandbox", bool, Bash.sandbox),
-    )
+    return options.read(Bash)

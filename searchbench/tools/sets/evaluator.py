@@ -1,10 +1,9 @@
-"""A script in place of many searches: only its result and its sources reach the model."""
+"""The `script` tool: runs many searches in one call, and shows the model only the result and its sources."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from searchbench.core.errors import import_extra
 from searchbench.core.trace import Sighting
@@ -29,7 +28,7 @@ class Evaluator:
     limits: ScriptLimits = field(default_factory=ScriptLimits)
     folder: Path | None = None
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "evaluator", **asdict(self.limits)}
 
     def check(self) -> None:
@@ -56,6 +55,4 @@ def sources_line(result: Evaluation) -> str:
 
 
 def read(options: Table) -> Evaluator:
-    defaults = asdict(ScriptLimits())
-    options.allow(*(each.name for each in fields(ScriptLimits)))
-    return Evaluator(ScriptLimits(**{key: options.positive(key, type(v), v) for key, v in defaults.items()}))
+    return Evaluator(options.read(ScriptLimits))

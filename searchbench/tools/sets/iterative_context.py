@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 from searchbench.core.errors import RunFailure, SearchBenchError
 from searchbench.core.trace import Sighting
@@ -15,7 +15,6 @@ from searchbench.tools.lookups.places import place_named
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
-USES_POLICY = True
 _LEADS_SHOWN = 8
 
 
@@ -24,14 +23,14 @@ class IterativeContext:
     """`stop` is what the policy's stopping rule does: `tell` the model, `force` an answer, or `ignore`."""
 
     policy: PolicySpec
-    stop: str
+    stop: Literal["tell", "force", "ignore"] = "tell"
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "iterative-context", "policy": self.policy.describe(), "stop": self.stop}
 
     @contextmanager
     def open(self, bench: Workbench) -> Iterator[list[Tool]]:
-        with _blaming_the_policy():
+        with _as_policy_error():
             search = Search(self.policy.build(), bench.index)
         search.query = bench.issue
 
@@ -39,7 +38,7 @@ class IterativeContext:
             """Rank the places most likely to matter. Start with no query, which means the whole issue."""
             if not (query := query.strip() or bench.issue):
                 raise ToolError("the query is empty")
-            with _blaming_the_policy():
+            with _as_policy_error():
                 search.resolve(query)
             text, listed = _leads(search)
             return ToolResult(text or "Nothing matches.", listed, search.leads())
@@ -47,7 +46,7 @@ class IterativeContext:
         def expand(node: str) -> ToolResult:
             """Show a node's code and the best nodes to open next. A node is path, path:Name or path:10-40."""
             candidate, leads = _candidate(search, node), search.leads()
-            with _blaming_the_policy():
+            with _as_policy_error():
                 snippet = search.expand(candidate)
                 enough = None if self.stop == "ignore" else search.reason_to_stop()
             if snippet is None:
@@ -86,7 +85,7 @@ def _candidate(search: Search, node: str) -> Candidate:
 
 
 @contextmanager
-def _blaming_the_policy() -> Iterator[None]:
+def _as_policy_error() -> Iterator[None]:
     try:
         yield
     except SearchBenchError:
@@ -96,6 +95,6 @@ def _blaming_the_policy() -> Iterator[None]:
 
 
 def read(options: Table) -> IterativeContext:
-    options.allow("policy", "stop")
-    policy = find_policy(options.values.get("policy", "default"), options)
-    return IterativeContext(policy, options.choice("stop", ("tell", "force", "ignore"), "tell"))
+    return options.read(
+        IterativeContext, policy=find_policy(options.values.get("policy", "default"), options)
+    )

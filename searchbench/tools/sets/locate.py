@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from searchbench.core.listing import capped
 from searchbench.core.trace import Answer, Location, Sighting
@@ -18,7 +17,6 @@ from searchbench.tools.lookups.symbols import edges_into, edges_out_of
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
-USES_POLICY = True
 _FILES_SHOWN = 10
 _LINKS_SHOWN = 12
 
@@ -27,7 +25,7 @@ _LINKS_SHOWN = 12
 class Locate:
     policy: PolicySpec
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "locate", "policy": self.policy.describe()}
 
     @contextmanager
@@ -68,7 +66,7 @@ class Locate:
 
 
 def _distinct(places: Iterable[Location]) -> list[Location]:
-    """Definitions say more than the file that holds them."""
+    """Drop repeats, and a file that is also named by one of its definitions."""
     every = dict.fromkeys(places)
     detailed = {place.path for place in every if place.definition}
     return [place for place in every if place.definition or place.path not in detailed]
@@ -85,5 +83,4 @@ def _with_listed(opened: list[Sighting], files: Iterable[str]) -> tuple[Sighting
 
 
 def read(options: Table) -> Locate:
-    options.allow("policy")
-    return Locate(find_policy(options.values.get("policy", "default"), options))
+    return options.read(Locate, policy=find_policy(options.values.get("policy", "default"), options))

@@ -4,14 +4,14 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import InfrastructureError, InputError, unknown
 from searchbench.core.folders import portable_path
 from searchbench.core.paths import WORKSPACE
-from searchbench.inputs.settings import Table
+from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.inputs.text import read_bytes
 from searchbench.sandbox.commands import filled
 from searchbench.sandbox.processes import cut_to
@@ -30,11 +30,11 @@ _SETUP_SECONDS = 3600.0
 
 @dataclass(frozen=True)
 class SetupCall:
-    """Made before the model starts, and counted as index time. With `show`, its result joins the preamble."""
+    """A call made before the model starts, counted as index time. `show` adds its result to the preamble."""
 
     tool: str
-    arguments: dict[str, Any]
-    show: bool
+    arguments: dict[str, Any] = field(default_factory=dict)
+    show: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Mcp:
     only: tuple[str, ...] = ()
     setup: tuple[SetupCall, ...] = ()
     instructions: bool = True
-    seconds: float = 60.0
-    characters: int = 16_000
+    seconds: Positive = 60.0
+    characters: Count = 16_000
 
-    def describe(self) -> dict[str, Any]:
-        """The file may hold secrets, so only its name and hash are recorded."""
+    def describe(self) -> dict[str, object]:
+        """Record only the name and hash of the config file, as it may hold secrets."""
         return {
             "use": "mcp",
             "config": portable_path(self.config),
@@ -65,7 +65,7 @@ class Mcp:
         }
 
     def check(self) -> None:
-        """A server that cannot start would fail every run."""
+        """Start each server once, as one that cannot start would fail every run."""
         list_tools([self])
 
     @contextmanager
@@ -87,7 +87,7 @@ class Mcp:
                         raise InputError(f"{self.config}: {unknown('tool', name, offered)}")
                 if self.instructions:
                     bench.guidance.extend(own.as_shown(c.instructions) for c in connections if c.instructions)
-                for call in () if bench.rehearsal else self.setup:
+                for call in () if bench.schemas_only else self.setup:
                     connection, described = offered[call.tool]
                     arguments = _each_text(call.arguments, lambda text: filled(text, places))
                     result = connection.call(described.name, arguments, _SETUP_SECONDS)
@@ -101,7 +101,7 @@ class Mcp:
             yield [self._tool(name, *offered[name], own, observer) for name in self.only or offered]
 
     def _name(self, connection: Connection, tool: str) -> str:
-        """As both model APIs allow."""
+        """Give the tool a name that every model API accepts."""
         name = tool if len(self.servers) == 1 else f"{connection.name}__{tool}"
         return re.sub(r"[^A-Za-z0-9_-]", "_", name)[-64:]
 
@@ -127,25 +127,18 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def read(options: Table) -> Mcp:
-    options.allow("config", "sha256", "servers", "only", "setup", "instructions", "seconds", "characters")
+    options.allow(*(each.name for each in fields(Mcp)))
     if "config" not in options.values:
         raise options.error("mcp", 'mcp needs a file of servers: { use = "mcp", config = "mcp.json" }')
-    config = (options.folder / Path(options.require("config", str)).expanduser()).resolve()
+    config = options.value("config", Path)
     if not config.is_file():
         raise options.error("config", f"no file at {config}")
     sha256 = hashlib.sha256(read_bytes(config)).hexdigest()
     if options.get("sha256", str, sha256) != sha256:
         raise options.error("sha256", f"{config} has changed: its sha256 is not the recorded one")
-    return Mcp(
-        config=config,
-        sha256=sha256,
-        servers=read_servers(config, options.strings("servers")),
-        only=options.strings("only"),
-        setup=tuple(_setup_call(entry, options) for entry in options.get("setup", list, list[Any]())),
-        instructions=options.get("instructions", bool, Mcp.instructions),
-        seconds=options.positive("seconds", float, Mcp.seconds),
-        characters=options.positive("characters", int, Mcp.characters),
-    )
+    servers = read_servers(config, options.strings("servers"))
+    setup = tuple(_setup_call(entry, options) for entry in options.get("setup", list, list[object]()))
+    return options.read(Mcp, config=config, sha256=sha256, servers=servers, setup=setup)
 
 
 def _setup_call(entry: object, options: Table) -> SetupCall:
@@ -153,8 +146,4 @@ def _setup_call(entry: object, options: Table) -> SetupCall:
         raise options.error(
             "setup", 'each of setup must be a table such as { tool = "index", arguments = {} }'
         )
-    table = options.child(entry)
-    table.allow("tool", "arguments", "show")
-    return SetupCall(
-        table.require("tool", str), table.table("arguments").values, table.get("show", bool, False)
-    )
+    return options.child(entry).read(SetupCall)

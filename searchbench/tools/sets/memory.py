@@ -1,26 +1,27 @@
-"""`recall`: earlier issues like this one, from a memory store."""
+"""Memory as tools: `recall` finds earlier issues like this one, and `remember` adds one under `serve`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
+from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting
 from searchbench.inputs.plugins import Part, read_part
 from searchbench.inputs.settings import Table
 from searchbench.policy.memory.anchor import MemoryAnchor
+from searchbench.policy.memory.lessons import lessons_of_today
 from searchbench.policy.memory.recall import describe_all
-from searchbench.policy.memory.store import default_store, read_lessons
+from searchbench.policy.memory.store import add_lessons, default_store, read_lessons
 from searchbench.policy.spec import ANCHORS
 from searchbench.tools.sets import Workbench
-from searchbench.tools.tool import Tool, ToolResult, tool
+from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
 
 @dataclass(frozen=True)
 class MemoryTools:
     anchor: Part
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return self.anchor.describe()
 
     @contextmanager
@@ -37,9 +38,34 @@ class MemoryTools:
         yield [tool(recall)]
 
 
-def read(options: Table) -> MemoryTools:
+def read_recall(options: Table) -> MemoryTools:
     given = {"store": str(default_store().absolute()), **options.values, "use": "memory"}
     anchor = read_part("anchor", given, ANCHORS, options)
     if "store" in options.values or anchor.arguments["store"].exists():
         read_lessons(anchor.arguments["store"])
     return MemoryTools(anchor)
+
+
+@dataclass(frozen=True)
+class RememberTools:
+    def describe(self) -> dict[str, object]:
+        return {"use": "remember"}
+
+    @contextmanager
+    def open(self, bench: Workbench) -> Iterator[Sequence[Tool]]:
+        if bench.issue:
+            raise InputError("remember is for serve only, as the runs of a round must not teach each other")
+
+        def remember(issue: str, files: list[str], note: str = "") -> ToolResult:
+            """Record a fixed issue, the files that the fix changed, and what the next person should know."""
+            try:
+                add_lessons(default_store(), lessons_of_today(bench.index.snapshot, issue, files, note))
+            except InputError as error:
+                raise ToolError(str(error)) from error
+            return ToolResult("Remembered.")
+
+        yield [tool(remember)]
+
+
+def read_remember(options: Table) -> RememberTools:
+    return options.read(RememberTools)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from searchbench.core.listing import capped
 from searchbench.core.trace import Sighting
 from searchbench.index.index import Index
-from searchbench.inputs.settings import Table
+from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.tools.lookups.searches import (
     changes,
     deadline_after,
@@ -25,10 +24,10 @@ _ROWS_PER_COMMIT = 6
 
 @dataclass(frozen=True)
 class TextSearch:
-    results: int = 30
-    seconds: float = 20.0
+    results: Count = 30
+    seconds: Positive = 20.0
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "search", **asdict(self)}
 
     @contextmanager
@@ -62,7 +61,7 @@ class TextSearch:
         yield [tool(keywords), tool(grep), tool(paths), tool(commits), tool(diffs), read_tool(index)]
 
     def _deadline(self, index: Index) -> float:
-        """Indexing comes first, so that it does not use up a search's time."""
+        """Start a search's clock, after any indexing."""
         _ = index.files
         return deadline_after(self.seconds)
 
@@ -70,12 +69,11 @@ class TextSearch:
         found, is_whole = changes(index, text, in_diffs, self._deadline(index))
         blocks = []
         for change in found:
-            files = change["files"]
-            rows = [f"{f}: {shortened(line)}" for f in files for line in files[f]] if in_diffs else files
-            details = _first(rows or list(files), _ROWS_PER_COMMIT).replace("\n", "\n  ")
-            blocks.append(f"{change['commit']} {change['date']} {change['subject']}\n  {details}")
+            rows = [f"{file}: {shortened(line)}" for file, lines in change.files.items() for line in lines]
+            details = _first(rows or list(change.files), _ROWS_PER_COMMIT).replace("\n", "\n  ")
+            blocks.append(f"{change.commit} {change.date} {change.subject}\n  {details}")
         shown = _first(blocks, self.results) + ("" if is_whole else "\nOlder history was not searched.")
-        named = dict.fromkeys(file for change in found for file in change["files"] if file in index.facts)
+        named = dict.fromkeys(file for change in found for file in change.files if file in index.facts)
         return ToolResult(shown, tuple(Sighting(file, "listed") for file in named if f"  {file}" in shown))
 
 
@@ -84,6 +82,4 @@ def _first(rows: list[str], most: int) -> str:
 
 
 def read(options: Table) -> TextSearch:
-    options.allow("results", "seconds")
-    results = options.positive("results", int, TextSearch.results)
-    return TextSearch(results, options.positive("seconds", float, TextSearch.seconds))
+    return options.read(TextSearch)

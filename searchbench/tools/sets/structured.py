@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from searchbench.inputs.settings import Table
+from searchbench.inputs.settings import Count, Table
 from searchbench.tools.lookups.showing import outline_tool, quoted_lines, read_tool
 from searchbench.tools.lookups.symbols import edges_into, find_symbols, places_meant
 from searchbench.tools.sets import Workbench
@@ -14,9 +13,9 @@ from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
 @dataclass(frozen=True)
 class Structured:
-    results: int = 20
+    results: Count = 20
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"use": "structured", "results": self.results}
 
     @contextmanager
@@ -44,5 +43,4 @@ class Structured:
 
 
 def read(options: Table) -> Structured:
-    options.allow("results")
-    return Structured(options.positive("results", int, Structured.results))
+    return options.read(Structured)
