@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from searchbench.core.errors import RunFailure
 from searchbench.core.trace import Answer, Lead, Location, Sighting, Step
 from searchbench.index.index import Index
+from searchbench.inputs.settings import Count
 from searchbench.inputs.text import without_colours
 from searchbench.policy.parts import Anchor, Candidate, Lookahead, Progress, Stopping
 from searchbench.policy.snippets import Snippet, open_snippet
@@ -18,11 +19,11 @@ _RECORDED_LEADS = 10
 
 @dataclass(frozen=True)
 class Limits:
-    """Nodes kept in the frontier, evidence tokens never passed, and lines shown of a long definition."""
+    """The most nodes in the frontier, the most evidence tokens, and the lines shown of a long definition."""
 
-    frontier: int = 50
-    budget: int = 20_000
-    snippet_lines: int = 60
+    frontier: Count = 50
+    budget: Count = 20_000
+    snippet_lines: Count = 60
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Policy:
 
 
 class Search:
-    """A model drives it with `resolve` and `expand`; `run` drives it from the issue alone."""
+    """One search. A model drives it with `resolve` and `expand`; `run` drives it from the issue alone."""
 
     def __init__(self, policy: Policy, index: Index) -> None:
         self.policy = policy
@@ -105,14 +106,14 @@ class Search:
         return [c for nodes in (self.opened, self.frontier) for c in sorted(nodes, key=lambda c: -c.score)]
 
     def place_of(self, node: Candidate) -> Location:
-        """What was shown of an open node, else what it names."""
+        """Give the lines that were shown of an open node, or else those that it names."""
         for opened, snippet in zip(self.opened, self.pack, strict=True):
             if opened.path == node.path and opened.node == node.node:
                 return Location(node.path, snippet.definition, snippet.lines)
         return Location(node.path, node.definition, node.lines)
 
     def answer(self, reason: str) -> Answer:
-        """Commits to the opened files, so a policy pays for every file that it claims."""
+        """Rank the files, and commit to the opened ones, so a policy pays for every file that it claims."""
         ranked = self.ranked()
         committed = len({node.path for node in self.opened})
         return Answer(
@@ -159,5 +160,5 @@ class Search:
 
 
 def _rounded(probability: float | None) -> float | None:
-    """The last digits depend on the machine's arithmetic, and would make traces differ."""
+    """Drop the last digits, which differ between machines and would make traces differ."""
     return None if probability is None else round(float(probability), 4)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from searchbench.index.index import Index
+from searchbench.inputs.settings import CountOrZero, NotNegative
 from searchbench.policy.parts import Candidate, Progress
 
 
@@ -19,7 +20,7 @@ class NoLookahead:
 class BreadthFirst:
     """Open the graph around an anchor ring by ring, out to `depth` edges, before the next anchor."""
 
-    depth: int = 1
+    depth: CountOrZero = 1
 
     def advance(self, query: str, index: Index, progress: Progress) -> list[Candidate]:
         last = progress.opened[-1]
@@ -33,8 +34,8 @@ class BreadthFirst:
 class BestFirst:
     """Open the best node. An opened file lends `decay` of its score to neighbours that match the issue."""
 
-    depth: int = 2
-    decay: float = 0.7
+    depth: CountOrZero = 2
+    decay: NotNegative = 0.7
 
     def advance(self, query: str, index: Index, progress: Progress) -> list[Candidate]:
         last, graph = progress.opened[-1], index.graph

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from searchbench.core.graph import Floats
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
 
@@ -59,3 +62,9 @@ class Lookahead(Protocol):
 class Stopping(Protocol):
     def reason_to_stop(self, progress: Progress) -> str | None:
         """Why the evidence is enough, or None to go on."""
+
+
+def best_positions(scores: Floats, count: int) -> list[int]:
+    """Positions of the highest positive scores; ties go to the earlier position."""
+    order = np.argsort(-scores, kind="stable")[:count]
+    return list(order[scores[order] > 0].tolist())

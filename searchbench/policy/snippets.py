@@ -25,7 +25,7 @@ class Snippet:
 
 
 def open_snippet(candidate: Candidate, query: str, index: Index, most_lines: int) -> Snippet:
-    """Remembered, as the policies of a sweep open the same places."""
+    """Cut out the code of a candidate. Cached, as the policies of a sweep open the same places."""
     place = Candidate(candidate.path, 0.0, "", candidate.definition, candidate.lines)
     return _opener(index)(place, query, most_lines)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from searchbench.inputs.settings import CountOrZero, NotNegative
 from searchbench.policy.parts import Progress, Stopping
 
 _CHEAPEST_STEP = 200
@@ -12,7 +13,7 @@ _CHEAPEST_STEP = 200
 class FixedSteps:
     """Stop after so many steps."""
 
-    steps: int = 5
+    steps: CountOrZero = 5
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         return f"{progress.steps} steps taken" if progress.steps >= self.steps else None
@@ -22,7 +23,7 @@ class FixedSteps:
 class TokenBudget:
     """Stop once the evidence has reached so many tokens."""
 
-    tokens: int = 4000
+    tokens: CountOrZero = 4000
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         return f"{progress.tokens:,} tokens spent" if progress.tokens >= self.tokens else None
@@ -32,7 +33,7 @@ class TokenBudget:
 class ScoreMargin:
     """Stop when the best opened node leads the frontier by `margin`, as a share of its own score."""
 
-    margin: float = 0.3
+    margin: NotNegative = 0.3
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         best = max((node.score for node in progress.opened), default=0)
@@ -49,7 +50,7 @@ class ExpectedGain:
     The next snippet is taken to cost what the others did on average, and at least 200 tokens.
     """
 
-    per_thousand_tokens: float = 0.035
+    per_thousand_tokens: NotNegative = 0.035
 
     def reason_to_stop(self, progress: Progress) -> str | None:
         chance = max((node.score for node in progress.frontier), default=0)
@@ -61,6 +62,8 @@ class ExpectedGain:
 
 @dataclass(frozen=True)
 class FirstToStop:
+    """Stop as soon as any of the rules does."""
+
     rules: Sequence[Stopping]
 
     def reason_to_stop(self, progress: Progress) -> str | None:

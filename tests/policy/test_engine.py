@@ -180,7 +180,7 @@ def test_the_example_plug_in_runs():
         ),
         (
             'extends = "default"\nstopping = { use = "fixed-steps", steps = -1 }',
-            r"p\.toml:2: steps must not be",
+            r"p\.toml:2: steps must be 0 or more",
         ),
         ('lookahead = "none"', "a policy needs an anchor"),
     ],

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from searchbench.core.errors import InfrastructureError
-from searchbench.policy.anchors.ranker import RankerAnchor
-from searchbench.policy.anchors.second_opinion import HashedEmbeddingAnchor, OnnxAnchor
+from searchbench.policy.ranker.parts import RankerAnchor
+from searchbench.policy.ranker.second_opinion import HashedEmbeddingAnchor, OnnxAnchor
 
 from support import index_of, write_files
 

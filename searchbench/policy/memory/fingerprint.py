@@ -12,7 +12,7 @@ _WORDS_KEPT = 8
 
 
 def fingerprints(text: str) -> set[str]:
-    """Each error's type with its message's fixed words, and with the function that raised it."""
+    """Name each error by its type and its message's fixed words, and by the function that raised it."""
     found = set()
     for kind, message in _ERROR.findall(text):
         if words := re.findall(r"\w+", _PARTICULARS.sub(" ", message.lower()))[:_WORDS_KEPT]:

@@ -1,4 +1,4 @@
-"""Making lessons, from a scored task or from what someone has just fixed."""
+"""Makes lessons from fixes, and says which ones a snapshot may know."""
 
 import hashlib
 import time
@@ -8,11 +8,14 @@ from collections.abc import Collection, Sequence
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.task import Task
 from searchbench.policy.memory.store import Lesson
+from searchbench.snapshots.combined import members
+from searchbench.snapshots.commit import CommitSnapshot
+from searchbench.snapshots.git import commit_time
 from searchbench.snapshots.snapshot import Snapshot
 
 
 def lessons_of_task(task: Task, gold: Collection[str], base_time: int) -> list[Lesson]:
-    """One for each repository that holds gold."""
+    """Make a lesson for each repository that holds gold."""
     paths = defaultdict(list)
     for file in gold:
         repo = file.partition(":")[0] if len(task.sources) > 1 else task.repo
@@ -24,7 +27,7 @@ def lessons_of_task(task: Task, gold: Collection[str], base_time: int) -> list[L
 
 
 def lessons_of_today(snapshot: Snapshot, issue: str, files: Sequence[str], note: str) -> list[Lesson]:
-    """The same issue, remembered again, replaces what it taught before."""
+    """Make lessons from a fix that was just made. The same issue again replaces its earlier lesson."""
     if not issue.strip() or not files:
         raise InputError("a lesson needs an issue and at least one file")
     paths = defaultdict(list)
@@ -34,3 +37,35 @@ def lessons_of_today(snapshot: Snapshot, issue: str, files: Sequence[str], note:
         paths[snapshot.files[file].repo].append(snapshot.files[file].path)
     name = f"note-{hashlib.sha256(issue.encode()).hexdigest()[:10]}"
     return [Lesson(repo, name, int(time.time()), issue, tuple(each), note) for repo, each in paths.items()]
+
+
+def snapshot_time(snapshot: Snapshot) -> int | None:
+    """Give the date of its newest commit, or None for a folder or working tree, which is the present."""
+    commits = [each for each in members(snapshot).values() if isinstance(each, CommitSnapshot)]
+    return max((commit_time(each.folder, str(each.head)) for each in commits), default=None)
+
+
+def visible_lessons(lessons: Sequence[Lesson], snapshot: Snapshot) -> list[tuple[Lesson, tuple[str, ...]]]:
+    """List the lessons from before the snapshot, which a task's own never is, with their remaining files."""
+    now = snapshot_time(snapshot) if lessons else None
+    names = {(entry.repo, entry.path): file for file, entry in snapshot.files.items()}
+    taught = {lesson.repo for lesson in lessons}
+    pairs = [(theirs, ours) for ours in sorted({repo for repo, _ in names}) for theirs in _same(ours, taught)]
+    return [
+        (lesson, files)
+        for lesson in lessons
+        if now is None or lesson.time < now
+        for theirs, ours in pairs
+        if theirs == lesson.repo
+        and (files := tuple(names[ours, path] for path in lesson.files if (ours, path) in names))
+    ]
+
+
+def _same(repo: str, taught: set[str]) -> set[str]:
+    """Find a repository's names in the store. One that is opened by path has only its folder's name."""
+
+    def is_same(other: str) -> bool:
+        a, b = repo.lower(), other.lower()
+        return a == b or b == a.partition("/")[2] or a == b.partition("/")[2]
+
+    return set(filter(is_same, taught)) or (taught if "/" not in repo and len(taught) == 1 else set())

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from searchbench.index.bm25 import corpus_of
 from searchbench.index.index import Index
 from searchbench.index.terms import count_terms, term_hashes
-from searchbench.policy.anchors.ranking import best_positions
+from searchbench.inputs.settings import Count, NotNegative
 from searchbench.policy.memory.fingerprint import fingerprints
+from searchbench.policy.memory.lessons import visible_lessons
 from searchbench.policy.memory.store import Lesson
-from searchbench.policy.memory.visibility import visible_lessons
+from searchbench.policy.parts import best_positions
 
 _DAY = 86_400
 _LEADS = 3
@@ -21,7 +22,7 @@ _SHOWN_CHARACTERS = 200
 
 
 class Recalled(NamedTuple):
-    """`files` are the lesson's that the snapshot still has, by their names there."""
+    """A lesson that fits an issue. `files` are those of its files that the snapshot still has."""
 
     lesson: Lesson
     files: tuple[str, ...]
@@ -31,20 +32,20 @@ class Recalled(NamedTuple):
 
 @dataclass(frozen=True)
 class RecallWeights:
-    """Each signal is from 0 to 1. A lesson needs `min_similarity` or a shared error to be recalled at all."""
+    """Weights of signals from 0 to 1. A lesson needs `min_similarity` or a shared error to be recalled."""
 
-    similarity: float = 1.0
-    recency: float = 0.05
-    reinforcement: float = 0.05
-    locality: float = 0.1
-    fingerprint: float = 0.3
-    half_life_days: float = 365.0
-    min_similarity: float = 0.1
-    top: int = 5
+    similarity: NotNegative = 1.0
+    recency: NotNegative = 0.05
+    reinforcement: NotNegative = 0.05
+    locality: NotNegative = 0.1
+    fingerprint: NotNegative = 0.3
+    half_life_days: NotNegative = 365.0
+    min_similarity: NotNegative = 0.1
+    top: Count = 5
 
 
 def recall(lessons: Sequence[Lesson], query: str, index: Index, weights: RecallWeights) -> list[Recalled]:
-    """The best first."""
+    """Find the lessons that fit an issue, the best first."""
     visible = visible_lessons(lessons, index.snapshot)
     if not visible:
         return []
@@ -72,7 +73,7 @@ def recall(lessons: Sequence[Lesson], query: str, index: Index, weights: RecallW
 
 
 def describe_all(recalled: Sequence[Recalled]) -> str:
-    """For a person or a model."""
+    """Write recalled lessons as text for a person or a model."""
     entries = []
     for lesson, files, _, signals in recalled:
         issue = textwrap.shorten(lesson.issue[: 2 * _SHOWN_CHARACTERS], _SHOWN_CHARACTERS, placeholder=" ...")
@@ -83,7 +84,7 @@ def describe_all(recalled: Sequence[Recalled]) -> str:
 
 
 def _similarities(query: str, texts: Sequence[str]) -> list[float]:
-    """BM25 as a share of what the query scores against itself, so that one threshold suits any store."""
+    """Give BM25 as a share of the query's score against itself, so that one threshold suits any store."""
     wanted = count_terms(query)
     corpus = corpus_of([term_hashes(text) for text in (query, *texts)])
     own, *scores = corpus.match(wanted).bm25().tolist() if wanted else [0.0]

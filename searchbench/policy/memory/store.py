@@ -39,7 +39,7 @@ def default_store() -> Path:
 
 
 def read_lessons(path: Path) -> list[Lesson]:
-    """Oldest first."""
+    """Read every lesson, the oldest first."""
     if not path.is_file():
         raise InputError(f"{path}: no such memory store. Make one with `searchbench memory learn`.")
     with _connected(path, "ro") as database:
@@ -50,7 +50,7 @@ def read_lessons(path: Path) -> list[Lesson]:
 
 
 def add_lessons(path: Path, lessons: Iterable[Lesson]) -> None:
-    """All or none. The store is made if need be, and a lesson replaces one with its repository and id."""
+    """Add all the lessons or none, making the store if need be. One with the same id is replaced."""
     rows = [(e.repo, e.id, e.time, e.issue, orjson.dumps(e.files).decode(), e.note) for e in lessons]
     path.parent.mkdir(parents=True, exist_ok=True)
     with _connected(path, "rwc") as database:
@@ -86,7 +86,7 @@ def _connected(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
 
 
 def _is_blank(database: sqlite3.Connection, path: Path) -> bool:
-    """Refuses another program's database, and a format from the future."""
+    """Whether the database is new. Refuses another program's database, and a later format."""
     application, version, tables = (
         database.execute(query).fetchone()[0]
         for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")

@@ -12,7 +12,7 @@ from searchbench.core.graph import Floats
 
 
 class OnnxModel:
-    """One that gives a single number is a reranker and reads pairs. Token vectors are averaged."""
+    """Runs a model on one thread. One that gives a single number is a reranker; any other is an embedding."""
 
     def __init__(self, model: Path, tokenizer: Path, max_tokens: int) -> None:
         runtime, tokenizers = import_extra("onnxruntime", "neural"), import_extra("tokenizers", "neural")
@@ -49,7 +49,7 @@ class OnnxModel:
 
 @lru_cache(maxsize=2)
 def load_model(source: str | Path, model_file: str, max_tokens: int) -> OnnxModel:
-    """From a folder, or by its name on the Hugging Face hub."""
+    """Load a model from a folder, or by its name on the Hugging Face hub."""
     return OnnxModel(_fetch(source, model_file), _fetch(source, "tokenizer.json"), max_tokens)
 
 

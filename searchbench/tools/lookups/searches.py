@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import regex
 
 from searchbench.index.index import Index
-from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.parts import best_positions
 from searchbench.snapshots.log_search import search_log
 from searchbench.snapshots.scoped import path_expressions
 from searchbench.tools.tool import ToolError

@@ -4,7 +4,7 @@ from searchbench.core.graph import Definition
 from searchbench.core.trace import Location
 from searchbench.index.index import Index
 from searchbench.index.linker import Edge
-from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.parts import best_positions
 from searchbench.tools.lookups.places import place_named
 
 _FILES_SEARCHED = 30

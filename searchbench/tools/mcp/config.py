@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from searchbench.core.errors import InputError, unknown
+from searchbench.inputs.lenient_json import parse_json, read_json
 from searchbench.inputs.settings import Table
-from searchbench.inputs.text import read_text
 from searchbench.sandbox.commands import beside
 
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamableHttp", "sse")
@@ -28,11 +28,8 @@ class ServerConfig:
 
 def read_servers(path: Path, names: Sequence[str] = ()) -> tuple[ServerConfig, ...]:
     """Read the named servers, or all that are not disabled. Other clients' keys are ignored."""
-    try:
-        document = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    top = Table(document if isinstance(document, dict) else {}, path)
+    document = read_json(path)
+    top = Table(document if isinstance(document, dict) else {}, path, parse=parse_json)
     servers = top.table("mcpServers" if "mcpServers" in top.values else "servers")
     for name in names:
         if name not in servers.values:

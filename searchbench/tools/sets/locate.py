@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from searchbench.core.listing import capped
-from searchbench.core.trace import Answer, Location, Sighting
+from searchbench.core.trace import Location, Sighting
 from searchbench.inputs.settings import Table
-from searchbench.policy.engine import Search
+from searchbench.policy.located import run_search
 from searchbench.policy.parts import Candidate
 from searchbench.policy.snippets import open_snippet
 from searchbench.policy.spec import PolicySpec, find_policy
@@ -38,15 +38,12 @@ class Locate:
             nonlocal last_query
             if not query.strip():
                 raise ToolError("the query is empty")
-            last_query, search = query, Search(self.policy.build(), index)
-            *_, answer = search.run(query)
-            assert isinstance(answer, Answer)
-            files = answer.files[:_FILES_SHOWN]
-            best = {node.path: node for node in reversed(search.ranked())}
-            ranking = "\n".join(f"{best[file].node}  ({best[file].reason})" for file in files)
-            opened = [Sighting(snippet.path, "opened", (snippet.lines,)) for snippet in search.pack]
-            text = "\n\n".join([ranking, *(snippet.text for snippet in search.pack)])
-            return ToolResult(text or "Nothing matches.", _with_listed(opened, files))
+            last_query, found = query, run_search(self.policy.build(), query, index)
+            files = found.files[:_FILES_SHOWN]
+            ranking = "\n".join(f"{file.node}  ({file.reason})" for file in files)
+            opened = [Sighting(snippet.path, "opened", (snippet.lines,)) for snippet in found.evidence]
+            text = "\n\n".join([ranking, *(snippet.text for snippet in found.evidence)])
+            return ToolResult(text or "Nothing matches.", _with_listed(opened, (file.path for file in files)))
 
         def expand(node: str) -> ToolResult:
             """Show a node's code, what it uses and what uses it. A node is path or path:Name."""

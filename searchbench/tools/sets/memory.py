@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting
-from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
 from searchbench.policy.memory.anchor import MemoryAnchor
 from searchbench.policy.memory.lessons import lessons_of_today
@@ -40,7 +40,7 @@ class MemoryTools:
 
 def read_recall(options: Table) -> MemoryTools:
     given = {"store": str(default_store().absolute()), **options.values, "use": "memory"}
-    anchor = read_part("anchor", given, ANCHORS, options)
+    anchor = ANCHORS.read(given, options)
     if "store" in options.values or anchor.arguments["store"].exists():
         read_lessons(anchor.arguments["store"])
     return MemoryTools(anchor)

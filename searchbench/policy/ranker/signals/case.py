@@ -19,7 +19,7 @@ _QUERY_SATURATION = 3
 
 
 def relative(values: Floats) -> Floats:
-    """Over the best, so that the size of the repository and the length of the issue drop out."""
+    """Divide by the best, so that the size of the repository and the length of the issue drop out."""
     return values / (values.max(initial=0) or 1)
 
 
@@ -41,7 +41,7 @@ class Case:
             self.weights[view] = times * (_QUERY_SATURATION + 1) / (times + _QUERY_SATURATION)
 
     def match(self, corpus: Corpus) -> Matches:
-        """Its terms are numbered as in `weights`."""
+        """Find the issue's terms in a corpus, numbered as in `weights`."""
         return corpus.match(dict.fromkeys(self.terms, 1.0))
 
     def by_file(self, matches: Matches) -> Matches:
@@ -60,7 +60,7 @@ class Case:
         self.reasons[name] = reason
 
     def add_passages(self, name: str, by_passage: Floats, reason: str) -> None:
-        """A file is as good as its best passage, whose name stands for `{}` in the reason."""
+        """Add a signal by passage. A file scores as its best passage, whose name fills `{}` in `reason`."""
         self.passages[name] = by_passage
         self.add(name, np.maximum.reduceat(by_passage, self.offsets[:-1]), self._at_best(by_passage, reason))
 

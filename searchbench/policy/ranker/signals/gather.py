@@ -1,5 +1,6 @@
-"""All the signals for one issue, and the shortlist of files that they are worth weighing for."""
+"""All the signals for one issue, and the files that are worth weighing by them."""
 
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
@@ -7,12 +8,11 @@ import numpy as np
 
 from searchbench.index.history import History, history_of
 from searchbench.index.index import Index, per_index
-from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.parts import best_positions
 from searchbench.policy.ranker.signals.case import Case, relative
 from searchbench.policy.ranker.signals.links import add_link_signals
 from searchbench.policy.ranker.signals.mentions import add_mention_signals
 from searchbench.policy.ranker.signals.past import add_history_signals
-from searchbench.policy.ranker.signals.priors import add_priors
 from searchbench.policy.ranker.signals.text import add_text_signals
 from searchbench.policy.ranker.signals.windows import windows_of
 
@@ -32,10 +32,16 @@ _SHORTLIST_VOTES = {
     "frame.any": 1.0,
     "quoted.error": 0.5,
 }
+# Inside a package, tools/ or contrib/ is usually part of the product.
+_ASIDE = re.compile(
+    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench(es|marks?)?|_?vendor(ed)?|third[-_]?party|\.\w+)/"
+    r"|^(scripts?|tools?|contrib|extern(al)?|deps|dist|build)/|\.min\.|^setup\.py$"
+)
+_DECLARATIONS = re.compile(r"\.(pyi|d\.ts|h)$")
 
 
 class Gathered:
-    """`table` has each signal for the files of `shortlist`. `windows` takes a file's number."""
+    """The signals of one issue. `table` has each signal for `shortlist`; `windows` takes a file's number."""
 
     def __init__(self, case: Case, shortlist: list[int], has_history: bool) -> None:
         self.case = case
@@ -46,7 +52,7 @@ class Gathered:
 
 
 def gather(query: str, index: Index) -> Gathered:
-    """Remembered, so that policies that differ only in their parameters share the work."""
+    """Compute every signal. Cached, so that policies that differ only in parameters share the work."""
     return _gatherer(index)(query)
 
 
@@ -65,3 +71,18 @@ def gather_with(query: str, index: Index, history: History) -> Gathered:
     votes = np.sum([weight * relative(case.files[name]) for name, weight in _SHORTLIST_VOTES.items()], axis=0)
     votes *= 0.5 + 0.5 * index.graph.is_source
     return Gathered(case, best_positions(votes, SHORTLIST), len(history) > 0)
+
+
+def add_priors(case: Case) -> None:
+    """Add the signals that ignore the issue, and say what kind of file each is."""
+    files = case.index.files
+    length = case.sum_by_file(case.index.text.passages.lengths) * case.catalogue.eligible
+    _, suffix = np.unique([file.rpartition(".")[2] for file in files], return_inverse=True)
+    case.add("is.long", np.log1p(length))
+    case.add("is.many-definitions", np.log(np.diff(case.offsets)))
+    case.add("is.parsed", case.index.graph.is_source.astype(float))
+    case.add("is.main-language", np.bincount(suffix, np.sqrt(length))[suffix] / (np.sqrt(length).sum() or 1))
+    for name, pattern in (("is.aside", _ASIDE), ("is.declarations", _DECLARATIONS)):
+        matches = np.zeros(len(files))
+        matches[[number for number in case.catalogue.modules if pattern.search(files[number])]] = 1
+        case.add(name, matches)

@@ -6,7 +6,7 @@ import numpy as np
 
 from searchbench.core.graph import Floats, distinct
 from searchbench.index.history import History
-from searchbench.policy.anchors.ranking import best_positions
+from searchbench.policy.parts import best_positions
 from searchbench.policy.ranker.signals.case import Case, Reason, relative
 from searchbench.policy.ranker.signals.mentions import WORD, definitions_named
 
@@ -51,7 +51,7 @@ def _sharpened(scores: Floats, count: int) -> Floats:
 
 
 def _used_by(case: Case, seeds: Floats) -> Floats:
-    """By name and not by edge, as the graph leaves out calls on objects of unknown type."""
+    """Score what the seeds use, by name: the graph leaves out calls on objects of unknown type."""
     seeds = _sharpened(seeds, _SEED_PASSAGES)
     names: dict[str, float] = defaultdict(float)
     for passage in np.flatnonzero(seeds).tolist():

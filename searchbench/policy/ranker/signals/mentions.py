@@ -17,7 +17,7 @@ _GENERATIONS = 3
 
 
 def definitions_named(case: Case, names: Mapping[str, float]) -> Floats:
-    """By passage: each name's weight, shared among the files that define it."""
+    """Score passages by name. Each name's weight is shared among the files that define it."""
     scores = np.zeros(len(case.file_of))
     for name, weight in names.items():
         passages = case.catalogue.by_name.get(name, ())
@@ -113,7 +113,7 @@ def files_at(case: Case, place: Place) -> list[int]:
 
 
 def _passage_at(case: Case, file: int, place: Place) -> int:
-    """By name where there is one, as line numbers drift between versions."""
+    """Find a place's passage, by name if it has one, as line numbers drift between versions."""
     first, last = case.offsets[file : file + 2].tolist()
     definitions = case.catalogue.definitions
     named = [passage for passage in case.catalogue.by_name.get(place.name, ()) if first < passage < last]

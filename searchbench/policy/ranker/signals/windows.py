@@ -123,7 +123,7 @@ def _shape(windows: list[Window], code: list[str]) -> dict[str, Floats]:
 
 
 def _matches(case: Case, texts: list[str], code: list[str]) -> dict[str, Floats]:
-    """Here a word is rare if few windows of this file have it."""
+    """Match the issue against each window. A word is rare if few windows of this file have it."""
     table = {}
     for name, pieces in (("window", texts), ("window-code", code)):
         found = case.match(corpus_of([term_hashes(piece) for piece in pieces]))

@@ -1,4 +1,4 @@
-"""The ranker's best files, judged again by how much their likeliest window resembles the issue."""
+"""Anchors that rank the best files again, by how much their likeliest window resembles the issue."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,10 +9,11 @@ import numpy as np
 from searchbench.core.graph import Floats
 from searchbench.index.index import Index
 from searchbench.index.terms import term_hashes
-from searchbench.policy.anchors.ranker import RankerAnchor
+from searchbench.inputs.settings import Count, NotNegative
 from searchbench.policy.parts import Candidate
 from searchbench.policy.ranker.model import softmax
 from searchbench.policy.ranker.onnx import load_model
+from searchbench.policy.ranker.parts import RankerAnchor
 from searchbench.policy.ranker.signals.issue import Issue
 from searchbench.policy.ranker.signals.windows import WINDOW_LINES
 from searchbench.policy.snippets import open_snippet
@@ -59,9 +60,9 @@ class OnnxAnchor(SecondOpinion):
         model: str = "Xenova/all-MiniLM-L6-v2",
         folder: Path | None = None,
         model_file: str = "onnx/model.onnx",
-        max_tokens: int = 256,
-        files: int = 8,
-        strength: float = 0.3,
+        max_tokens: Count = 256,
+        files: Count = 8,
+        strength: NotNegative = 0.3,
         weights: Path | None = None,
     ) -> None:
         super().__init__(
@@ -73,7 +74,11 @@ class HashedEmbeddingAnchor(SecondOpinion):
     """The control for `onnx`: vectors of hashed terms, which know nothing of meaning."""
 
     def __init__(
-        self, dimensions: int = 384, files: int = 8, strength: float = 0.3, weights: Path | None = None
+        self,
+        dimensions: Count = 384,
+        files: Count = 8,
+        strength: NotNegative = 0.3,
+        weights: Path | None = None,
     ) -> None:
         self._dimensions = dimensions
         super().__init__(self._cosines, files, strength, weights)

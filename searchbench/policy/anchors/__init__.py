@@ -1,1 +1,0 @@
-"""Built-in anchors: where a search starts."""

@@ -1,0 +1,95 @@
+"""The ranker as parts of a policy: an anchor that ranks files, and a lookahead that ranks their windows."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from searchbench.core.graph import Floats
+from searchbench.index.index import Index
+from searchbench.inputs.settings import Count, NotNegative
+from searchbench.policy.parts import Candidate, Progress
+from searchbench.policy.ranker.model import SoftmaxModel
+from searchbench.policy.ranker.signals.gather import Gathered, gather
+from searchbench.policy.ranker.weights import read_weights
+
+_REASONS = 3
+_CLARITY = {"frame": 6, "named": 3, "quoted": 3, "cited-commit": 3, "definition": 2, "name": 2, "commits": 2}
+"""By family of signals, how much more a reason tells a reader than its weight says."""
+_FILES_READ = 8
+_WORTH_READING = 0.01
+_ANOTHER_PLACE = "another likely place in an opened file"
+
+
+class RankerAnchor:
+    """Scores each file by the chance that the fix changes it. `weights` is a file from `tune --fit`."""
+
+    def __init__(self, weights: Path | None = None, top: Count = 20) -> None:
+        self._weights = read_weights(weights)
+        self._top = top
+
+    def propose(self, query: str, index: Index) -> list[Candidate]:
+        gathered = gather(query, index)
+        if not gathered.shortlist:
+            return []
+        model = self._weights.files if gathered.has_history else self._weights.files_without_history
+        chances, contributions = model.probabilities(gathered.table), model.contributions(gathered.table)
+        candidates = []
+        for rank, row in enumerate(np.argsort(-chances, kind="stable")[: self._top].tolist()):
+            chance, reason = float(chances[row]), _reason(gathered, contributions, row)
+            file = Candidate(index.files[gathered.shortlist[row]], chance, reason, probability=chance)
+            if rank < _FILES_READ and chance >= _WORTH_READING:
+                file = likely_places(file, gathered, self._weights.windows, 1)[0]
+            candidates.append(file)
+        return candidates
+
+
+def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> str:
+    """Name the signals that raise the file's score most, one of each family."""
+    families = {signal: signal.partition(".")[0] for signal in contributions}
+    lift = {
+        signal: values[row] * _CLARITY.get(families[signal], 1) for signal, values in contributions.items()
+    }
+    reasons: dict[str, str] = {}
+    for signal in sorted(lift, key=lambda signal: -lift[signal]):
+        if families[signal] not in reasons and lift[signal] > 0:
+            reason = gathered.case.reason(signal, gathered.shortlist[row])
+            if reason and reason not in reasons.values():
+                reasons[families[signal]] = reason
+        if len(reasons) == _REASONS:
+            break
+    return "; ".join(reasons.values()) or "little else matches the issue"
+
+
+class LikelyPlaces:
+    """Offers the other windows of an opened file. Each scores `weight` times its chance."""
+
+    def __init__(self, weight: NotNegative = 0.25, places: Count = 30, weights: Path | None = None) -> None:
+        self._weight = weight
+        self._places = places
+        self._model = read_weights(weights).windows
+
+    def advance(self, query: str, index: Index, progress: Progress) -> list[Candidate]:
+        *earlier, last = progress.opened
+        nodes = list(progress.frontier)
+        if all(node.path != last.path for node in earlier):
+            for place in likely_places(last, gather(query, index), self._model, self._places):
+                if place.node != last.node:
+                    score = min(self._weight * (place.place_probability or 0), last.score)
+                    nodes.append(replace(place, score=score, reason=_ANOTHER_PLACE, remembered=False))
+        return sorted(nodes, key=lambda node: -node.score)
+
+
+def likely_places(file: Candidate, gathered: Gathered, model: SoftmaxModel, count: int) -> list[Candidate]:
+    """List a file's windows as candidates, the likeliest first. Without a probability, its score is used."""
+    windows = gathered.windows(gathered.case.index.graph.position[file.path])
+    shares = model.probabilities(windows.table)
+    chance = file.score if file.probability is None else file.probability
+    places = []
+    for number in np.argsort(-shares, kind="stable")[:count].tolist():
+        lines, definition = windows.windows[number]
+        name = definition.name if definition else None
+        places.append(
+            replace(file, definition=name, lines=lines, place_probability=float(chance * shares[number]))
+        )
+    return places
