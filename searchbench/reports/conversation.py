@@ -3,7 +3,8 @@
 import base64
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from string import Template
 
 from markdown_it import MarkdownIt
@@ -12,15 +13,16 @@ from searchbench.ask.store import Conversation, Exchange
 from searchbench.core.escaping import fenced, printable
 from searchbench.core.trace import Step
 from searchbench.inputs.text import read_text
-from searchbench.reports.assets import asset
+from searchbench.reports import asset
 from searchbench.reports.markdown import escaped
 from searchbench.reports.replay import action
-from searchbench.reports.safe_markdown import inert_markdown
 from searchbench.reports.wording import count
 from searchbench.tools.lookups.citations import CITATION
 
 _DRAWING = "![](data:image/svg+xml;base64,"
 _FILES_PER_STEP = 8
+_CODE_OR_MARKUP = re.compile(r"(`+)[^\n]*?\1|\\.|(<|!(?=\[))")
+_ACTIVE = ("image", "html_inline", "html_block")
 
 
 def turn_markdown(turn: Exchange) -> str:
@@ -44,7 +46,7 @@ def _answer(turn: Exchange) -> str:
         shown = f"[{code}]({citation.url})" if citation.url and not is_linked else code
         return shown if citation.status == "read" else f"{shown} **({citation.status})**"
 
-    return inert_markdown(printable(turn.answer), lambda prose: CITATION.sub(marked, prose))
+    return _safe_markdown(printable(turn.answer), lambda prose: CITATION.sub(marked, prose))
 
 
 def _source(step: Step) -> str:
@@ -86,3 +88,35 @@ def conversation_html(conversation: Conversation) -> str:
         styles=f"<style>{asset('palette.css')}{asset('conversation.css')}</style>",
         body=body,
     )
+
+
+def _safe_markdown(text: str, decorate: Callable[[str], str]) -> str:
+    """Turn a model's HTML and images into text, since an image could send what it read to a server.
+
+    `decorate` changes what is not in a code block. Text that is still not safe is shown whole as code.
+    """
+    parser, lines = MarkdownIt("commonmark", {"html": False}), text.split("\n")
+    spans = [token.map for token in parser.parse(text) if token.type in ("fence", "code_block")]
+    in_code = {number for span in spans if span for number in range(*span)}
+    parts = []
+    for is_code, numbers in groupby(range(len(lines)), in_code.__contains__):
+        part = "\n".join(lines[number] for number in numbers)
+        parts.append(part if is_code else decorate(_CODE_OR_MARKUP.sub(_escaped, part)))
+    shown = "\n".join(parts)
+    # A reply that was cut short may end inside a fence.
+    last_fence = next((t.markup for t in reversed(parser.parse(shown)) if t.type == "fence"), "")
+    return next(filter(_is_safe, (shown, f"{shown}\n{last_fence}")), fenced(text))
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return f"\\{match[2]}" if match[2] else match[0]
+
+
+def _is_safe(text: str) -> bool:
+    """Check with and without tables, which split a code span at each bar."""
+    for parser in (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table")):
+        blocks = parser.parse(f"{text}\n\n---")
+        tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+        if blocks[-1].type != "hr" or any(token.type in _ACTIVE for token in tokens):
+            return False
+    return True

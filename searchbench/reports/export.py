@@ -10,7 +10,7 @@ from searchbench.bundles.bundle import Bundle, chosen_systems
 from searchbench.core.errors import InputError
 from searchbench.core.escaping import spreadsheet_cell
 from searchbench.inputs.trec import column
-from searchbench.scoring.rows import Row
+from searchbench.scoring.results import Row
 
 _COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")
 

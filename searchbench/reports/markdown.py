@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.escaping import printable
-from searchbench.reports.findings.overview import findings
-from searchbench.reports.tables.overview import overview_tables
-from searchbench.reports.tables.table import TextTable
+from searchbench.reports.kinds import report_of
+from searchbench.reports.tables import TextTable
 
 _MOST_ROWS = 16
 # A git host makes a link of these, or notifies someone, even when they are escaped; but not in code.
@@ -18,7 +17,7 @@ _LIST_START = re.compile(r"^(\d*)([-+.)])(?=[ -])")
 
 
 def escaped(text: str) -> str:
-    """On one line, and shown as it is written."""
+    """Put text on one line, and escape it so that it shows as written."""
 
     def safe(match: re.Match[str]) -> str:
         return f"`{match[1]}`" if match[1] else f"\\{match[2]}" if match[2] else "&#96;"
@@ -31,11 +30,12 @@ def markdown_summary(bundle: Bundle) -> str:
 
 
 def _blocks(bundle: Bundle) -> Iterator[str]:
-    found = findings(bundle)
-    yield f"### SearchBench: {escaped(found.verdict or bundle.manifest.kind)}"
+    report = report_of(bundle)
+    found = report.findings()
+    yield f"### SearchBench: {escaped(found.verdict or report.kind)}"
     yield f"**{escaped(found.headline)}**"
     yield _bullets([f"{found.subject}.", *found.details])
-    for table in overview_tables(bundle, brief=True):
+    for table in report.tables(brief=True):
         yield _table(table)
         if len(table.rows) > _MOST_ROWS:
             yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."

@@ -1,9 +1,9 @@
 """Figures and verdicts in words, the same in every kind of report."""
 
 import shlex
-from typing import Any
 
 from searchbench.scoring.metrics.catalogue import is_rate, lower_is_better
+from searchbench.scoring.results import Change, Comparison, Ratio
 
 UNKNOWN = "-"
 
@@ -11,7 +11,7 @@ _DECIMALS = {"fpr": 4}
 
 
 def figure(metric: str, value: float | None, sign: str = "") -> str:
-    """With `sign="+"`, a difference; that of a rate is in points."""
+    """Format a value. With `sign="+"` it is a difference, which for a rate is in points."""
     if value is None:
         return UNKNOWN
     if is_rate(metric):
@@ -21,7 +21,7 @@ def figure(metric: str, value: float | None, sign: str = "") -> str:
     return f"{value:{sign}z.{_DECIMALS.get(metric, 2 if lower_is_better(metric) else 3)}f}"
 
 
-def change(metric: str, difference: dict[str, Any] | None) -> str:
+def change(metric: str, difference: Change | None) -> str:
     if difference is None:
         return UNKNOWN
     bounds = ", ".join(figure(metric, bound, "+") for bound in difference["interval"] or ())
@@ -36,15 +36,15 @@ def times(ratio: float | None) -> str:
     return UNKNOWN if ratio is None else f"x{ratio:.2f}"
 
 
-def token_change(ratio: dict[str, Any] | None) -> str:
+def token_change(ratio: Ratio | None) -> str:
     if ratio is None:
         return UNKNOWN
     bounds = ", ".join(f"{bound:.2f}" for bound in ratio["interval"] or ())
     return times(ratio["ratio"]) + (f" [{bounds}]" if bounds else "")
 
 
-def difference(metric: str | None, comparison: dict[str, Any]) -> str:
-    """Empty for a metric that was not compared."""
+def difference(metric: str | None, comparison: Comparison) -> str:
+    """Format a metric's difference, or give "" if the metric was not compared."""
     if metric == "tokens":
         return token_change(comparison["token_ratio"])
     return (
@@ -58,7 +58,7 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def verdict(comparison: dict[str, Any]) -> str:
+def verdict(comparison: Comparison) -> str:
     p = p_value(comparison["p"])
     names = f"{comparison['challenger']} against {comparison['incumbent']}"
     return f"{comparison['verdict'].upper()}: {names}: {comparison['reason']} ({p})."

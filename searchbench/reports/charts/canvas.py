@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from searchbench.core.escaping import printable
-from searchbench.reports.assets import asset
+from searchbench.reports import asset
 
 WIDTH = 380
 """Narrow enough that one drawing serves a phone, and a column of a wide page."""

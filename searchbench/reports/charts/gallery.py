@@ -1,18 +1,17 @@
-"""The charts that a bundle has figures for."""
+"""Draws each chart that a bundle has figures for."""
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Any
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.manifest import EarlierRound
 from searchbench.reports.charts.bars import Bar, Panel, bar_chart, column_chart
 from searchbench.reports.charts.canvas import Chart, Series
 from searchbench.reports.charts.frontier import Point, frontier_chart
 from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
-from searchbench.reports.learning import learning
-from searchbench.reports.standings import shown_systems
 from searchbench.reports.wording import figure
 from searchbench.scoring.metrics.catalogue import is_rate
+from searchbench.scoring.results import SIDES, SystemSummary
 from searchbench.scoring.rows import rows_by_system
 from searchbench.scoring.rules import HOP_CAP
 
@@ -26,57 +25,64 @@ _HOP_BINS = {
     "none": range(HOP_CAP, HOP_CAP + 1),
 }
 
-System = dict[str, Any]
+
+def shown_systems(bundle: Bundle, ranking: Sequence[str], most: int) -> list[str]:
+    """Choose the first system, which is the baseline, and the best of the rest. Keep the bundle's order."""
+    names = list(bundle.summary["systems"])
+    kept = list(dict.fromkeys([*names[:1], *ranking]))[:most]
+    return [name for name in names if name in kept]
 
 
-def charts(bundle: Bundle) -> dict[str, Chart]:
-    """By the name of each one's file, less `.svg`."""
-    gallery = _Gallery(bundle)
-    drawn = {
-        "systems": gallery.systems(),
-        "frontier": gallery.frontier(),
-        "outcomes": gallery.outcomes(),
-        "reach": gallery.reach(),
-        "hops": gallery.hops(),
-        "spend": gallery.spend(),
-        "spend-split": gallery.spend_split(),
-        "learning": gallery.learning(),
-        "lineage": gallery.lineage(),
-    }
-    return {name: chart for name, chart in drawn.items() if chart}
-
-
-def _bars(systems: dict[Series, System], metric: str, value: Callable[[System], float | None]) -> list[Bar]:
+def _bars(
+    systems: dict[Series, SystemSummary], metric: str, value: Callable[[SystemSummary], float | None]
+) -> list[Bar]:
     values = {series: value(system) for series, system in systems.items()}
     return [
         Bar(series, known, figure(metric, known)) for series, known in values.items() if known is not None
     ]
 
 
-def _means(systems: dict[Series, System], metric: str) -> list[Bar]:
+def _means(systems: dict[Series, SystemSummary], metric: str) -> list[Bar]:
     return _bars(systems, metric, lambda system: system["metrics"].get(metric))
 
 
-class _Gallery:
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        self.everyone: dict[str, System] = bundle.summary["systems"]
+class Gallery:
+    """With a `step_noun`, such as "rung", even two systems are charted as a series."""
+
+    def __init__(self, bundle: Bundle, ranking: Sequence[str], step_noun: str | None) -> None:
+        self.bundle, self.ranking, self.noun = bundle, ranking, step_noun or "system"
+        self.everyone = bundle.summary["systems"]
         self.charted = {
             Series(name, number): self.everyone[name]
-            for number, name in enumerate(shown_systems(bundle, MOST_CHARTED))
+            for number, name in enumerate(shown_systems(bundle, ranking, MOST_CHARTED))
         }
         self.rows = rows_by_system(bundle.runs, bundle.summary["systems"])
         self.metric = bundle.scorer.primary
         self.tokens = f"{bundle.scorer.rules.token_measure} tokens"
-        self.is_many = len(self.everyone) > 2 or bundle.manifest.kind in ("ladder", "sweep")
+        self.is_many = len(self.everyone) > 2 or step_noun is not None
+
+    def charts(self) -> dict[str, Chart]:
+        """Draw them all, by file name without `.svg`."""
+        kinds = (
+            self.systems,
+            self.frontier,
+            self.outcomes,
+            self.reach,
+            self.hops,
+            self.spend,
+            self.spend_split,
+        )
+        return {
+            draw.__name__.replace("_", "-"): chart for draw in (*kinds, self.lineage) if (chart := draw())
+        }
 
     def _choice(self, shown: int) -> str:
         total = len(self.everyone)
         return f" The first and the best {shown - 1} of {total} systems." if shown < total else ""
 
     def _known(self, series: Series, *metrics: str) -> list[tuple[float, ...]]:
-        values = (tuple(map(row["metrics"].get, metrics)) for row in self.rows[series.name])
-        return [each for each in values if None not in each]
+        values = ([row["metrics"].get(name) for name in metrics] for row in self.rows[series.name])
+        return [tuple(value or 0 for value in each) for each in values if None not in each]
 
     def outcomes(self) -> Chart | None:
         completed = _bars(self.charted, "exact", lambda s: s["completed"] / s["runs"] if s["runs"] else None)
@@ -159,20 +165,23 @@ class _Gallery:
         if not self.is_many:
             return None
         colours = {series.name: series for series in self.charted}
-        names = shown_systems(self.bundle, _MOST_RUNGS)
+        names = shown_systems(self.bundle, self.ranking, _MOST_RUNGS)
         listed = {colours.get(name, Series(name, None)): self.everyone[name] for name in names}
         metrics = [*dict.fromkeys([self.metric, "tokens", "acc@5"])][: _MOST_BARS // len(names)]
         panels = [
             Panel(f"Mean {metric}, {direction(metric)}", _means(listed, metric), int(is_rate(metric)))
             for metric in metrics
         ]
-        noun = {"ladder": "rung", "sweep": "setting"}.get(self.bundle.manifest.kind, "system")
-        return bar_chart(f"Outcomes by {noun}", self._choice(len(names)), panels)
+        return bar_chart(f"Outcomes by {self.noun}", self._choice(len(names)), panels)
 
     def frontier(self) -> Chart | None:
         means = ((name, system["metrics"]) for name, system in self.everyone.items())
         figures = [(name, each.get("tokens"), each.get(self.metric)) for name, each in means]
-        points = [Point(*each) for each in figures if None not in each]
+        points = [
+            Point(name, tokens, score)
+            for name, tokens, score in figures
+            if tokens is not None and score is not None
+        ]
         if not self.is_many or len(points) < 2:
             return None
         return frontier_chart(self.metric, f"mean {self.tokens} a run", points)
@@ -182,22 +191,14 @@ class _Gallery:
         if not earlier or not (decision := self.bundle.summary["decision"]):
             return None
         now = {name: system["metrics"].get(self.metric) for name, system in self.everyone.items()}
-        rounds = [*earlier, {**decision, "bundle": "this round", "scores": now}]
-        series = {
-            side: [each["scores"].get(each[side]) for each in rounds] for side in ("incumbent", "challenger")
-        }
+        latest = EarlierRound(
+            bundle="this round", tasks="", incumbent=decision["incumbent"], challenger=decision["challenger"],
+            metric=self.metric, verdict=decision["verdict"], scores=now,
+        )  # fmt: skip
+        rounds = [*earlier, latest]
+        series = {side: [each["scores"].get(each[side]) for each in rounds] for side in SIDES}
         chart = metric_chart("Lineage", self.metric, [each["bundle"] for each in rounds], series)
         chart.bottom += 6
         for each in rounds[-_ROUNDS_NAMED:]:
             chart.paragraph("{bundle}: {challenger} against {incumbent}, {verdict}.".format_map(each))
         return chart
-
-    def learning(self) -> Chart | None:
-        curve = learning(self.bundle)["curve"] if self.bundle.manifest.kind == "memory" else []
-        if not curve:
-            return None
-        labels = [stage["earlier_tasks"] for stage in curve]
-        series = {name: [stage["means"][name] for stage in curve] for name in self.everyone}
-        return metric_chart(
-            "Learning curve", self.metric, labels, series, "by earlier tasks in the repository"
-        )

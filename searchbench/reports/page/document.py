@@ -10,15 +10,13 @@ from string import Template
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.escaping import printable
-from searchbench.reports.assets import asset
+from searchbench.reports import asset
 from searchbench.reports.charts.canvas import COLOURS
-from searchbench.reports.charts.gallery import MOST_CHARTED, charts
-from searchbench.reports.findings.overview import findings
-from searchbench.reports.page.packing import packed
-from searchbench.reports.page.replays import pack_replays
+from searchbench.reports.charts.gallery import MOST_CHARTED, shown_systems
+from searchbench.reports.kinds import report_of
+from searchbench.reports.kinds.report import Report
+from searchbench.reports.page.replays import pack_replays, packed
 from searchbench.reports.page.task_list import listed_tasks, misses
-from searchbench.reports.standings import ranked_systems, shown_systems
-from searchbench.reports.tables.overview import overview_tables
 from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import rows_by_system
 
@@ -29,11 +27,11 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILIN
 
 
 def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str] | None = None) -> bytes:
-    """`systems` are those to list and replay, and `tasks` those to replay. By default, as many as fit."""
-    everyone = list(bundle.summary["systems"])
+    """Build the page. It lists `systems` and replays `tasks`; by default, as many as fit."""
+    report, everyone = report_of(bundle), list(bundle.summary["systems"])
     most = _MOST_SYSTEMS if len(everyone) <= _MOST_SYSTEMS else MOST_CHARTED
-    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, most)
-    found, listed = findings(bundle), listed_tasks(bundle, systems)
+    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, report.ranking, most)
+    found, listed = report.findings(), listed_tasks(bundle, systems)
     rows = rows_by_system(bundle.runs, bundle.summary["systems"])
     replays = pack_replays(bundle, [task["id"] for task in listed] if tasks is None else tasks, systems)
     omissions = replays.notes
@@ -46,12 +44,12 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
             f"{len(systems)} of {len(everyone)} systems are listed and replayed. "
             "Choose others with: searchbench report BUNDLE --system NAME"
         )
-    colours = list(dict.fromkeys([*shown_systems(bundle, MOST_CHARTED), *systems]))
+    colours = list(dict.fromkeys([*shown_systems(bundle, report.ranking, MOST_CHARTED), *systems]))
     data = {
-        "kind": bundle.manifest.kind,
+        "kind": report.kind,
         "version": bundle.manifest.searchbench,
         "findings": asdict(found),
-        "tables": overview_tables(bundle),
+        "tables": report.tables(),
         "metric": bundle.scorer.primary,
         "lowerIsBetter": lower_is_better(bundle.scorer.primary),
         "systems": [
@@ -59,7 +57,7 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
             | misses(bundle, name, rows[name])
             for name in systems
         ],
-        "pair": _first_pair(bundle, systems),
+        "pair": _first_pair(report, systems),
         "tasks": listed,
         "replayed": list(replays.packed),
         "omissions": omissions,
@@ -72,24 +70,22 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
         style_hash=_hash(style),
         script=script,
         script_hash=_hash(script),
-        charts="\n".join(chart.inline() for chart in charts(bundle).values()),
+        charts="\n".join(chart.inline() for chart in report.charts().values()),
         data="\n".join([packed(data), *replays.packed.values()]),
     )
     return page.encode()
 
 
-def _first_pair(bundle: Bundle, systems: Sequence[str]) -> list[str]:
-    """Side by side when the page opens: the one comparison, or else the first system and the best other."""
-    pairs = bundle.manifest.comparisons
+def _first_pair(report: Report, systems: Sequence[str]) -> list[str]:
+    """Choose the pair that opens side by side: the one compared, or the first system and the best other."""
+    pairs = report.bundle.manifest.comparisons
     if len(pairs) == 1 and set(pairs[0]) <= set(systems):
         return list(pairs[0])
-    return list(dict.fromkeys([*systems[:1], *(name for name in ranked_systems(bundle) if name in systems)]))[
-        :2
-    ]
+    return list(dict.fromkeys([*systems[:1], *(name for name in report.ranking if name in systems)]))[:2]
 
 
 def _script(name: str, included: set[str]) -> str:
-    """A module after those that it imports, all in one scope: a page on disk cannot load modules."""
+    """Join a module and its imports in one scope, since a page on disk cannot load modules."""
     if name in included:
         return ""
     included.add(name)

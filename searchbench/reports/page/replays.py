@@ -1,10 +1,13 @@
-"""As many replays as fit in a file that can be passed around."""
+"""Packs as many replays as fit in a file that can be passed around."""
 
+import base64
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import orjson
+
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports.page.packing import packed
 from searchbench.reports.page.task_replay import TaskReplay
 from searchbench.reports.wording import count
 
@@ -20,6 +23,11 @@ class Replays:
 
     packed: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+
+def packed(value: object) -> str:
+    """Compress data for web/data.js. Base64 cannot close a tag, whatever an issue or a tool said."""
+    return base64.b64encode(zlib.compress(orjson.dumps(value), 5)).decode()
 
 
 def pack_replays(bundle: Bundle, tasks: Sequence[str], systems: Sequence[str]) -> Replays:

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.task import Task
 from searchbench.reports.wording import figure
 from searchbench.scoring.diagnosis import DIAGNOSES
-from searchbench.scoring.rows import Row
+from searchbench.scoring.results import Row
 
 MOST_LISTED_RESULTS = 40_000
 _TITLE_LENGTH = 120
@@ -20,12 +19,12 @@ def outcome(row: Row) -> str:
     """How a run ended, in the few words that the page filters by."""
     if row["status"] != "completed":
         return f"failed: {row['status']}"
-    return DIAGNOSES.get(row["diagnosis"]) or (
-        "exact hit" if row["metrics"].get("exact", 1) else "not judged"
-    )
+    if row["diagnosis"]:
+        return DIAGNOSES[row["diagnosis"]]
+    return "exact hit" if row["metrics"].get("exact", 1) else "not judged"
 
 
-def listed_tasks(bundle: Bundle, systems: Sequence[str]) -> list[dict[str, Any]]:
+def listed_tasks(bundle: Bundle, systems: Sequence[str]) -> list[dict[str, object]]:
     """Each task that was run, with a result for each of `systems`, or None."""
     rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in bundle.runs:
@@ -37,13 +36,13 @@ def listed_tasks(bundle: Bundle, systems: Sequence[str]) -> list[dict[str, Any]]
     ]
 
 
-def _task(task: Task) -> dict[str, Any]:
+def _task(task: Task) -> dict[str, object]:
     title = task.problem_statement.strip().partition("\n")[0]
     title = title if len(title) <= _TITLE_LENGTH else f"{title[:_TITLE_LENGTH]}…"
     return {"id": task.instance_id, "title": title, "repo": task.repo, "tags": task.tags}
 
 
-def _result(repeats: Sequence[Row], metric: str) -> dict[str, Any] | None:
+def _result(repeats: Sequence[Row], metric: str) -> dict[str, object] | None:
     """Repeats are averaged, as in a decision."""
 
     def mean(name: str) -> float | None:
@@ -62,7 +61,7 @@ def _result(repeats: Sequence[Row], metric: str) -> dict[str, Any] | None:
     }
 
 
-def misses(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, Any]:
+def misses(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, object]:
     errors: dict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
         if row["error"]:

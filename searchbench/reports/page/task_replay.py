@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
-from typing import Any
 
 import numpy as np
 import orjson
@@ -18,7 +17,7 @@ _NEIGHBOURS_SHOWN = 12
 _ACTION_LENGTH = 160
 _ISSUE_LENGTH = 2000
 
-Json = dict[str, Any]
+Json = dict[str, object]
 
 
 def cut(text: str, limit: int) -> str | list[str | int]:

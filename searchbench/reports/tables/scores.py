@@ -1,18 +1,17 @@
 """The headline scores: a column a system, or a row a system where there are many."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from statistics import median
-from typing import Any
+from statistics import fmean, median
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports.standings import ranked_systems
-from searchbench.reports.tables.table import TextTable
-from searchbench.reports.timing import seconds_by_task
+from searchbench.reports.tables import TextTable
 from searchbench.reports.wording import UNKNOWN, difference, figure
+from searchbench.scoring.metrics.catalogue import lower_is_better
+from searchbench.scoring.results import SystemSummary
 
-System = dict[str, Any]
-Measure = tuple[str, str | None, Callable[[System], str]]
+Measure = tuple[str, str | None, Callable[[SystemSummary], str]]
 """A label, the metric whose paired difference stands beside it, and its cell for a system."""
 
 MOST_NARROW_ROWS = 20
@@ -24,7 +23,7 @@ _COLUMN_NAMES = {"gold_hop": "hop (chance)", "tokens": "mean tokens", "cost_usd"
 
 
 def score_table(bundle: Bundle, *, narrow: bool = False) -> TextTable:
-    """`narrow` fits a terminal."""
+    """Build the table. With `narrow`, it fits a terminal."""
     systems = bundle.summary["systems"]
     if len(systems) <= _MOST_COLUMNS:
         return _by_measure(bundle)
@@ -34,6 +33,32 @@ def score_table(bundle: Bundle, *, narrow: bool = False) -> TextTable:
     kept.insert(1, (bundle.scorer.primary, partial(_mean, bundle.scorer.primary)))
     columns = {label: list(map(cell, systems.values())) for label, cell in kept}
     return TextTable.of_columns("Scores", {"system": list(systems), **columns})
+
+
+def ranked_systems(bundle: Bundle) -> list[str]:
+    """Sort the systems, best first on the primary metric, then cheapest first."""
+    metric = bundle.scorer.primary
+    sign = 1 if lower_is_better(metric) else -1
+
+    def standing(name: str) -> tuple[bool, float, float]:
+        means = bundle.summary["systems"][name]["metrics"]
+        return means.get(metric) is None, sign * (means.get(metric) or 0), means.get("tokens") or 0
+
+    return sorted(bundle.summary["systems"], key=standing)
+
+
+def seconds_by_task(bundle: Bundle) -> dict[str, dict[str, float]]:
+    """Give search time by system and task: the mean over repeats of each run's last attempt."""
+    last = {
+        (row["system"], row["instance_id"], row["repeat"]): row.get("search_seconds")
+        for row in bundle.timings
+        if row["event"] == "run"
+    }
+    repeats: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for (system, task, _), seconds in last.items():
+        if seconds is not None:
+            repeats[system][task].append(seconds)
+    return {system: {task: fmean(each) for task, each in tasks.items()} for system, tasks in repeats.items()}
 
 
 def _by_measure(bundle: Bundle) -> TextTable:
@@ -53,7 +78,7 @@ def _by_measure(bundle: Bundle) -> TextTable:
 
 
 def _best_systems(bundle: Bundle) -> TextTable:
-    """In their order; of very many, the best first."""
+    """Keep the bundle's order, unless there are too many systems to show."""
     systems = bundle.summary["systems"]
     names = ranked_systems(bundle)[:MOST_NARROW_ROWS] if len(systems) > MOST_NARROW_ROWS else list(systems)
     corner = f"best {len(names)} of {len(systems)}" if len(names) < len(systems) else "system"
@@ -104,33 +129,33 @@ def _measures(bundle: Bundle) -> list[Measure]:
     return [row for row in rows if any(row[2](system) != UNKNOWN for system in systems)]
 
 
-def _completed(system: System) -> str:
+def _completed(system: SystemSummary) -> str:
     return f"{system['completed']} of {system['runs']}"
 
 
-def _mean(metric: str, system: System) -> str:
+def _mean(metric: str, system: SystemSummary) -> str:
     return figure(metric, system["metrics"].get(metric))
 
 
-def _of_completed(metric: str, system: System, kind: str = "metrics") -> str:
+def _of_completed(metric: str, system: SystemSummary, kind: str = "metrics") -> str:
     return figure(metric, system["on_completed"][kind].get(metric))
 
 
-def _adoption(system: System) -> str:
+def _adoption(system: SystemSummary) -> str:
     return "{called} of {runs}".format(**system["adoption"]) if system["adoption"] else UNKNOWN
 
 
-def _exact_hits(system: System) -> str:
+def _exact_hits(system: SystemSummary) -> str:
     rate, runs = system["metrics"].get("exact"), system["known"].get("exact")
     return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs}"
 
 
-def _hop(system: System) -> str:
+def _hop(system: SystemSummary) -> str:
     hop, chance = (system["metrics"].get(name) for name in ("gold_hop", "chance_hop"))
     return UNKNOWN if hop is None else f"{figure('gold_hop', hop)} ({figure('chance_hop', chance)})"
 
 
-def _to_gold(system: System) -> str:
+def _to_gold(system: SystemSummary) -> str:
     metric = "tokens_to_first_exact_anchor"
     if (tokens := system["medians"].get(metric)) is None:
         return UNKNOWN

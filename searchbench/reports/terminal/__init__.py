@@ -12,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from searchbench.core.escaping import printable
-from searchbench.reports.tables.table import TextTable
+from searchbench.reports.tables import TextTable
 
 _PIPE_WIDTH = 200
 _GAP = 2

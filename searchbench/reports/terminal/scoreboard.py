@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
-from searchbench.reports.findings.notes import notes
+from searchbench.reports.findings import notes
+from searchbench.reports.tables.comparisons import largest_segments, segment_table
 from searchbench.reports.tables.scores import MOST_NARROW_ROWS, score_table
-from searchbench.reports.tables.segments import Segment, largest_segments, segment_table
 from searchbench.reports.terminal import drawn, line
+from searchbench.scoring.results import Comparison, Segment
 
 _VERDICT_STYLES = {
     "promote": "bold green",
@@ -37,7 +37,7 @@ def scoreboard(bundle: Bundle) -> Iterator[RenderableType]:
     yield line(f"Next: {wording.command('replay', bundle.path)}")
 
 
-def _segments(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[RenderableType]:
+def _segments(bundle: Bundle, comparison: Comparison) -> Iterator[RenderableType]:
     if shown := largest_segments(comparison, _MOST_PER_SPLIT, _FEWEST_SEGMENT_TASKS):
         yield drawn(segment_table(bundle, comparison, shown, narrow=True))
         if footnote := " ".join(_footnotes(bundle, comparison, shown)):
@@ -45,17 +45,17 @@ def _segments(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[Renderable
         yield line()
 
 
-def _footnotes(bundle: Bundle, comparison: dict[str, Any], shown: list[Segment]) -> Iterator[str]:
+def _footnotes(bundle: Bundle, comparison: Comparison, shown: list[Segment]) -> Iterator[str]:
     if any(segment["small"] for segment in shown):
         yield f"* Under {bundle.scorer.rules.promotion.min_tasks} tasks: a hint only."
     if hidden := len(comparison["segments"]) - len(shown):
         yield f"{hidden} more in summary.json."
     burden = comparison["burden"]
     if burden and burden["heavy_tasks"] and burden["saving_correlation"] is not None:
-        yield f"Burden against saving: r = {burden['saving_correlation']:+.2f}."
+        yield f"Correlation of search length with tokens saved: r = {burden['saving_correlation']:+.2f}."
 
 
-def _verdicts(comparisons: list[dict[str, Any]]) -> Iterator[RenderableType]:
+def _verdicts(comparisons: list[Comparison]) -> Iterator[RenderableType]:
     if len(comparisons) > MOST_NARROW_ROWS:
         tally = Counter(comparison["verdict"] for comparison in comparisons).most_common()
         yield line(f"{len(comparisons)} comparisons: {', '.join(f'{n} {verdict}' for verdict, n in tally)}.")

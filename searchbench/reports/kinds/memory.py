@@ -1,15 +1,18 @@
-"""What a bundle of memory passes shows: the learning curve and the reuse rate."""
+"""Reports what memory passes show: the learning curve and the reuse rate."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.experiments.memory_passes import FILLING, SEEDED
+from searchbench.reports.charts.canvas import Chart
+from searchbench.reports.charts.lines import metric_chart
+from searchbench.reports.kinds.report import ScoredReport
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import figure
 from searchbench.scoring.comparison import by_task
@@ -18,20 +21,51 @@ from searchbench.scoring.summary import rounded
 _STAGES = {0: "0-4", 5: "5-9", 10: "10-19", 20: "20-39", 40: "40-79", 80: "80+"}
 
 
-def learning(bundle: Bundle) -> dict[str, Any]:
-    report: dict[str, Any] = rounded(
-        {
-            "metric": bundle.scorer.primary,
-            "seed_lessons": bundle.manifest.details["seed_lessons"],
-            "curve": _curve(bundle),
-            "reuse": {system: _reuse(bundle, system) for system in (FILLING, SEEDED)},
-        }
-    )
-    return report
+class Stage(TypedDict):
+    earlier_tasks: str  # how many tasks of the same repository came before, as a range
+    tasks: int
+    means: dict[str, float]  # by pass
 
 
-def _curve(bundle: Bundle) -> list[dict[str, Any]]:
-    """Each pass's mean, by how many tasks of the same repository came before."""
+class Reuse(TypedDict):
+    runs: int
+    reused: int  # runs that opened a file that memory suggested
+    reused_gold: int  # those in which such a file was gold
+    rate: float | None
+
+
+class Learning(TypedDict):
+    metric: str
+    seed_lessons: int
+    curve: list[Stage]
+    reuse: dict[str, Reuse]  # by pass
+
+
+class MemoryReport(ScoredReport):
+    def charts(self) -> dict[str, Chart]:
+        if not (curve := _curve(self.bundle)):
+            return super().charts()
+        labels = [stage["earlier_tasks"] for stage in curve]
+        series = {name: [stage["means"][name] for stage in curve] for name in curve[0]["means"]}
+        across = "by earlier tasks in the repository"
+        chart = metric_chart("Learning curve", self.bundle.scorer.primary, labels, series, across)
+        return super().charts() | {"learning": chart}
+
+    def terminal(self) -> Iterator[RenderableType]:
+        yield from _learning_table(learning(self.bundle))
+        yield from super().terminal()
+
+
+def learning(bundle: Bundle) -> Learning:
+    reuse = {system: _reuse(bundle, system) for system in (FILLING, SEEDED)}
+    lessons = bundle.manifest.details["seed_lessons"]
+    found = Learning(metric=bundle.scorer.primary, seed_lessons=lessons, curve=_curve(bundle), reuse=reuse)
+    found = rounded(found)
+    return found
+
+
+def _curve(bundle: Bundle) -> list[Stage]:
+    """Give each pass's mean, by how many tasks of the same repository came before."""
     metric = bundle.scorer.primary
     scores = {
         system: by_task([r for r in bundle.runs if r["system"] == system], lambda row: row["metrics"][metric])
@@ -53,8 +87,7 @@ def _curve(bundle: Bundle) -> list[dict[str, Any]]:
     ]
 
 
-def _reuse(bundle: Bundle, system: str) -> dict[str, Any]:
-    """The runs that opened a file that memory suggested, and those where such a file was gold."""
+def _reuse(bundle: Bundle, system: str) -> Reuse:
     runs = reused = reused_gold = 0
     for row in bundle.runs:
         if row["system"] == system and (trace := bundle.trace(row["instance_id"], system, row["repeat"])):
@@ -62,15 +95,10 @@ def _reuse(bundle: Bundle, system: str) -> dict[str, Any]:
             runs += 1
             reused += bool(files)
             reused_gold += not files.isdisjoint(bundle.tasks[trace.instance_id].gold_files)
-    return {
-        "runs": runs,
-        "reused": reused,
-        "reused_gold": reused_gold,
-        "rate": reused / runs if runs else None,
-    }
+    return Reuse(runs=runs, reused=reused, reused_gold=reused_gold, rate=reused / runs if runs else None)
 
 
-def learning_table(report: dict[str, Any]) -> Iterator[RenderableType]:
+def _learning_table(report: Learning) -> Iterator[RenderableType]:
     metric, curve = report["metric"], report["curve"]
     if curve:
         yield line(f"Learning curve: {metric}, by the number of earlier tasks in the repository", "bold")

@@ -1,37 +1,62 @@
-"""Which part of a ladder helped."""
+"""Reports which change of a ladder helped."""
 
 from collections.abc import Iterator
-from typing import Any
+
+from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
+from searchbench.reports.findings import gain
+from searchbench.reports.kinds.report import ScoredReport
+from searchbench.reports.terminal import line
 from searchbench.scoring.comparison import difference
+from searchbench.scoring.results import SIDES, Comparison, Difference
 
 _SIDE_METRICS = ("acc@5", "opened_gold", "showed_changed_line")
 
 
+class LadderReport(ScoredReport):
+    step_noun = "rung"
+
+    def opening(self) -> Iterator[str]:
+        metric = self.bundle.scorer.primary
+        changes = wording.count(len(self.bundle.summary["comparisons"]), "change")
+        if self.decision:
+            yield from super().opening()
+        elif helped := _gains(self.bundle):
+            best, change = next(iter(helped.items()))
+            yield f"Of {changes}, {best} helped most: {metric} {gain(metric, change)}."
+        else:
+            yield f"Of {changes}, none is shown to improve {metric}."
+        yield from ladder_findings(self.bundle)
+
+    def terminal(self) -> Iterator[RenderableType]:
+        yield from super().terminal()
+        yield from (line(), line("Which change helped", "bold"), *map(line, ladder_findings(self.bundle)))
+
+
 def ladder_findings(bundle: Bundle) -> list[str]:
     sentences = [_finding(bundle, name, comparison) for name, comparison in _by_change(bundle).items()]
-    if len(helped := gains(bundle)) > 1:
+    if len(helped := _gains(bundle)) > 1:
         sentences.append(f"The largest gain came from {next(iter(helped))}.")
     return sentences
 
 
-def gains(bundle: Bundle) -> dict[str, dict[str, Any]]:
+def _gains(bundle: Bundle) -> dict[str, Difference]:
     """The changes that helped, each with its difference on the primary metric, largest first."""
     helped = [
-        (name, each["differences"][each["metric"]])
+        (name, change)
         for name, each in _by_change(bundle).items()
-        if each["better"] and each["verdict"] != "invalid"
+        if each["better"] and each["verdict"] != "invalid" and (change := each["differences"][each["metric"]])
     ]
     return dict(sorted(helped, key=lambda pair: -abs(pair[1]["mean"])))
 
 
-def _by_change(bundle: Bundle) -> dict[str, dict[str, Any]]:
+def _by_change(bundle: Bundle) -> dict[str, Comparison]:
     return dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
 
 
-def _finding(bundle: Bundle, name: str, comparison: dict[str, Any]) -> str:
+def _finding(bundle: Bundle, name: str, comparison: Comparison) -> str:
     if comparison["verdict"] == "invalid":
         return f"{name} cannot be judged: {comparison['reason']}."
     if _same_traces(bundle, comparison["incumbent"], comparison["challenger"]):
@@ -52,12 +77,9 @@ def _finding(bundle: Bundle, name: str, comparison: dict[str, Any]) -> str:
     return sentence
 
 
-def _side_effects(bundle: Bundle, comparison: dict[str, Any]) -> Iterator[str]:
-    """Lookahead and stopping seldom move the first file, so their worth shows in what was opened."""
-    before, after = (
-        [row for row in bundle.runs if row["system"] == comparison[side]]
-        for side in ("incumbent", "challenger")
-    )
+def _side_effects(bundle: Bundle, comparison: Comparison) -> Iterator[str]:
+    """List other metrics that moved. Lookahead and stopping seldom change the first file."""
+    before, after = ([row for row in bundle.runs if row["system"] == comparison[side]] for side in SIDES)
     for metric in _SIDE_METRICS:
         change = difference(before, after, metric) if metric != comparison["metric"] else None
         if change and change["p"] < bundle.scorer.rules.promotion.alpha:

@@ -1,0 +1,136 @@
+"""Says in sentences what a bundle's scores show, what they do not show, and what its tables leave out."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from searchbench.bundles.bundle import Bundle, Timing
+from searchbench.reports.wording import count, figure, p_value
+from searchbench.scoring.comparison import by_task
+from searchbench.scoring.metrics.catalogue import is_rate
+from searchbench.scoring.results import Change, Comparison
+from searchbench.scoring.statistics import mean_interval
+
+_RULINGS = {
+    "promote": "{challenger} should replace {incumbent}",
+    "reject": "{challenger} should not replace {incumbent}",
+    "hold": "{challenger} is not shown to be the better choice",
+    "invalid": "Nothing can be decided between {challenger} and {incumbent}",
+}
+
+
+def mean_score(bundle: Bundle, system: str) -> str:
+    metric = bundle.scorer.primary
+    return figure(metric, bundle.summary["systems"][system]["metrics"].get(metric))
+
+
+def _interval(bounds: list[str]) -> str:
+    return f" (95% interval {bounds[0]} to {bounds[1]})" if bounds else ""
+
+
+def gain(metric: str, change: Change) -> str:
+    interval = _interval([figure(metric, bound, "+") for bound in change["interval"] or ()])
+    return figure(metric, change["mean"], "+") + (" points" if is_rate(metric) else "") + interval
+
+
+def decision_sentences(bundle: Bundle, decision: Comparison) -> Iterator[str]:
+    metric, ratio = decision["metric"], decision["token_ratio"]
+    ruling = _RULINGS[decision["verdict"]].format_map(decision)
+    if change := decision["differences"][metric]:
+        after, before = mean_score(bundle, decision["challenger"]), mean_score(bundle, decision["incumbent"])
+        whose = "" if "{incumbent}" in _RULINGS[decision["verdict"]] else f" for {decision['incumbent']}"
+        ruling += f": {metric} is {after} against {before}{whose}, a change of {gain(metric, change)}"
+    yield f"{ruling}."
+    yield "{finding} {advice}".format_map(decision["reading"])
+    yield f"Why: {decision['reason']} ({p_value(decision['p'])})."
+    if ratio:
+        interval = _interval([f"{bound:.2f}" for bound in ratio["interval"] or ()])
+        yield (
+            f"It spent {ratio['ratio']:.2f} times the tokens{interval} "
+            f"on {count(ratio['tasks'], 'task')} that both completed."
+        )
+
+
+def leader_sentences(bundle: Bundle, leader: str, place: str) -> Iterator[str]:
+    """Give the best system's score. `place` says how it stands, such as "leads 3 systems, with"."""
+    metric = bundle.scorer.primary
+    rows = [row for row in bundle.runs if row["system"] == leader]
+    scores = by_task(rows, lambda row: row["metrics"].get(metric))
+    if not scores:
+        yield f"{count(len(bundle.runs), 'run')} to replay. None has a score for {metric}."
+        return
+    bounds = mean_interval(np.array(list(scores.values()))) or ()
+    # When every task scores the same, resampling gives an interval of no width, which would claim too much.
+    bounds = bounds if len(set(bounds)) > 1 else ()
+    score = f"{metric} {mean_score(bundle, leader)}{_interval([figure(metric, bound) for bound in bounds])}"
+    yield f"{leader} {place} {score} on {count(len(scores), 'task')}."
+    if verdicts := Counter(each["verdict"] for each in bundle.summary["comparisons"]):
+        tally = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
+        yield f"Of {verdicts.total()} comparisons, corrected for their number: {tally}."
+
+
+def limits(bundle: Bundle, is_selected: bool) -> Iterator[str]:
+    """Say what the scores do not show. `is_selected` means that the best of many systems was picked."""
+    systems, scored = bundle.summary["systems"], bundle.summary["tasks"]["scored"]
+    if not any(task.gold_files for task in bundle.tasks.values()):
+        yield "No gold: the runs can be replayed, but not judged."
+        return
+    if scored < (fewest := bundle.scorer.rules.promotion.min_tasks):
+        yield f"Few tasks: {scored} can show only a large difference. Use {fewest} or more."
+    shares = {name: each["completed"] / each["runs"] for name, each in systems.items() if each["runs"]}
+    if len(set(shares.values())) > 1:
+        ends = (pick(shares, key=shares.__getitem__) for pick in (min, max))
+        tally = " and ".join(f"{n} {systems[n]['completed']} of {systems[n]['runs']}" for n in ends)
+        yield f"Unequal completion: {tally}. Failed runs count as misses, which is part of the gap."
+    if len({each["runs"] for each in systems.values()}) > 1:
+        yield "Unequal runs: the systems' means are not over the same runs. Only differences are paired."
+    if is_selected:
+        yield f"Selection: the best of {len(systems)} looks better here than it will on fresh tasks."
+    if len(repos := {task.repo for task in bundle.tasks.values()}) == 1 and all(repos):
+        yield f"One repository: the result may not hold outside {min(repos)}."
+    if bundle.manifest.graph_builder is None:
+        yield "No graph: the distance of a miss from gold is unknown."
+    if unmetered := sum(each["metrics"].get("tokens") is None for each in systems.values()):
+        whose = f" for {unmetered} of {len(systems)} systems" if unmetered < len(systems) else ""
+        yield f"Cost: tokens are unknown{whose}."
+    if all(each["metrics"].get("resolved") is None for each in systems.values()):
+        yield "Repair: this measures finding the files, not fixing the bug."
+
+
+def notes(bundle: Bundle) -> Iterator[str]:
+    """List skipped tasks, failed runs, and spending that no score includes."""
+    account = bundle.summary["tasks"]
+    yield from bundle.manifest.warnings
+    for reason, number in Counter(account["skipped"].values()).items():
+        yield f"{count(number, 'task')} skipped: {reason}."
+    left_out = Counter(reason for files in account["gold_left_out"].values() for reason in files.values())
+    if left_out:
+        yield f"Gold files left out: {', '.join(f'{n} {reason}' for reason, n in left_out.most_common())}."
+    if account["uses"] > 1:
+        yield f"These tasks have now been used in {account['uses']} rounds; confirm the winner on fresh ones."
+    failures = Counter(
+        (r["system"], r["status"], r["error"]) for r in bundle.runs if r["status"] != "completed"
+    )
+    for (system, status, error), number in failures.most_common(5):
+        yield f"{system}: {number} {status}{f': {error}' if error else ''}"
+    has_tokens = any(each["metrics"].get("tokens") is not None for each in bundle.summary["systems"].values())
+    if failures and has_tokens:
+        yield "Mean and median tokens are of completed runs; totals cover every run."
+    elif not has_tokens and bundle.scorer.rules.token_measure == "billed":
+        yield "This scorer counts billed tokens. No run has them, so there is no composite."
+    yield from _broken_attempts(bundle)
+    if (indexing := sum(row.get("index_seconds", 0) for row in bundle.timings)) >= 1:
+        yield f"Indexing took {indexing:,.0f} s in all, apart from search time."
+
+
+def _broken_attempts(bundle: Bundle) -> Iterator[str]:
+    def attempt(row: Timing) -> tuple[str, str, int]:
+        return row["instance_id"], row["system"], row["repeat"]
+
+    timings = bundle.timings
+    kept = {attempt(row): row["attempt"] for row in timings if row["event"] == "run"}
+    lost = [row for row in timings if row["event"] == "spend" and kept.get(attempt(row)) != row["attempt"]]
+    if lost:
+        tokens, cost = sum(row["tokens"] for row in lost), sum(row["cost_usd"] for row in lost)
+        yield f"Broken attempts spent a further {tokens:,} billed tokens (${cost:.2f}) that no score counts."

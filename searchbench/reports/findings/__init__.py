@@ -1,1 +1,0 @@
-"""What a bundle shows and what it does not, in sentences."""

@@ -1,0 +1,132 @@
+"""The parts of a report. The terminal, the page and Markdown all draw from one of these."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from rich.console import RenderableType
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.core.listing import capped
+from searchbench.reports import findings
+from searchbench.reports.charts.canvas import Chart
+from searchbench.reports.charts.gallery import Gallery
+from searchbench.reports.tables import TextTable
+from searchbench.reports.tables.comparisons import comparison_table, largest_segments, segment_table
+from searchbench.reports.tables.scores import ranked_systems, score_table
+from searchbench.reports.terminal import drawn, line
+from searchbench.reports.terminal.scoreboard import scoreboard
+from searchbench.reports.wording import command, count
+from searchbench.scoring.results import Comparison, Verdict
+
+_MOST_WARNINGS_FIRST = 2
+_MOST_NOTES = 20
+_MOST_PER_SPLIT = 20
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A report's sentences. `verdict` is None unless the bundle makes exactly one comparison."""
+
+    subject: str
+    verdict: Verdict | None
+    headline: str
+    details: list[str]
+    limits: list[str]
+    notes: list[str]
+
+
+class Report(ABC):
+    """A report that shows no hit rate and no miss. A kind writes `opening`, and overrides what it needs."""
+
+    shows_hits = False
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.kind = bundle.manifest.kind
+        comparisons = bundle.summary["comparisons"]
+        self.decision: Comparison | None = comparisons[0] if len(comparisons) == 1 else None
+
+    def subject(self) -> str:
+        """Say in a few words what was run."""
+        summary, manifest = self.bundle.summary, self.bundle.manifest
+        repeats = f", {manifest.repeats} repeats" if manifest.repeats > 1 else ""
+        tasks = count(summary["tasks"]["scored"], "task")
+        return f"{tasks} of {manifest.task_set}{repeats}, scorer {summary['scorer']}"
+
+    @abstractmethod
+    def opening(self) -> Iterable[str]:
+        """Give the headline, then the sentences under it."""
+
+    def tables(self, *, brief: bool = False) -> list[TextTable]:
+        """Build the tables. `brief` is for the terminal and Markdown, which have less room than the page."""
+        return []
+
+    def limits(self) -> Iterable[str]:
+        """Say what the report does not show."""
+        return ()
+
+    def notes(self) -> Iterable[str]:
+        return findings.notes(self.bundle)
+
+    def charts(self) -> dict[str, Chart]:
+        """Draw the charts, by file name without `.svg`."""
+        return {}
+
+    def terminal(self) -> Iterator[RenderableType]:
+        found = self.findings()
+        yield from (line(found.headline, "bold"), *map(line, found.details), line())
+        for table in self.tables(brief=True):
+            yield from (line(table.title, "bold"), drawn(table), line())
+        yield from (line(note, "dim") for note in (*found.limits, *found.notes))
+        yield line(f"Next: {command('replay', self.bundle.path)}")
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """The systems, best first."""
+        return ranked_systems(self.bundle)
+
+    def findings(self) -> Findings:
+        headline, *details = self.opening()
+        limits = [*self.limits(), *self.bundle.manifest.warnings[:_MOST_WARNINGS_FIRST]]
+        notes = capped([note for note in self.notes() if note not in limits], _MOST_NOTES)
+        verdict = self.decision["verdict"] if self.decision else None
+        return Findings(self.subject(), verdict, headline, details, limits, notes)
+
+
+class ScoredReport(Report):
+    """A report that scores systems against gold, and compares them."""
+
+    shows_hits = True
+    step_noun: str | None = None
+    """What each system is called where the systems are steps of one experiment, such as "rung"."""
+
+    def opening(self) -> Iterable[str]:
+        if self.decision:
+            return findings.decision_sentences(self.bundle, self.decision)
+        return findings.leader_sentences(self.bundle, self.ranking[0], self.leaders_place())
+
+    def leaders_place(self) -> str:
+        if len(self.ranking) == 1:
+            return "scores"
+        first, second = (findings.mean_score(self.bundle, name) for name in self.ranking[:2])
+        return f"{'shares the lead of' if first == second else 'leads'} {len(self.ranking)} systems, with"
+
+    def tables(self, *, brief: bool = False) -> list[TextTable]:
+        if self.decision:
+            fewest = self.bundle.scorer.rules.promotion.min_tasks if brief else 0
+            shown = largest_segments(self.decision, _MOST_PER_SPLIT, fewest)
+            compared = segment_table(self.bundle, self.decision, shown)
+        else:
+            compared = comparison_table(self.bundle.summary["comparisons"], self.bundle.scorer.primary)
+        return [table for table in (compared, score_table(self.bundle)) if table.rows]
+
+    def limits(self) -> Iterable[str]:
+        return findings.limits(self.bundle, is_selected=len(self.ranking) > 2)
+
+    def charts(self) -> dict[str, Chart]:
+        return Gallery(self.bundle, self.ranking, self.step_noun).charts()
+
+    def terminal(self) -> Iterator[RenderableType]:
+        return scoreboard(self.bundle)

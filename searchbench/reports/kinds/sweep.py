@@ -1,0 +1,99 @@
+"""Reports which setting of a sweep won, and why others were rejected."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from rich.console import RenderableType
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.experiments.tuning.selection import Outcome, ranked_outcomes
+from searchbench.experiments.tuning.sweep import BASE
+from searchbench.reports.findings import limits
+from searchbench.reports.kinds.report import ScoredReport
+from searchbench.reports.tables import TextTable
+from searchbench.reports.terminal import drawn, line
+from searchbench.reports.wording import UNKNOWN, count, figure
+
+_SETTINGS_IN_TERMINAL = 10
+
+
+class SweepReport(ScoredReport):
+    step_noun = "setting"
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return ranked_outcomes(self.bundle)
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        return [outcome.setting for outcome in self.outcomes]
+
+    def opening(self) -> Iterable[str]:
+        return [*super().opening(), *_choice(self.bundle, self.outcomes)]
+
+    def leaders_place(self) -> str:
+        return f"is chosen from {len(self.ranking)} settings, with" if len(self.ranking) > 1 else "scores"
+
+    def tables(self, *, brief: bool = False) -> list[TextTable]:
+        return [
+            _settings_table(self.outcomes, self.bundle.scorer.primary),
+            *(() if brief else super().tables()),
+        ]
+
+    def limits(self) -> Iterable[str]:
+        return limits(self.bundle, is_selected=True)
+
+    def terminal(self) -> Iterator[RenderableType]:
+        bundle, outcomes = self.bundle, self.outcomes
+        details, metric = bundle.manifest.details, bundle.scorer.primary
+        sizes = ", ".join(f"{len(tasks):,} {split}" for split, tasks in details["splits"].items())
+        yield line(f"{count(len(outcomes) - 1, 'setting')} of {details['base']}, by {metric}", "bold")
+        yield line(f"Tasks of {bundle.manifest.task_set}, split by {details['split']}: {sizes}")
+        yield line()
+        shown = [
+            each
+            for place, each in enumerate(outcomes)
+            if place < _SETTINGS_IN_TERMINAL or each.setting == BASE
+        ]
+        yield drawn(_settings_table(shown, metric))
+        yield line()
+        yield from (line(note, "dim") for note in self.notes())
+        yield from map(line, _choice(bundle, outcomes))
+
+
+def _choice(bundle: Bundle, outcomes: Sequence[Outcome]) -> list[str]:
+    metric, winner = bundle.scorer.primary, outcomes[0]
+    base = next(each for each in outcomes if each.setting == BASE)
+    reasons = Counter(each.rejected for each in outcomes if each.rejected)
+    sentences = [f"{count(number, 'setting')} rejected: {reason}." for reason, number in reasons.items()]
+    if reasons and base.gap is not None and base.gap > bundle.manifest.details["max_gap"]:
+        sentences.append(
+            f"The base itself differs by {base.gap:.0%}, so the splits differ in difficulty or are small. "
+            "Add tasks, split another way, or raise --max-gap."
+        )
+    if winner is base:
+        return [*sentences, "No setting that passed is better than the base, which is kept."]
+    scores = f"{figure(metric, winner.validation)} against the base's {figure(metric, base.validation)}"
+    if (winner.validation, winner.train) == (base.validation, base.train):
+        scores += ", with fewer tokens"
+    elif winner.validation == base.validation:
+        scores += ", and better on train"
+    return [*sentences, f"Chose {winner.setting} ({winner}): on validation, {metric} {scores}."]
+
+
+def _settings_table(outcomes: Sequence[Outcome], metric: str) -> TextTable:
+    rows = [
+        [
+            each.setting,
+            figure(metric, each.train),
+            figure(metric, each.validation),
+            UNKNOWN if each.gap is None else f"{each.gap:.0%}",
+            figure("tokens", each.tokens),
+            "rejected" if each.rejected else "" if place else "chosen",
+            str(each),
+        ]
+        for place, each in enumerate(outcomes)
+    ]
+    headers = ["setting", "train", "validation", "gap", "mean tokens", "", "values"]
+    return TextTable("Settings", headers, rows, "lrrrrll")
