@@ -26,7 +26,7 @@ _ACTIVE = ("image", "html_inline", "html_block")
 
 
 def turn_markdown(turn: Exchange) -> str:
-    """The answer with its citations linked or flagged, then the sources, which come from the trace."""
+    """Write the answer with its citations linked or flagged, then the sources from the trace."""
     blocks = [_answer(turn) if not turn.error else f"No answer ({turn.trace.status}): {escaped(turn.error)}"]
     if steps := [step for step in turn.trace.steps if step.tool]:
         blocks += ["**Sources**", "\n".join(f"{n}. {_source(step)}" for n, step in enumerate(steps, 1))]
@@ -76,7 +76,7 @@ def _blocks(conversation: Conversation, with_files: bool) -> Iterator[str]:
 
 
 def conversation_html(conversation: Conversation) -> str:
-    """One file that runs no script and fetches nothing. A Mermaid diagram is shown as its source."""
+    """Write one file that runs no script and fetches nothing. A Mermaid diagram is shown as its source."""
     renderer = MarkdownIt("commonmark", {"html": False}).enable("table")
     # The renderer refuses every SVG address, so that a model cannot link to one. A script's are checked.
     body = "".join(

@@ -24,7 +24,7 @@ def chosen_runs(bundle: Bundle, system: str | None, repeat: int | None) -> list[
 
 
 def runs_csv(rows: Sequence[Row]) -> str:
-    """A line a run. `files` is a JSON list, and an unknown score is an empty cell."""
+    """Write a line for each run. `files` is a JSON list, and an unknown score is an empty cell."""
     metrics = list(rows[0]["metrics"])
     text = io.StringIO()
     writer = csv.writer(text)
@@ -39,7 +39,7 @@ def _cell(value: object) -> object:
 
 
 def trec_run(rows: Sequence[Row]) -> str:
-    """trec_eval orders by score and ignores the tag, so scores fall with rank and a file holds one run."""
+    """Write one run for trec_eval, which ignores the tag and orders by score, not by rank."""
     for key in ("system", "repeat"):
         if len(values := sorted({str(row[key]) for row in rows})) > 1:
             raise InputError(f"a TREC run holds one {key}. Choose with --{key}: {', '.join(values)}.")
@@ -52,7 +52,7 @@ def trec_run(rows: Sequence[Row]) -> str:
 
 
 def trec_qrels(bundle: Bundle) -> str:
-    """The gold that the bundle's scorer counted, for the tasks that it scored."""
+    """Write the gold that the bundle's scorer counted, for the tasks that it scored."""
     account = bundle.summary["tasks"]
     return "".join(
         f"{column(name)} 0 {column(file)} {task.grades.get(file, 1)}\n"

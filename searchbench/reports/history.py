@@ -11,7 +11,7 @@ from searchbench.scoring.metrics.catalogue import lower_is_better
 
 
 def find_bundles(places: Sequence[Path]) -> list[Path]:
-    """In the order given. A folder of bundles gives its finished ones, by name, with numbers in order."""
+    """List bundles in the order given. A folder gives its finished bundles, by name, 2 before 10."""
     paths: list[Path] = []
     for place in places:
         inside = sorted((sums.parent for sums in place.glob(f"*/{SUMS}")), key=_natural_order)
@@ -28,7 +28,7 @@ def means(bundle: Bundle, metric: str) -> dict[str, float | None]:
 
 
 def series(bundles: Sequence[Bundle], metric: str) -> dict[str, list[float | None]]:
-    """By system, a value for each bundle."""
+    """Give each system a value for each bundle."""
     scored = {
         name
         for bundle in bundles
@@ -42,7 +42,7 @@ def series(bundles: Sequence[Bundle], metric: str) -> dict[str, list[float | Non
 
 
 def losses(before: Bundle, after: Bundle, metric: str, tolerance: float) -> Iterator[str]:
-    """Each system that got worse. What cannot be compared is refused, so that no gate passes idly."""
+    """Describe each system that got worse. Refuse bundles that cannot be compared, so no gate passes."""
     if before.summary["tasks"]["digest"] != after.summary["tasks"]["digest"]:
         raise InputError(f"{before.path} and {after.path} have different tasks")
     old, new = means(before, metric), means(after, metric)

@@ -1,12 +1,22 @@
-"""A run's steps and its ending in words, for the terminal and the page alike."""
+"""Describes a run's steps and its ending, for both the terminal and the page."""
 
 from searchbench.core.trace import LEVELS, Sighting, Step
 from searchbench.scoring.diagnosis import DIAGNOSES, decoy_tokens, diagnose
+from searchbench.scoring.results import Row
 from searchbench.scoring.run import Run
 
 
+def outcome(row: Row) -> str:
+    """Say in a few words how a run ended."""
+    if row["status"] != "completed":
+        return f"failed: {row['status']}"
+    if row["diagnosis"]:
+        return DIAGNOSES[row["diagnosis"]]
+    return "exact hit" if row["metrics"].get("exact", 1) else "not judged"
+
+
 def action(step: Step) -> str:
-    """The step in a few words: the command, or the tool and its arguments."""
+    """Describe a step in a few words: the command, or the tool and its arguments."""
     if not step.tool:
         return "(no tool call)"
     if isinstance(step.input.get("command"), str) and len(step.input) == 1:
@@ -24,7 +34,7 @@ def nearest_sighting(run: Run, step: Step) -> Sighting | None:
 
 
 def story(run: Run) -> str:
-    """How the run ended, in a sentence or two."""
+    """Say in a sentence or two how the run ended."""
     trace, gold = run.trace, run.target.gold.grades
     if not trace.completed:
         return f"The run ended with {trace.status}: {trace.error}"

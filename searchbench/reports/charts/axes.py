@@ -26,7 +26,7 @@ def percent(value: float) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """It runs from its first tick to its last."""
+    """An axis that runs from its first tick to its last."""
 
     ticks: tuple[float, ...]
     label: Callable[[float], str] = short_number
@@ -54,7 +54,7 @@ def metric_scale(metric: str, low: float, high: float) -> Scale:
 
 
 def token_scale(values: Sequence[float]) -> Scale:
-    """Logarithmic where a linear one would squeeze half of the values against zero."""
+    """Choose a scale: logarithmic if a linear one would squeeze half of the values against zero."""
     low, high = max(min(values), 1), max(*values, 1)
     if high / max(median_low(values), 1) < _LOG_FROM_RATIO:
         return linear_scale(0, high)
@@ -83,7 +83,7 @@ class Plot:
         return self.base - self.vertical.share(value) * _HEIGHT
 
     def label_across(self, labels: Sequence[tuple[float, str]], title: str = "") -> None:
-        """From the right, leaving out any that would touch its neighbour."""
+        """Write labels under the plot from the right, leaving out any that would touch its neighbour."""
         free_to = math.inf
         for share, label in reversed(labels):
             half = text_width(label) / 2

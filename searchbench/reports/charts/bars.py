@@ -13,7 +13,7 @@ _ROW = 20
 
 @dataclass(frozen=True)
 class Bar:
-    """`tail` is a paler part that follows `value`."""
+    """One bar. `tail` is a paler part that follows `value`."""
 
     series: Series
     value: float
@@ -32,7 +32,7 @@ class Panel:
 
 
 def bar_chart(title: str, caption: str, panels: Sequence[Panel]) -> Chart | None:
-    """None if no panel has a bar."""
+    """Draw the panels, or give None if none has a bar."""
     bars = [bar for panel in panels for bar in panel.bars]
     if not bars:
         return None
@@ -77,7 +77,7 @@ def _draw_panel(chart: Chart, panel: Panel, left: float, right: float) -> None:
 def column_chart(
     title: str, caption: str, across: str, bins: Sequence[str], shares: Mapping[Series, Sequence[float]]
 ) -> Chart:
-    """Within a bin, the columns stand in the order of the legend."""
+    """Draw a group of columns for each bin, in the order of the legend."""
     chart = Chart(title, caption)
     plot = Plot(chart, linear_scale(0, max(map(max, shares.values())), percent))
     width = (plot.right - plot.left) / len(bins) * 0.76 / len(shares)

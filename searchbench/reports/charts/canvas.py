@@ -20,7 +20,7 @@ _DASHES = ("none", "7 3", "2 3", "9 3 2 3")
 
 @dataclass(frozen=True)
 class Series:
-    """`number` picks the colour and the dashes. None is the grey of a reference such as chance."""
+    """A named set of values. `number` picks its colour and dashes; None is grey, as for chance."""
 
     name: str
     number: int | None = 0
@@ -35,7 +35,7 @@ class Series:
 
 
 def text_width(text: str) -> float:
-    """A little more than the usual sans-serif faces need."""
+    """Estimate a width, a little above what the usual sans-serif fonts need."""
     return _FONT_SIZE * sum(map(_ems, text))
 
 
@@ -46,7 +46,7 @@ def _ems(letter: str) -> float:
 
 
 def fitted(text: str, width: float) -> str:
-    """Cut in the middle, as names in a sweep differ at their ends."""
+    """Shorten text in the middle, since the names in a sweep differ at their ends."""
     whole = shown = " ".join(printable(text).split())
     kept = min(len(whole), int(width / 4))
     while text_width(shown) > width and kept > 1:
@@ -66,7 +66,7 @@ def _wrapped(text: str) -> list[str]:
 
 
 class Chart:
-    """`bottom` is where the next part goes."""
+    """A drawing. `bottom` is where its next part goes."""
 
     def __init__(self, title: str, caption: str = "") -> None:
         self.title = title
@@ -119,13 +119,13 @@ class Chart:
         self.bottom += LINE + 2
 
     def inline(self) -> str:
-        """For a page that has palette.css and chart.css."""
+        """Give SVG for a page that has palette.css and chart.css."""
         self._root.set("viewBox", f"0 0 {WIDTH} {self.bottom + 4:.0f}")
         self._root.set("preserveAspectRatio", "xMinYMin")
         return ElementTree.tostring(self._root, encoding="unicode")
 
     def document(self) -> str:
-        """A file of its own, with its styles and a background."""
+        """Give an SVG file, with its own styles and background."""
         root = copy.deepcopy(self._root)
         size = {"width": str(WIDTH + 2 * _MARGIN), "height": f"{self.bottom + 2 * _MARGIN:.0f}"}
         view = f"{-_MARGIN} {-_MARGIN} {size['width']} {size['height']}"

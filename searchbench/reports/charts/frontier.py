@@ -20,7 +20,7 @@ class Point(NamedTuple):
 
 
 def unbeaten(points: Sequence[Point], metric: str) -> list[Point]:
-    """Cheapest first. Each is better than everything cheaper."""
+    """List, cheapest first, the points that are better than every cheaper one."""
     sign = -1 if lower_is_better(metric) else 1
     best: list[Point] = []
     for point in sorted(points, key=lambda point: (point.tokens, -sign * point.score)):
@@ -54,7 +54,7 @@ def _figures(metric: str, point: Point) -> str:
 
 
 def _name_points(chart: Chart, metric: str, places: dict[Point, tuple[float, float]]) -> None:
-    """A number above each point and its name below the plot. Points too close to tell apart share one."""
+    """Number the points and name them below the plot. Points that nearly touch share a number."""
     spots: dict[tuple[float, float], list[Point]] = {}
     for point, (x, y) in places.items():
         near = (spot for spot in spots if max(abs(spot[0] - x), abs(spot[1] - y)) < _NUMBER_SPACING)

@@ -22,7 +22,7 @@ def metric_chart(
     series: Mapping[str, Sequence[float | None]],
     across: str = "in each bundle",
 ) -> Chart:
-    """A label for each bundle, and for each system a value for each label, None where it has none."""
+    """Draw a line for each of `series`, which has a value or None for each label."""
     chart = Chart(title, f"{metric} {across}; {direction(metric)}.")
     known = [value for values in series.values() for value in values if value is not None]
     plot = Plot(chart, metric_scale(metric, min([0, *known]), max([0, *known])))
@@ -45,7 +45,7 @@ def metric_chart(
 def arrival_chart(
     title: str, caption: str, across: str, arrivals: Mapping[Series, Sequence[float | None]]
 ) -> Chart | None:
-    """Each run is the tokens at which it arrived, or None if it never did. None if no run arrived."""
+    """Draw the share of runs that have arrived. A run is its tokens on arrival, or None if it never did."""
     arrived = {series: sorted(at for at in runs if at is not None) for series, runs in arrivals.items()}
     if not any(arrived.values()):
         return None

@@ -59,9 +59,9 @@ class MemoryReport(ScoredReport):
 def learning(bundle: Bundle) -> Learning:
     reuse = {system: _reuse(bundle, system) for system in (FILLING, SEEDED)}
     lessons = bundle.manifest.details["seed_lessons"]
-    found = Learning(metric=bundle.scorer.primary, seed_lessons=lessons, curve=_curve(bundle), reuse=reuse)
-    found = rounded(found)
-    return found
+    return rounded(
+        Learning(metric=bundle.scorer.primary, seed_lessons=lessons, curve=_curve(bundle), reuse=reuse)
+    )
 
 
 def _curve(bundle: Bundle) -> list[Stage]:

@@ -31,7 +31,7 @@ def packed(value: object) -> str:
 
 
 def pack_replays(bundle: Bundle, tasks: Sequence[str], systems: Sequence[str]) -> Replays:
-    """One task's traces are in memory at a time. Each gets an even share of the bytes that are left."""
+    """Pack one task at a time. Each gets an even share of the bytes that are left."""
     runs = [(system, repeat) for system in systems for repeat in range(bundle.manifest.repeats)]
     chosen = tasks[: min(MOST_TASKS, max(MOST_RUNS // max(len(runs), 1), 1))]
     replays, room = Replays(), MOST_BYTES

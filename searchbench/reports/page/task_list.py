@@ -6,8 +6,8 @@ from statistics import fmean
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.task import Task
+from searchbench.reports.replay import outcome
 from searchbench.reports.wording import figure
-from searchbench.scoring.diagnosis import DIAGNOSES
 from searchbench.scoring.results import Row
 
 MOST_LISTED_RESULTS = 40_000
@@ -15,17 +15,8 @@ _TITLE_LENGTH = 120
 _ERRORS_A_KIND = 3
 
 
-def outcome(row: Row) -> str:
-    """How a run ended, in the few words that the page filters by."""
-    if row["status"] != "completed":
-        return f"failed: {row['status']}"
-    if row["diagnosis"]:
-        return DIAGNOSES[row["diagnosis"]]
-    return "exact hit" if row["metrics"].get("exact", 1) else "not judged"
-
-
 def listed_tasks(bundle: Bundle, systems: Sequence[str]) -> list[dict[str, object]]:
-    """Each task that was run, with a result for each of `systems`, or None."""
+    """List each task that was run, with a result or None for each of `systems`."""
     rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in bundle.runs:
         rows[row["instance_id"]][row["system"]].append(row)
@@ -43,7 +34,7 @@ def _task(task: Task) -> dict[str, object]:
 
 
 def _result(repeats: Sequence[Row], metric: str) -> dict[str, object] | None:
-    """Repeats are averaged, as in a decision."""
+    """Average the repeats, as a decision does."""
 
     def mean(name: str) -> float | None:
         known = [value for row in repeats if (value := row["metrics"].get(name)) is not None]

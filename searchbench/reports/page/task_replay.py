@@ -21,7 +21,7 @@ Json = dict[str, object]
 
 
 def cut(text: str, limit: int) -> str | list[str | int]:
-    """The text, or its start, the number of characters left out and its end."""
+    """Give the text whole, or its start, the number of characters left out and its end."""
     if len(text) <= limit:
         return text
     tail = limit // 4
@@ -41,7 +41,7 @@ class TaskReplay:
         self._graph = self._surroundings()
 
     def to_json(self, limit: int) -> Json:
-        """With each text cut to `limit` characters."""
+        """Give the replay with each text cut to `limit` characters."""
         runs = [
             outline | {"calls": [_call(step, limit) for step in run.trace.steps]}
             for run, outline in zip(self._runs, self._outlines, strict=True)

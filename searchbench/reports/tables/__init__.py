@@ -8,7 +8,7 @@ from searchbench.reports.wording import UNKNOWN
 
 @dataclass(frozen=True)
 class TextTable:
-    """`align` has an l or an r for each column. A cell that starts with a space belongs to the row above."""
+    """A table. `align` has l or r for each column. A cell that starts with a space is indented."""
 
     title: str
     headers: list[str]
@@ -17,7 +17,7 @@ class TextTable:
 
     @classmethod
     def of_columns(cls, title: str, columns: Mapping[str, Sequence[str]]) -> "TextTable":
-        """Names, then figures. A column with no known figure is left out."""
+        """Build a table of names, then figures, leaving out any column with no known figure."""
         names, *figures = columns
         headers = [names, *(header for header in figures if set(columns[header]) != {UNKNOWN})]
         rows = [list(row) for row in zip(*(columns[header] for header in headers), strict=True)]

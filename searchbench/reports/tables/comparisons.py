@@ -35,7 +35,7 @@ def largest_segments(comparison: Comparison, per_split: int, fewest_tasks: int) 
 def segment_table(
     bundle: Bundle, comparison: Comparison, shown: Sequence[Segment], *, narrow: bool = False
 ) -> TextTable:
-    """`narrow` fits a terminal: names are cut, ratios have no interval, and a star marks small segments."""
+    """Build the table. `narrow` cuts names, drops the intervals of ratios and stars small segments."""
     metric, seconds = comparison["metric"], _time_ratios(bundle, comparison)
     columns = {
         "segment": [_name(each, narrow) for each in shown],

@@ -24,7 +24,7 @@ def line(text: str = "", style: str = "") -> Text:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> RenderableType:
-    """`align` has a letter a column: r for figures, l for text that may wrap, c for text that may be cut."""
+    """Build a table. In `align`, r marks figures, l text that may wrap, and c text that may be cut."""
     return drawn(TextTable("", list(headers), [list(row) for row in rows], align))
 
 
@@ -34,7 +34,7 @@ def drawn(plain: TextTable) -> RenderableType:
 
 @dataclass(frozen=True)
 class _Fitted:
-    """Where the terminal is too narrow, headers and text give way, so that no figure is broken."""
+    """A table whose headers and text shrink in a narrow terminal, so that no figure is broken."""
 
     plain: TextTable
 

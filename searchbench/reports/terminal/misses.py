@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.reports.replay import outcome
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import command, count, figure
-from searchbench.scoring.diagnosis import DIAGNOSES
 from searchbench.scoring.results import Row
 
 _TASKS_SHOWN = 8
@@ -33,9 +33,7 @@ def misses(bundle: Bundle, systems: Sequence[str]) -> Iterator[RenderableType]:
 def _by_diagnosis(lost: Sequence[Row]) -> Iterator[RenderableType]:
     groups: dict[str, list[Row]] = {}
     for row in lost:
-        groups.setdefault(
-            DIAGNOSES[row["diagnosis"]] if row["diagnosis"] else f"failed: {row['status']}", []
-        ).append(row)
+        groups.setdefault(outcome(row), []).append(row)
     for label, rows in sorted(groups.items(), key=lambda group: -len(group[1])):
         yield line(f"  {len(rows)} {label}")
         for row in rows[:_TASKS_SHOWN]:

@@ -68,7 +68,7 @@ def _way_to_gold(run: Run) -> Iterator[RenderableType]:
 
 
 def step_detail(run: Run, number: int) -> Iterator[RenderableType]:
-    """Exactly what the system was shown."""
+    """Print exactly what the system was shown in one step."""
     steps = [step for step in run.trace.steps if step.step == number]
     if not steps:
         last = max((step.step for step in run.trace.steps), default=0)

@@ -55,12 +55,12 @@ def _system(name: str, system: dict[str, Any]) -> Iterator[RenderableType]:
             system["most_saved"][kind][measure]["share"] for kind in ("on_hits", "on_misses")
         )
         yield line(
-            f"No rule that keeps every hit could save over {on_hits + on_misses:.0%} of {measure} tokens: "
+            f"A rule that keeps every hit can save at most {on_hits + on_misses:.0%} of {measure} tokens: "
             f"{on_hits:.0%} by stopping each hit on opening gold, and "
             f"{on_misses:.0%} by stopping each miss after one step."
         )
     if not system["has_frontier"]:
-        yield line("These runs record no frontier, so a rule that reads scores has none to read.", "dim")
+        yield line("These runs record no frontier, so rules that read its scores cannot work on them.", "dim")
 
 
 def _saved(saving: dict[str, Any] | None) -> str:
