@@ -30,7 +30,7 @@ def runs_csv(rows: Sequence[Row]) -> str:
     writer = csv.writer(text)
     writer.writerow(map(_cell, [*_COLUMNS, *metrics]))
     for row in rows:
-        writer.writerow(map(_cell, [*(row[name] for name in _COLUMNS), *map(row["metrics"].get, metrics)]))
+        writer.writerow(map(_cell, [*map(row.get, _COLUMNS), *map(row["metrics"].get, metrics)]))
     return text.getvalue()
 
 
@@ -41,7 +41,7 @@ def _cell(value: object) -> object:
 def trec_run(rows: Sequence[Row]) -> str:
     """Write one run for trec_eval, which ignores the tag and orders by score, not by rank."""
     for key in ("system", "repeat"):
-        if len(values := sorted({str(row[key]) for row in rows})) > 1:
+        if len(values := sorted({str(row.get(key)) for row in rows})) > 1:
             raise InputError(f"a TREC run holds one {key}. Choose with --{key}: {', '.join(values)}.")
     return "".join(
         f"{column(row['instance_id'])} Q0 {column(file)} {rank} {len(row['files']) - rank + 1} "

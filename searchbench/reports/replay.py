@@ -54,7 +54,7 @@ def story(run: Run) -> str:
         "named-too-low": f"Gold was ranked {rank}" + (f", and {opened}." if trace.steps else "."),
         "opened-not-named": f"Gold was {opened} and not named.",
         "listed-not-opened": f"Gold was listed at step {first_step['seen']} and never opened.",
-    }.get(kind) or f"The search {DIAGNOSES[str(kind)]}."
+    }.get(kind) or f"The search {kind and DIAGNOSES[kind]}."
     total = sum(step.evidence_tokens for step in trace.steps)
     for file, tokens in list(decoy_tokens(run).items())[:1]:
         sentence += f" Decoy: {file} took {tokens / total:.0%} of the evidence tokens."

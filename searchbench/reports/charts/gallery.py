@@ -196,7 +196,7 @@ class Gallery:
             metric=self.metric, verdict=decision["verdict"], scores=now,
         )  # fmt: skip
         rounds = [*earlier, latest]
-        series = {side: [each["scores"].get(each[side]) for each in rounds] for side in SIDES}
+        series = {str(side): [each["scores"].get(each[side]) for each in rounds] for side in SIDES}
         chart = metric_chart("Lineage", self.metric, [each["bundle"] for each in rounds], series)
         chart.bottom += 6
         for each in rounds[-_ROUNDS_NAMED:]:

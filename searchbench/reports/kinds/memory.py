@@ -9,6 +9,7 @@ from typing import TypedDict
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.core.trace import Trace
 from searchbench.experiments.memory_passes import FILLING, SEEDED
 from searchbench.reports.charts.canvas import Chart
 from searchbench.reports.charts.lines import metric_chart
@@ -88,14 +89,20 @@ def _curve(bundle: Bundle) -> list[Stage]:
 
 
 def _reuse(bundle: Bundle, system: str) -> Reuse:
-    runs = reused = reused_gold = 0
-    for row in bundle.runs:
-        if row["system"] == system and (trace := bundle.trace(row["instance_id"], system, row["repeat"])):
-            files = {seen.path for step in trace.steps if step.remembered for seen in step.sightings}
-            runs += 1
-            reused += bool(files)
-            reused_gold += not files.isdisjoint(bundle.tasks[trace.instance_id].gold_files)
+    traces = (bundle.trace(name, system, n) for name in bundle.tasks for n in range(bundle.manifest.repeats))
+    found = [
+        (_remembered_files(trace), bundle.tasks[trace.instance_id].gold_files) for trace in traces if trace
+    ]
+    runs, reused = len(found), sum(bool(files) for files, _ in found)
+    reused_gold = sum(not files.isdisjoint(gold) for files, gold in found)
     return Reuse(runs=runs, reused=reused, reused_gold=reused_gold, rate=reused / runs if runs else None)
+
+
+def _remembered_files(trace: Trace) -> set[str]:
+    # The first release had no mark, and said so only in these words.
+    marked = [step for step in trace.steps if step.remembered]
+    steps = marked or [step for step in trace.steps if "remembered from " in step.reason]
+    return {seen.path for step in steps for seen in step.sightings}
 
 
 def _learning_table(report: Learning) -> Iterator[RenderableType]:

@@ -33,7 +33,7 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
     systems = list(dict.fromkeys(systems)) or shown_systems(bundle, report.ranking, most)
     found, listed = report.findings(), listed_tasks(bundle, systems)
     rows = rows_by_system(bundle.runs, bundle.summary["systems"])
-    replays = pack_replays(bundle, [task["id"] for task in listed] if tasks is None else tasks, systems)
+    replays = pack_replays(bundle, [str(task["id"]) for task in listed] if tasks is None else tasks, systems)
     omissions = replays.notes
     if len(listed) < (scored := bundle.summary["tasks"]["scored"]):
         omissions.append(

@@ -146,7 +146,7 @@ def _adoption(system: SystemSummary) -> str:
 
 
 def _exact_hits(system: SystemSummary) -> str:
-    rate, runs = system["metrics"].get("exact"), system["known"].get("exact")
+    rate, runs = system["metrics"].get("exact"), system["known"].get("exact", 0)
     return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs}"
 
 
