@@ -22,7 +22,7 @@ from searchbench.scoring.rows import rows_by_system
 
 MARK = b'<meta name="generator" content="SearchBench"'
 _MOST_SYSTEMS = 10
-_STYLES = ("palette", "chart", "page", "overview", "tasks", "misses", "replay", "marks")
+_STYLES = ("palette", "chart", "page", "overview", "tasks", "replay", "marks")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-// The data that page/packing.py wrote: a line for the report, then one for each replay, unpacked on demand.
+// The data that page/replays.py wrote: a line for the report, then one for each replay, unpacked on demand.
 
 const LINES = document.getElementById("data").textContent.split("\n");
 

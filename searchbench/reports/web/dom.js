@@ -29,6 +29,10 @@ export function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+export function list(style, items) {
+  return html("ul", { class: style }, items);
+}
+
 export function classes(...names) {
   return names.filter(Boolean).join(" ");
 }

@@ -1,6 +1,6 @@
 // A shape for each way of seeing a file, so that none depends on colour.
 
-import { html, svg } from "./dom.js";
+import { html, list, svg } from "./dom.js";
 
 const STAR = "M0-9 2.6-3.3 8.8-2.6 4.2 1.6 5.4 7.7 0 4.6-5.4 7.7-4.2 1.6-8.8-2.6-2.6-3.3Z";
 const SHAPES = {
@@ -37,5 +37,5 @@ export function markKey(hasFrontier) {
   const entries = used.map(([kind, words]) =>
     html("li", {}, svg("svg", { viewBox: "-10 -10 20 20", "aria-hidden": "true" }, mark(kind, 0, 0)), words),
   );
-  return html("ul", { class: "key" }, entries);
+  return list("key", entries);
 }

@@ -1,7 +1,7 @@
 // Where each system got lost: its misses and failures by kind, and the decoys of each repository.
 
 import { link, shownPair } from "./address.js";
-import { html, svg } from "./dom.js";
+import { html, list, svg } from "./dom.js";
 import { counted, whole } from "./format.js";
 import { card, omissions, pairPickers, picker, plainTable, systemName } from "./widgets.js";
 
@@ -23,15 +23,9 @@ function kindRow(kind, system, address) {
 
 function kindsCard(system, address) {
   const lost = system.kinds.reduce((sum, kind) => sum + kind.runs, 0);
-  return card(
-    systemName(system),
-    html("p", { class: "aside" }, `${counted(lost, "miss")} in ${counted(system.runs, "run")}`),
-    html(
-      "ul",
-      { class: "kinds" },
-      system.kinds.map((kind) => kindRow(kind, system, address)),
-    ),
-  );
+  const tally = html("p", { class: "aside" }, `${counted(lost, "miss")} in ${counted(system.runs, "run")}`);
+  const rows = system.kinds.map((kind) => kindRow(kind, system, address));
+  return card(systemName(system), tally, list("kinds", rows));
 }
 
 function decoysCard(system, repo) {

@@ -2,17 +2,14 @@
 
 import { link } from "./address.js";
 import { report } from "./data.js";
-import { html } from "./dom.js";
+import { html, list } from "./dom.js";
 import { card, plainTable } from "./widgets.js";
 
 const CHARTS = document.getElementById("charts");
 
 function bullets(lines) {
-  return html(
-    "ul",
-    { class: "bullets" },
-    lines.map((line) => html("li", {}, line)),
-  );
+  const items = lines.map((line) => html("li", {}, line));
+  return list("bullets", items);
 }
 
 export function overview() {

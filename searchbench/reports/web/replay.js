@@ -38,18 +38,13 @@ function stepButtons(sides) {
   const { run, position } = sides.find((side) => side.leads);
   const other = sides.find((side) => !side.leads);
   const positions = run.steps.length + 1;
+  const onward = position === run.steps.length ? "From the start" : "Step";
   const mover = (by) => () => amend(stepAddress(run, (position + by + positions) % positions));
   return html(
     "div",
     { class: "buttons" },
     keyButton("back", "ArrowLeft", "←", "Back", mover(-1)),
-    keyButton(
-      "forward",
-      "ArrowRight",
-      "→",
-      position === run.steps.length ? "From the start" : "Step",
-      mover(1),
-    ),
+    keyButton("forward", "ArrowRight", "→", onward, mover(1)),
     other &&
       keyButton("switch", "s", "S", "Switch side", () => amend(stepAddress(other.run, other.position))),
   );
@@ -107,10 +102,7 @@ export async function replayView(address, width) {
   const head = html("div", { class: "task-head" }, title, taskButtons(address));
   if (!replay) return [head, absentReplay(address.task)];
   const sides = sidesOf(replay, address);
-  const layout = ringLayout(
-    replay,
-    sides.map((side) => side.run),
-  );
+  const layout = ringLayout(replay, sides);
   const key = markKey(sides.some(({ run }) => run.steps.some((step) => step.frontier.length > 0)));
   const axis = sides.some(({ run }) => run.steps.length > 0) && [
     html(
@@ -121,16 +113,13 @@ export async function replayView(address, width) {
     ),
     timeline(replay, sides, Math.max(width - CARD_PADDING, NARROWEST_AXIS)),
   ];
+  const panes = sides.map((side) => pane(replay, layout, side, address));
   return [
     head,
     taskFacts(replay),
     runPickers(replay, address),
     axis ? card(null, axis, key) : replay.gold.length > 0 && key,
-    html(
-      "div",
-      { class: "columns" },
-      sides.map((side) => pane(replay, layout, side, address)),
-    ),
+    html("div", { class: "columns" }, panes),
     sides.length === 0 && html("p", { class: "aside" }, "Neither system ran this task."),
   ];
 }

@@ -46,7 +46,8 @@ function placed(files, radius, gap, turn) {
     });
 }
 
-export function ringLayout(replay, runs) {
+export function ringLayout(replay, sides) {
+  const runs = sides.map((side) => side.run);
   const files = filesByWorth(replay, runs);
   const used = new Set([...(replay.chance == null ? [NO_PATH] : [1, 2]), ...files.map(ringOf)]);
   const numbers = [...used].filter(Boolean).sort((one, other) => one - other);

@@ -1,6 +1,6 @@
 // Exactly what a run saw at one step and why it chose that, or what it answered.
 
-import { classes, html } from "./dom.js";
+import { classes, html, list } from "./dom.js";
 import { counted, shellWord, UNKNOWN, whole } from "./format.js";
 import { distanceWords, fileAt, spentAt } from "./playhead.js";
 import { cutText } from "./widgets.js";
@@ -21,7 +21,7 @@ function fileList(replay, rows) {
       html("span", { class: classes("hop", file.hop === 0 && "gold") }, distanceWords(file)),
     );
   });
-  return html("ul", { class: "files" }, items);
+  return list("files", items);
 }
 
 function callParts(call, wholeCommand) {
@@ -38,18 +38,8 @@ function callParts(call, wholeCommand) {
 function stepParts(replay, id, run, position) {
   const step = run.steps[position];
   const tokens = step.spent - (position ? spentAt(run, position - 1) : 0);
-  const words = [
-    "searchbench",
-    "replay",
-    "BUNDLE",
-    id,
-    "--system",
-    run.system,
-    "--repeat",
-    run.repeat,
-    "--step",
-    step.number,
-  ];
+  const words = [id, "--system", run.system, "--repeat", run.repeat, "--step", step.number];
+  const command = `searchbench replay BUNDLE ${words.map(String).map(shellWord).join(" ")}`;
   const seen = step.seen.map(([file, level, edited]) => [file, "", edited ? "edited" : level]);
   const leads = step.frontier.map(([file, score, depth, definition]) => [
     file,
@@ -64,9 +54,7 @@ function stepParts(replay, id, run, position) {
       `Step ${step.number}`,
       html("span", { class: "faint" }, `${counted(tokens, "token")}, ${whole(step.spent)} so far`),
     ),
-    run.calls
-      .filter((call) => call.step === step.number)
-      .map((call) => callParts(call, words.map(String).map(shellWord).join(" "))),
+    run.calls.filter((call) => call.step === step.number).map((call) => callParts(call, command)),
     seen.length > 0 && part(`Files${some}`, fileList(replay, seen)),
     leads.length > 0 && part("The frontier that it chose from", fileList(replay, leads)),
   ];
@@ -87,7 +75,7 @@ function answerParts(replay, run) {
   return [
     html("h3", {}, run.completed ? "Answer" : "No answer"),
     run.stopped && part("Why it stopped", html("p", { class: "reason" }, run.stopped)),
-    edges.length > 0 && part("From the answer to gold", html("ul", { class: "files" }, edges)),
+    edges.length > 0 && part("From the answer to gold", list("files", edges)),
     ranked.length > 0 && part(`Ranked files${some}`, fileList(replay, ranked)),
   ];
 }

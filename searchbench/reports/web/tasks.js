@@ -32,8 +32,8 @@ const RESULT_COLUMNS = [
   );
 });
 
-function filterPicker(label, key, address, values) {
-  const tally = new Map();
+function filterPicker(label, key, address, valuesOf) {
+  const [tally, values] = [new Map(), taskEntries(address).flatMap(valuesOf)];
   for (const value of values) if (value) tally.set(value, (tally.get(value) ?? 0) + 1);
   if (address[key] && !tally.has(address[key])) tally.set(address[key], 0);
   const choices = [...tally.keys()].sort().map((value) => [value, `${value} (${whole(tally.get(value))})`]);
@@ -43,7 +43,6 @@ function filterPicker(label, key, address, values) {
 }
 
 function filterBar(address, pair) {
-  const entries = taskEntries(address);
   const judged = (entry) => entry.results.filter((_, side) => !address.of || pair[side].name === address.of);
   const outcomes = (entry) => [
     ...new Set(judged(entry).flatMap((each) => Object.keys(each?.outcomes ?? {}))),
@@ -56,26 +55,11 @@ function filterBar(address, pair) {
     { class: "toolbar" },
     html("label", { class: "field wide" }, html("span", {}, "Search ids, titles and answers"), search),
     pairPickers(pair, { of: "" }),
-    filterPicker(
-      "Result",
-      "result",
-      address,
-      entries.map((entry) => entry.result),
-    ),
-    filterPicker("Diagnosis", "outcome", address, entries.flatMap(outcomes)),
+    filterPicker("Result", "result", address, (entry) => entry.result),
+    filterPicker("Diagnosis", "outcome", address, outcomes),
     pair.length > 1 && picker("Diagnosis of", "of", whose, address.of ?? ""),
-    filterPicker(
-      "Repository",
-      "repo",
-      address,
-      entries.map(({ task }) => task.repo),
-    ),
-    filterPicker(
-      "Tag",
-      "tag",
-      address,
-      entries.flatMap(({ task }) => task.tags),
-    ),
+    filterPicker("Repository", "repo", address, ({ task }) => task.repo),
+    filterPicker("Tag", "tag", address, ({ task }) => task.tags),
   );
 }
 
@@ -126,11 +110,8 @@ export function tasksView(address) {
   const pair = shownPair(address);
   const entries = matchingEntries(address);
   const limit = Number(address.rows) || ROWS_AT_ONCE;
-  const body = html(
-    "tbody",
-    {},
-    entries.slice(0, limit).map((entry) => taskRow(entry, address, pair)),
-  );
+  const rows = entries.slice(0, limit).map((entry) => taskRow(entry, address, pair));
+  const table = html("table", { class: "tasks" }, tableHead(address, pair), html("tbody", {}, rows));
   const contest =
     pair.length > 1 ? ` Won and lost are ${pair[1].name} against ${pair[0].name}, on ${report.metric}.` : "";
   const onclick = () => amend({ rows: limit + 2 * ROWS_AT_ONCE });
@@ -142,11 +123,7 @@ export function tasksView(address) {
       `${whole(entries.length)} of ${counted(report.tasks.length, "task")}.`,
       contest,
     ),
-    html(
-      "div",
-      { class: "card scroller" },
-      html("table", { class: "tasks" }, tableHead(address, pair), body),
-    ),
+    html("div", { class: "card scroller" }, table),
     entries.length > limit &&
       html("button", { id: "more", type: "button", class: "button", onclick }, "Show more"),
     omissions(),

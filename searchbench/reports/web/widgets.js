@@ -20,12 +20,8 @@ export function plainTable({ headers, rows, align }) {
     return html(tag, { class: classes(align[column] === "r" && "number", isNested && "nested") }, content);
   };
   const head = html("thead", {}, html("tr", {}, headers.map(cell("th"))));
-  const body = html(
-    "tbody",
-    {},
-    rows.map((row) => html("tr", {}, row.map(cell("td")))),
-  );
-  return html("div", { class: "scroller" }, html("table", {}, head, body));
+  const body = rows.map((row) => html("tr", {}, row.map(cell("td"))));
+  return html("div", { class: "scroller" }, html("table", {}, head, html("tbody", {}, body)));
 }
 
 /** `choices` are pairs of a value and its words. Choosing one puts it in the address under `key`. */
