@@ -67,13 +67,13 @@ def report(
     """
     from searchbench.api.bundles import write_charts, write_page
     from searchbench.core.escaping import printable
-    from searchbench.reports.charts.gallery import charts
+    from searchbench.reports.kinds import report_of
     from searchbench.reports.markdown import markdown_summary
 
     bundle = given_bundle(path)
     wants_page = out or systems or only or not (markdown or svg)
     written = [write_page(bundle, out, systems, only)] if wants_page else []
-    drawn = {svg / f"{name}.svg": chart for name, chart in charts(bundle).items()} if svg else {}
+    drawn = {svg / f"{name}.svg": chart for name, chart in report_of(bundle).charts().items()} if svg else {}
     write_charts(drawn)
     for file in (*written, *drawn):
         click.echo(printable(str(file)), err=markdown)

@@ -49,14 +49,11 @@ def ladder(**flags: Any) -> None:
     """
     from searchbench.cli.launch import launch
     from searchbench.experiments.ladder import LadderSettings
-    from searchbench.reports.findings.ladder import ladder_findings
-    from searchbench.reports.terminal import line, show
+    from searchbench.reports.kinds.ladder import ladder_findings
 
     bundle = launch(from_flags(LadderSettings, flags), flags)
     if bundle and flags["as_json"]:
         warn("\n".join(ladder_findings(bundle)))
-    elif bundle:
-        show([line(), line("Which change helped", "bold"), *map(line, ladder_findings(bundle))])
 
 
 @click.command("tune")
@@ -110,13 +107,14 @@ def tune_command(save: Path | None, **flags: Any) -> None:
 
 
 def _show(tuned: "Tuned") -> None:
+    from searchbench.reports.kinds import report_of
     from searchbench.reports.terminal import line, show
-    from searchbench.reports.terminal.scoreboard import scoreboard
-    from searchbench.reports.terminal.sweep import sweep_report
 
-    show(sweep_report(tuned.sweep, tuned.outcomes))
+    show(report_of(tuned.sweep).terminal())
     if tuned.transfer:
-        show([line(), line("On transfer, which the choice never saw:"), *scoreboard(tuned.transfer)])
+        show(
+            [line(), line("On transfer, which the choice never saw:"), *report_of(tuned.transfer).terminal()]
+        )
     use = f"use it as --challenger {tuned.policy_file}" if tuned.transfer else "it equals the base"
     show([line(), line(f"Sweep: {tuned.sweep.path}"), line(f"Wrote {tuned.policy_file}; {use}.", "bold")])
 

@@ -102,8 +102,7 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
 def passes(**flags: Any) -> None:
     """Run a policy with no memory, one that fills from empty, and one seeded from history."""
     from searchbench.api.memory import PassSettings, run_passes
-    from searchbench.reports.learning import learning, learning_table
-    from searchbench.reports.terminal import show
+    from searchbench.reports.kinds.memory import learning
 
     if flags["resume"] and not flags["out"]:
         raise click.UsageError("--resume needs --out BUNDLE.")
@@ -113,5 +112,4 @@ def passes(**flags: Any) -> None:
         print_json({**bundle.summary, "memory": learning(bundle)})
         warn(f"Bundle: {bundle.path}")
     else:
-        show(learning_table(learning(bundle)))
         print_result(bundle, as_json=False)

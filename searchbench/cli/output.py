@@ -44,10 +44,10 @@ def print_result(bundle: "Bundle", as_json: bool) -> None:
         click.echo(bundle.read("summary.json"), nl=False)
         warn(f"Bundle: {bundle.path}")
     else:
+        from searchbench.reports.kinds import report_of
         from searchbench.reports.terminal import show
-        from searchbench.reports.terminal.scoreboard import scoreboard
 
-        show(scoreboard(bundle))
+        show(report_of(bundle).terminal())
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from searchbench.bundles.bundle import open_bundle
 from searchbench.experiments.ladder import LadderSettings
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import find_policy
-from searchbench.reports.findings.ladder import ladder_findings
+from searchbench.reports.kinds.ladder import ladder_findings
 
 from support import cli, write_files, write_jsonl
 

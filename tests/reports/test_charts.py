@@ -7,8 +7,12 @@ from reports.made_bundles import FAR, hostile_bundle, make_bundle, round_bundle,
 
 from searchbench.reports.charts.axes import linear_scale, token_scale
 from searchbench.reports.charts.frontier import Point, unbeaten
-from searchbench.reports.charts.gallery import charts
 from searchbench.reports.charts.lines import metric_chart
+from searchbench.reports.kinds import report_of
+
+
+def charts(bundle):
+    return report_of(bundle).charts()
 
 
 def elements(chart, tag, style=""):
