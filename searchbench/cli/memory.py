@@ -79,8 +79,7 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
     from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.inputs.text import read_text
-    from searchbench.policy.memory.anchor import MemoryAnchor
-    from searchbench.policy.memory.recall import describe_all
+    from searchbench.policy.memory.recall import MemoryAnchor, describe_all
     from searchbench.snapshots.opening import open_path
 
     with Index(open_path(repo, rev)) as index:

@@ -88,8 +88,7 @@ def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
     from searchbench.core.tokens import count_tokens
     from searchbench.inputs.settings import Table
     from searchbench.reports.wording import count
-    from searchbench.tools.list_tools import list_tools
-    from searchbench.tools.sets import read_tool_sets
+    from searchbench.tools.sets import list_tools, read_tool_sets
     from searchbench.tools.tool import schema_tokens
 
     options = {"use": "mcp", "config": str(config), "servers": list(servers)}

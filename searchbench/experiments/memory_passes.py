@@ -6,7 +6,7 @@ from pathlib import Path
 
 from searchbench.core.errors import InputError
 from searchbench.core.task import Task
-from searchbench.inputs.plugins import Part, read_part
+from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
 from searchbench.mining.clone import Clone
 from searchbench.mining.fixes import mine_fixes
@@ -37,7 +37,7 @@ def pass_systems(policy: PolicySpec, bundle: Path) -> dict[str, SystemSpec]:
     others = tuple(pair for pair in policy.anchors if pair[0].use != "memory")
     if not others:
         raise InputError("the policy needs an anchor besides memory, for the pass that has none")
-    plain = read_part("anchor", {"use": "memory", "store": "."}, ANCHORS, Table({}))
+    plain = ANCHORS.read({"use": "memory", "store": "."}, Table({}))
     memory, weight = next((pair for pair in policy.anchors if pair[0].use == "memory"), (plain, _WEIGHT))
     systems: dict[str, SystemSpec] = {NONE: PolicySystem(replace(policy, anchors=others))}
     for name in (FILLING, SEEDED):

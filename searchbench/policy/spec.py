@@ -19,7 +19,7 @@ ANCHORS = Registry(
         "fuzzy": "searchbench.policy.anchors:FuzzyAnchor",
         "lexical": "searchbench.policy.anchors:LexicalAnchor",
         "named": "searchbench.policy.anchors:NamedAnchor",
-        "memory": "searchbench.policy.memory.anchor:MemoryAnchor",
+        "memory": "searchbench.policy.memory.recall:MemoryAnchor",
         "random": "searchbench.policy.anchors:RandomAnchor",
         "hubs": "searchbench.policy.anchors:HubAnchor",
     },

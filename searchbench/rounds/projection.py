@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from searchbench.core.tokens import count_tokens
 from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.system import SystemSpec
-from searchbench.tools.list_tools import list_tools
+from searchbench.tools.sets import list_tools
 from searchbench.tools.tool import schema_tokens
 
 # Assumptions, not measurements. The dry run prints them.

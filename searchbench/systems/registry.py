@@ -6,7 +6,7 @@ from searchbench.core.folders import shipped_files
 from searchbench.inputs.plugins import Registry
 from searchbench.inputs.settings import Table, find_table
 from searchbench.systems.system import PLUGINS, SystemSpec
-from searchbench.tools.sets import tool_set_names
+from searchbench.tools.sets import TOOL_SETS
 
 # The first of these keys that a table has picks its kind. Each reader takes (table, round_table).
 _KINDS = Registry(
@@ -33,7 +33,7 @@ def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
     is_shipped = name in shipped_files("policies", ".toml")
     if not is_shipped and PLUGINS.is_plugin(name):
         return name.rpartition(":")[2], read_system(round_table.child({"use": name}), round_table)
-    if name in tool_set_names() and not is_shipped:
+    if name in TOOL_SETS and not is_shipped:
         return name, read_system(round_table.child({"tools": [name]}), round_table)
     table = find_table("system", "policies", name, round_table)
     return Path(name).name.removesuffix(".toml"), read_system(table, round_table)

@@ -19,8 +19,7 @@ from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES
 from searchbench.scoring.metrics.catalogue import METRICS
-from searchbench.tools.list_tools import list_tools
-from searchbench.tools.sets import read_tool_sets, tool_set_names
+from searchbench.tools.sets import TOOL_SETS, list_tools, read_tool_sets
 
 from support import PROJECT, cli, write_files, write_jsonl
 
@@ -62,7 +61,7 @@ def names(_shop):
 
 def tools(_shop):
     """Each tool set, its tools and their arguments. The tools of `mcp` are its servers' own."""
-    for name in tool_set_names():
+    for name in TOOL_SETS:
         yield f"tools {name}"
         for tool in list_tools(read_tool_sets(Table({"tools": [name]})))[0] if name != "mcp" else ():
             schema = tool.parameters
@@ -88,7 +87,7 @@ _PROBES = {
     "model.prices": (_SYSTEM, _MODEL + "model.prices = { input = 1, output = 1, probe = 1 }"),
     **{
         f"tools.{name}": (_SYSTEM, f'model.name = "m"\ntools = [{{ use = "{name}", probe = 1 }}]')
-        for name in tool_set_names()
+        for name in TOOL_SETS
     },
     "tools.mcp.setup": (
         _SYSTEM,

@@ -1,24 +1,32 @@
-"""Which lessons bear on an issue, and how strongly."""
+"""Finds the lessons that fit an issue, and offers their files as an anchor."""
 
 import posixpath
+import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from searchbench.index.bm25 import corpus_of
 from searchbench.index.index import Index
 from searchbench.index.terms import count_terms, term_hashes
 from searchbench.inputs.settings import Count, NotNegative
-from searchbench.policy.memory.fingerprint import fingerprints
 from searchbench.policy.memory.lessons import visible_lessons
-from searchbench.policy.memory.store import Lesson
-from searchbench.policy.parts import best_positions
+from searchbench.policy.memory.store import Lesson, read_lessons
+from searchbench.policy.parts import Candidate, best_positions
 
 _DAY = 86_400
 _LEADS = 3
 _SHOWN_CHARACTERS = 200
+_ERROR = re.compile(
+    r"\b([A-Z]\w{0,60}(?:Error|Exception|Warning)|panic|panicked at|error(?:\[\w+\])?|ERROR|fatal)"
+    r": +(\S.{0,200})"
+)
+_PARTICULARS = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`|\S*[/\\]\S*|\b0x[0-9a-f]+|\d+")
+_LAST_FRAME = re.compile(r", line \d+, in ([\w<>]+)\n(?:[ \t].*\n){0,2}([A-Za-z_][\w.]*):")
+_WORDS_KEPT = 8
 
 
 class Recalled(NamedTuple):
@@ -95,3 +103,38 @@ def _closeness(one: str, other: str) -> float:
     """The share of their paths that two files have in common."""
     parts = one.split("/"), other.split("/")
     return len(posixpath.commonprefix(parts)) / max(map(len, parts))
+
+
+@dataclass(frozen=True)
+class MemoryAnchor(RecallWeights):
+    """The files that fixed similar issues. Each lesson shares its score among its files."""
+
+    store: Path = field(kw_only=True)
+
+    def recalled(self, query: str, index: Index) -> list[Recalled]:
+        return recall(read_lessons(self.store), query, index, self)
+
+    def propose(self, query: str, index: Index) -> list[Candidate]:
+        scores: dict[str, float] = defaultdict(float)
+        reasons: dict[str, str] = {}
+        for lesson, files, score, signals in self.recalled(query, index):
+            for file in filter(index.facts.__contains__, files):
+                scores[file] += score / len(files)
+                reasons.setdefault(
+                    file, f"remembered from {lesson.id} (similarity {signals['similarity']:.2f})"
+                )
+        return [
+            Candidate(file, score, reasons[file], remembered=True)
+            for file, score in scores.items()
+            if score > 0
+        ]
+
+
+def fingerprints(text: str) -> set[str]:
+    """Name each error by its type and its message's fixed words, and by the function that raised it."""
+    found = set()
+    for kind, message in _ERROR.findall(text):
+        if words := re.findall(r"\w+", _PARTICULARS.sub(" ", message.lower()))[:_WORDS_KEPT]:
+            found.add(f"{kind}: {' '.join(words)}")
+    frames = _LAST_FRAME.findall(text.replace("\r\n", "\n"))
+    return found | {f"{kind.rpartition('.')[2]} in {function}" for function, kind in frames}

@@ -1,14 +1,17 @@
 """Tool sets: groups of tools that a round or `serve` offers by name."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from searchbench.core.errors import InputError
 from searchbench.index.index import Index
 from searchbench.inputs.plugins import Registry
 from searchbench.inputs.settings import Table
+from searchbench.snapshots.folder import FolderSnapshot
 from searchbench.tools.tool import Tool
 
 TOOL_SETS = Registry(
@@ -60,10 +63,6 @@ class NeedsCheck(Protocol):
         """Raise, before a round starts, the error that would fail each of its runs."""
 
 
-def tool_set_names() -> list[str]:
-    return list(TOOL_SETS)
-
-
 def read_tool_sets(table: Table) -> tuple[ToolSet, ...]:
     """Read `tools`: names or `{ use = "name", option = ... }`. `policy` goes to each set that takes one."""
     sets, policy_is_used = [], False
@@ -91,3 +90,11 @@ def open_tool_sets(sets: Sequence[ToolSet], bench: Workbench) -> Iterator[list[T
                 if tools.setdefault(tool.name, tool).schema() != tool.schema():
                     raise InputError(f"two tool sets have a tool named {tool.name}. Use one of them.")
         yield list(tools.values())
+
+
+def list_tools(sets: Sequence[ToolSet]) -> tuple[list[Tool], str]:
+    """List the tools, already closed, and what they add to the preamble. Servers start on an empty folder."""
+    with tempfile.TemporaryDirectory() as empty, Index(FolderSnapshot("empty", Path(empty))) as index:
+        bench = Workbench(index, schemas_only=True)
+        with open_tool_sets(sets, bench) as tools:
+            return tools, "\n\n".join(bench.guidance)

@@ -18,11 +18,10 @@ from searchbench.sandbox.processes import cut_to
 from searchbench.sandbox.workspace import OwnWorkspace, commits_of, own_workspace
 from searchbench.sightings.observer import Observer
 from searchbench.sightings.workspace import Workspace
-from searchbench.tools.list_tools import list_tools
 from searchbench.tools.lookups.places import repos_of
 from searchbench.tools.mcp.client import Connection, connect
 from searchbench.tools.mcp.config import ServerConfig, read_servers
-from searchbench.tools.sets import Workbench
+from searchbench.tools.sets import Workbench, list_tools
 from searchbench.tools.tool import Tool, ToolResult
 
 _SETUP_SECONDS = 3600.0

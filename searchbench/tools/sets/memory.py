@@ -8,9 +8,8 @@ from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting
 from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
-from searchbench.policy.memory.anchor import MemoryAnchor
 from searchbench.policy.memory.lessons import lessons_of_today
-from searchbench.policy.memory.recall import describe_all
+from searchbench.policy.memory.recall import MemoryAnchor, describe_all
 from searchbench.policy.memory.store import add_lessons, default_store, read_lessons
 from searchbench.policy.spec import ANCHORS
 from searchbench.tools.sets import Workbench

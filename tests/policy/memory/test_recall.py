@@ -10,8 +10,7 @@ import pytest
 from searchbench.core.errors import InputError
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
-from searchbench.policy.memory.fingerprint import fingerprints
-from searchbench.policy.memory.recall import RecallWeights, recall
+from searchbench.policy.memory.recall import RecallWeights, fingerprints, recall
 from searchbench.policy.memory.store import Lesson, add_lessons, read_lessons
 from searchbench.snapshots.opening import open_path
 from searchbench.tools.sets import Workbench, open_tool_sets, read_tool_sets
