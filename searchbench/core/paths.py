@@ -1,4 +1,4 @@
-"""From a path as a person, a model or a tool wrote it to the name of a task's file. It never sees gold."""
+"""Turns a path, as a person, model or tool wrote it, into the name of a task's file. It never sees gold."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ _QUALIFIED = re.compile(r"\w[\w.-]*/(?:[\w.-]+(?=:[\w.@-]+/)|[\w-]+(?=:[\w-]+\.\
 
 @dataclass(frozen=True)
 class FileNames:
-    """`repos` are the task's repositories, and `files` its snapshot's files where those are known.
+    """Resolves paths for one task. `repos` are its repositories, and `files` its files, if known.
 
     `roots` are absolute folders known to hold the checkout. A path that names no file is kept, tidied.
     """
@@ -64,7 +64,7 @@ class FileNames:
         return next(filter(self._has, names), names[0])
 
     def _inside_checkout(self, path: str) -> Iterator[str]:
-        """The readings of an absolute path, the likeliest first."""
+        """Yield the files that an absolute path may mean, the likeliest first."""
         parts = path.split("/")[1:]
         given = [path.removeprefix(root.rstrip("/") + "/") for root in self.roots]
         if inside := [rest for rest in given if rest != path]:
@@ -79,7 +79,7 @@ class FileNames:
             yield from ("/".join(parts[depth:]) for depth in range(min(max(len(parts) - 1, 1), 32)))
 
     def _checkout_depths(self, parts: list[str]) -> list[int]:
-        """How many leading folders may be the checkout's own path."""
+        """Count the leading folders that may be the checkout's own path."""
         depths = [1] if parts[0] in _CHECKOUTS and len(parts) > 1 else []
         if len(self.repos) > 1 or parts[0] == "testbed":
             return depths
@@ -117,7 +117,7 @@ def _definition_and_lines(place: str) -> tuple[str | None, Lines | None]:
 
 
 def likely_meant(file: str, files: Iterable[str]) -> str | None:
-    """The one of `files` that differs from `file` only by letter case or by what leads the path."""
+    """Find the one of `files` that differs from `file` only in letter case or leading folders."""
     wrong = file.lower()
     name = wrong.rpartition("/")[2].rpartition(":")[2]
     alike = [

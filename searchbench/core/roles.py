@@ -1,4 +1,4 @@
-"""What a file is for, judged by its path alone, so that it needs no clone."""
+"""Says what a file is for from its path alone, so that no clone is needed."""
 
 import re
 from functools import lru_cache
@@ -52,5 +52,5 @@ def role_of(path: str) -> Role:
 
 
 def is_data(path: str) -> bool:
-    """Translations, tables, drawings and lock files: text that nobody searches for a bug."""
+    """Whether a file is a translation, table, drawing or lock file, which nobody searches for a bug."""
     return _DATA.search(path) is not None

@@ -99,9 +99,9 @@ class Table:
 
         `resolved` holds the fields that the caller has read itself, and `also` other keys to allow.
         """
-        kind: Any = into if isinstance(into, type) else type(into)
-        given = self.arguments(kind, also, resolved, base=None if into is kind else into)
-        return cast(T, kind(**given) if into is kind else replace(cast(Any, into), **given))
+        if isinstance(into, type):
+            return cast(T, into(**self.arguments(into, also, resolved)))
+        return cast(T, replace(cast(Any, into), **self.arguments(type(into), also, resolved, base=into)))
 
     def arguments(
         self,

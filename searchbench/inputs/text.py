@@ -1,8 +1,8 @@
-"""Bytes to text, as editors, shells and spreadsheets really save it."""
+"""Reads a user's file as bytes or text, however an editor, shell or spreadsheet saved it."""
 
-import codecs
 import gzip
 import io
+import json
 import re
 import sys
 import zlib
@@ -14,46 +14,32 @@ from searchbench.core.errors import InputError
 MAX_INPUT_BYTES = 1 << 30
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def decode(content: bytes) -> str | None:
-    """Text with LF line ends, or None for binary content. What is not Unicode is read as Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), None)
-    encoding = encoding or _unmarked_utf16(content[:400]) or "utf-8"
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text = content.decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    """Decode Unicode or Windows-1252 as text with LF line ends. Binary content gives None."""
+    from charset_normalizer import from_bytes
+
+    # Nothing is sampled, so the first valid encoding wins. Judged by its look, "2.15.7\n\n" is UTF-16.
+    encodings = [json.detect_encoding(content).removesuffix("-sig"), "cp1252", "latin_1"]
+    text = str(
+        from_bytes(content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
+    )
     return None if "\0" in text[:8000] else text.replace("\r\n", "\n")
 
 
-def _unmarked_utf16(head: bytes) -> str | None:
-    if b"\0" in head and len(head) >= 4:
-        for name, zeros, letters in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-            if head[zeros::2].count(0) > 0.4 * len(head) and min(head[letters::2]) >= ord("\t"):
-                return name
-    return None
-
-
 def split_lines(text: str) -> list[str]:
-    """Lines as git counts them; str.splitlines also breaks at form feeds and U+2028."""
+    """Split into lines as git counts them; str.splitlines also breaks at form feeds and U+2028."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
 def without_colours(text: str) -> str:
-    """Text copied from a terminal has codes that would stick to the words after them."""
+    """Remove a terminal's colour codes, which would stick to the words after them."""
     return _COLOUR.sub("", text)
 
 
 def read_bytes(path: Path) -> bytes:
-    """A user's file, or standard input for `-`, unzipped if it is gzip."""
+    """Read a user's file, or standard input for `-`, and unzip it if it is gzip."""
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
             content = _bounded(stream, path)

@@ -1,38 +1,24 @@
-"""TREC's two formats, runs and qrels: columns between spaces, with no header."""
+"""Reads TREC's two formats, runs and qrels: columns between spaces, with no header."""
 
-import math
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from searchbench.inputs.records import Records, parse_records, read_records
-from searchbench.inputs.text import input_text, read_bytes
+from searchbench.inputs.records import Records, number
 
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _QRELS_LINE = re.compile(r"\s*[^\s{\[]\S*\s+(?:Q0|[\d.]+)\s+\S+\s+[-+]?\d+\s*")
 _RUN_LINE = re.compile(rf"\s*[^\s{{\[]\S*\s+(?:Q0|\d+)\s+\S+\s+\d+\s+{_NUMBER}\s+\S+\s*", re.IGNORECASE)
 
-TextReader = Callable[[str, Path], Records | None]
-"""Rows from a file's text, or None if it is not in the reader's format."""
-
-
-def read_records_or(reader: TextReader, path: Path, id_fields: Collection[str]) -> Records:
-    """As `read_records`, but `reader` may claim the text first."""
-    content = read_bytes(path)
-    if content.startswith(b"PAR1"):
-        return read_records(path, id_fields)
-    text = input_text(content, path)
-    return reader(text, path) or parse_records(text, path, id_fields)
-
 
 def column(text: str) -> str:
-    """An id or a path with its spaces escaped, as a column cannot hold them."""
+    """Escape the spaces in an id or a path, as a column cannot hold them."""
     return re.sub(r"[\s%]", lambda match: quote(match[0]), text)
 
 
 def qrels_records(text: str, path: Path) -> Records | None:
-    """A task row for each topic. Documents judged 1 or more are its gold, with their grades."""
+    """Read a task row for each topic. Documents judged 1 or more are its gold, with their grades."""
     if not _begins_with(_QRELS_LINE, text):
         return None
     records, topics = Records(), dict[str, tuple[str, dict[str, int]]]()
@@ -49,7 +35,7 @@ def qrels_records(text: str, path: Path) -> Records | None:
 
 
 def run_records(text: str, path: Path) -> Records | None:
-    """A row for each tag and topic, with `documents` in trec_eval's order: by score, then by falling id."""
+    """Read a row for each tag and topic. `documents` are in trec_eval's order: by score, then falling id."""
     if not _begins_with(_RUN_LINE, text):
         return None
     records, runs = Records(), dict[tuple[str, str], tuple[str, dict[str, float]]]()
@@ -64,14 +50,6 @@ def run_records(text: str, path: Path) -> Records | None:
         ranked = sorted(scores, key=lambda document: (scores[document], document), reverse=True)
         records.add(where, {"instance_id": topic, "system": tag, "documents": ranked})
     return records
-
-
-def number(value: object) -> float | None:
-    try:
-        parsed = float(str(value))
-    except ValueError:
-        return None
-    return parsed if math.isfinite(parsed) else None
 
 
 def _begins_with(line: re.Pattern[str], text: str) -> bool:

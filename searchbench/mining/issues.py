@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.core.errors import raise_problems
-from searchbench.inputs.records import read_records, structured
+from searchbench.inputs.record_files import read_records
+from searchbench.inputs.records import structured
 from searchbench.mining.clone import MergedChange
 from searchbench.mining.messages import closed_issues, pull_request_number
 

@@ -1,12 +1,10 @@
-"""Each task format as a function from its row to the native row. Formats are told apart by their fields."""
+"""Converts a row of a public task format to our own. Its fields tell the formats apart."""
 
 from collections.abc import Callable
 from typing import Any
 
-from searchbench.inputs.records import string_list, structured
+from searchbench.inputs.records import Row, string_list, structured
 from searchbench.tasks.patch import read_patch
-
-Row = dict[str, Any]
 
 
 def _gold_from_patch(patch: object) -> Row:
@@ -56,7 +54,7 @@ def _multi_swebench(row: Row) -> Row:
 
 
 def _entire_search_bench(row: Row) -> Row:
-    """Its gold lists the files that are each accepted as the answer."""
+    """Convert a question, for which any one of the gold files is a full answer."""
     named = {"instance_id": row.get("instance_id") or row["id"], "problem_statement": row["question"]}
     return {"any_of": True, **row, **named, "gold_files": row["gold"]}
 
@@ -71,7 +69,7 @@ _FORMATS: dict[str, Callable[[Row], Row]] = {
 
 
 def to_native(row: Row) -> Row:
-    """Raises ValueError with the cause."""
+    """Convert a row of any known format. Raises ValueError with the cause."""
     convert = next((convert for field, convert in _FORMATS.items() if field in row), None)
     try:
         return convert(row) if convert else row

@@ -1,4 +1,4 @@
-"""From the name of a task set to its tasks."""
+"""Loads a task set by its name or path."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,9 +6,10 @@ from pathlib import Path
 from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
 from searchbench.core.folders import portable_path, shipped_files
 from searchbench.core.task import Task
+from searchbench.inputs.record_files import read_records
 from searchbench.inputs.records import Records, field_name
 from searchbench.inputs.text import read_text
-from searchbench.inputs.trec import qrels_records, read_records_or
+from searchbench.inputs.trec import qrels_records
 from searchbench.tasks.formats import to_native
 from searchbench.tasks.native import task_from_row
 
@@ -24,7 +25,7 @@ def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None 
         tasks = tasks_from_records(_from_hub(str(name)), Path())
     else:
         path = _find(str(name))
-        tasks = tasks_from_records(read_records_or(qrels_records, path, _ID_FIELDS), path.parent)
+        tasks = tasks_from_records(read_records(path, _ID_FIELDS, qrels_records), path.parent)
     if not tasks:
         raise InputError(f"{name}: holds no task")
     return select_tasks(tasks, only, limit)
@@ -35,7 +36,7 @@ def select_tasks(tasks: list[Task], only: Path | None, limit: int | None) -> lis
 
 
 def with_clones(tasks: list[Task], task_set: str) -> list[Task]:
-    """A bundle does not say where clones lie, so its tasks ask their file again, if it is still there."""
+    """Add the clones that the task file names, if that file still exists. A bundle does not record them."""
     try:
         originals = load_tasks(task_set) if Path(task_set).is_file() else []
     except InputError:
@@ -48,7 +49,7 @@ def with_clones(tasks: list[Task], task_set: str) -> list[Task]:
 
 
 def task_set_label(name: str | Path) -> str:
-    """The name as a bundle records it."""
+    """Give a task set's name as a bundle records it."""
     return portable_path(Path(name)) if Path(name).is_file() else str(name)
 
 

@@ -1,4 +1,4 @@
-"""The native task row, checked and turned into a Task."""
+"""Checks a row of our own task format, and turns it into a Task."""
 
 import difflib
 import re
@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.core.task import Lines, Release, Source, Task
-from searchbench.inputs.records import string_list, structured
-
-Row = dict[str, Any]
+from searchbench.inputs.records import Row, string_list, structured
 
 _FIELDS = (
     *("instance_id", "repo", "base_commit", "clone", "folder", "release", "repos", "problem_statement"),
@@ -19,7 +17,7 @@ _FIELDS = (
 
 
 def task_from_row(row: Row, folder: Path) -> Task:
-    """Paths in the row are relative to `folder`. Raises ValueError with the cause."""
+    """Build a task. Paths in the row are relative to `folder`. Raises ValueError with the cause."""
     _refuse_misspellings(frozenset(row))
     if not _text(row, "instance_id").strip():
         raise ValueError("instance_id is missing")
@@ -52,7 +50,7 @@ def task_from_row(row: Row, folder: Path) -> Task:
 
 
 def with_plain_paths(task: Task) -> Task:
-    """In a task with one repository, `owner/repo:path` is just the path."""
+    """Shorten `owner/repo:path` to the path, for a task with one repository."""
     prefix = f"{task.repo}:"
     if not any(file.startswith(prefix) for file in task.gold_files):
         return task
@@ -66,7 +64,7 @@ def with_plain_paths(task: Task) -> Task:
 
 
 def _refuse_stray_files(task: Task) -> None:
-    """Either slip would silently change what counts as right."""
+    """Refuse a graded file that is not gold, and gold in no repository. Either would change the scores."""
     for file in task.grades:
         if file not in task.gold_files:
             raise ValueError(f"{file} has a grade, but is not in gold_files")
@@ -80,7 +78,7 @@ def _refuse_stray_files(task: Task) -> None:
 
 @lru_cache
 def _refuse_misspellings(names: frozenset[str]) -> None:
-    """Rows may carry fields of their own, but not a near miss of one of ours that they lack."""
+    """Refuse a field that is spelt almost like one of ours that the row lacks. Other fields are allowed."""
     for name in sorted(names - set(_FIELDS)):
         lacking = [field for field in _FIELDS if field not in names and abs(len(field) - len(name)) <= 2]
         if near := difflib.get_close_matches(name, lacking, n=1, cutoff=0.88):

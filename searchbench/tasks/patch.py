@@ -1,4 +1,4 @@
-"""Which files and lines a unified diff changes, on its old side."""
+"""Reads which files a unified diff changes, and which of their old lines."""
 
 import codecs
 import re
@@ -56,7 +56,7 @@ def read_patch(patch: str) -> list[FileChange]:
 
 
 def _merged(changes: list[FileChange]) -> list[FileChange]:
-    """A file whose header is repeated before each hunk is still one change."""
+    """Merge the changes of a file whose header is repeated before each hunk."""
     merged: dict[tuple[str | None, str | None], FileChange] = {}
     for change in changes:
         if change.old or change.new:
@@ -104,7 +104,7 @@ def _without_prefixes(old: str | None, new: str | None) -> FileChange:
 
 
 def _name(text: str) -> str | None:
-    """None for a side that does not exist, which diff -N marks with the epoch as its date."""
+    """Read a header's path, or None if that side does not exist. diff -N dates such a side to 1970."""
     dated = _DATE.search(text := text[:_LONGEST_HEADER])
     name = text[: dated.start() if dated else None].partition("\t")[0].rstrip()
     if re.fullmatch(_QUOTED, name):
@@ -117,7 +117,7 @@ def _name(text: str) -> str | None:
 
 
 def _starts_next_file(lines: list[str], number: int, old_left: int, new_left: int) -> bool:
-    """A removed `-- x` and an added `++ y` look like a header too."""
+    """Whether a file's header starts here. A removed `-- x` and an added `++ y` look like one too."""
     if not _names_file(lines, number):
         return False
     if old_left <= 0 and new_left <= 0:

@@ -1,4 +1,4 @@
-"""Writing a task file."""
+"""Writes a task file."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ def refuse_to_overwrite(path: Path) -> None:
 
 
 def save_tasks(path: Path, tasks: Sequence[Task], fix_commits: Mapping[str, str] | None = None) -> None:
-    """Clones and folders are written relative to the file, so that it finds them from anywhere."""
+    """Write tasks as JSON lines. Paths are relative to the file, so that it works from any folder."""
     refuse_to_overwrite(path)
     rows = []
     for task in tasks:

@@ -1,4 +1,4 @@
-"""What makes a task easy or hard: how much of its answer it gives away, and how spread out that is."""
+"""Describes a task's difficulty: how much of the answer its text names, and how spread out the answer is."""
 
 import posixpath
 import re
@@ -14,7 +14,7 @@ _PACKAGE_FILES = ("__init__", "index", "mod", "main", "lib")
 
 
 def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) -> list[str]:
-    """Which of the answer's files, their directories and its changed definitions the text names."""
+    """Tag a text by whether it names the answer's files, their directories or its changed definitions."""
     found = (
         any(_names_file(text, path) for path in paths),
         any(_names_directory(text, posixpath.dirname(path)) for path in paths),
@@ -24,12 +24,12 @@ def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) 
 
 
 def looks_like_code(name: str) -> bool:
-    """In camel case or with underscores, so no word of ordinary prose."""
+    """Whether a name is in camel case or has underscores, as no word of ordinary prose does."""
     return _LOOKS_LIKE_CODE.search(name) is not None
 
 
 def _mentions(text: str, name: str) -> bool:
-    """As a whole word. A pattern for each name would cost more to compile than this does to run."""
+    """Whether the text has `name` as a whole word. This is faster than compiling a pattern for each."""
     start = text.find(name)
     while start >= 0:
         around = text[max(start - 1, 0) : start] + text[start + len(name) : start + len(name) + 1]
@@ -52,13 +52,13 @@ def _names_file(text: str, path: str) -> bool:
 
 
 def _names_directory(text: str, directory: str) -> bool:
-    """A top directory is usually the project's own name, which gives nothing away."""
+    """Whether the text names a directory below the top one, which is usually just the project's name."""
     folders = directory.removeprefix("src/").split("/")
     return _mentions_ending(text, folders, ("/", "\\", ".", "::"))
 
 
 def _names_symbol(text: str, name: str) -> bool:
-    """A plain word such as `save` counts only where it is written as code."""
+    """Whether the text names a definition. A plain word such as `save` must be written as code."""
     if len(name) < 3 or name.startswith("__") or name not in text:
         return False
     if looks_like_code(name):
@@ -67,13 +67,13 @@ def _names_symbol(text: str, name: str) -> bool:
 
 
 def issue_key(task: Task) -> str | None:
-    """The same for two tasks about one issue, such as a fix and its backport."""
+    """Make a key that is equal for two tasks about one issue, such as a fix and its backport."""
     words = task.problem_statement.lower().split()
     return f"{task.repo.lower()} {' '.join(words)}" if words else None
 
 
 def dispersion(task: Task, gold: Collection[str]) -> str | None:
-    """One of DISPERSIONS. Where any one file is a full answer, one is all that must be found."""
+    """Say how spread out the gold is. If any one file is a full answer, that counts as one file."""
     if not gold:
         return None
     if len(gold) == 1 or task.any_of:

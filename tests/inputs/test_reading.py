@@ -10,7 +10,7 @@ from searchbench.core.folders import slug
 from searchbench.core.trace import Answer, Lead, Location, Note, Sighting, Step, Totals, Trace, Usage
 from searchbench.core.trace_format import decode_trace, encode_trace
 from searchbench.inputs import text
-from searchbench.inputs.records import parse_records, read_records
+from searchbench.inputs.record_files import parse_records, read_records
 
 LINES = '{"id": "a", "note": "é"}\n{"id": "b", "note": "x;y"}\n'
 TABLE = 'id,note\na,é\nb,"x;y"\n'
@@ -61,6 +61,20 @@ def test_nan_and_yaml_null_are_null():
     }
     (row,) = parse_records("- {id: 12e3, a: null, b: 'null'}", Path("f.yaml"), ["id"]).rows
     assert row.fields == {"id": "12e3", "a": None, "b": "null"}
+
+
+@pytest.mark.parametrize("layout", ["%s", "[%s]", '{"a": %s}', "%s\n%s", '{\n%.0s"id": 0}\n%s'])
+def test_half_a_surrogate_pair_reads_the_same_in_every_layout(layout):
+    row = r'{"id": "cut \ud83d", "cost": NaN}'
+    records = read((layout % ((row,) * layout.count("%"))).encode())
+    assert (records.rows[-1].fields, records.problems) == ({"id": "cut ?", "cost": None}, [])
+
+
+@settings(derandomize=True, database=None)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+def test_valid_utf8_is_never_taken_for_another_encoding(content):
+    for start in ("", "2.15.7\n\n", "\x1b[31m"):
+        assert text.decode((start + content).encode()) == start + content
 
 
 def test_rows_of_an_array_know_their_lines():

@@ -1,17 +1,14 @@
-"""Each predictions format as a function from its row to what it names. Fields tell the formats apart."""
+"""Reads the files and places that a row of predictions names. Its fields tell the formats apart."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
 
 from searchbench.core.answers import files_in_reply, written_place
 from searchbench.core.errors import unknown
-from searchbench.inputs.records import string_list, structured
+from searchbench.inputs.records import Row, string_list, structured
 from searchbench.tasks.patch import read_patch
-
-Row = dict[str, Any]
 
 _PLACE_FIELDS = ("locations", "functions", "found_entities")
 _AGENTLESS_FIELDS = ("found_edit_locs", "found_related_locs")
@@ -32,7 +29,7 @@ class Named:
 
 
 def _flat(value: object) -> Iterator[object]:
-    """Tools that sample several times nest one list in another."""
+    """Flatten one level. Tools that sample several times nest one list in another."""
     for item in value if isinstance(value, list) else [value]:
         yield from item if isinstance(item, list) else [item]
 
@@ -55,7 +52,7 @@ def _files(row: Row, field: str) -> Named:
 
 
 def _agentless_places(value: object, files: tuple[str, ...]) -> Iterator[str]:
-    """Texts by file or in the order of the files; with several samples, a list of those."""
+    """Read texts by file, or in the order of the files. With several samples there is a list of those."""
     is_sampled = isinstance(value, list) and any(isinstance(item, dict | list) for item in _flat(value))
     for sample in value if isinstance(value, list) and is_sampled else [value]:
         by_file = dict(zip(files, sample, strict=False)) if isinstance(sample, list) else sample
@@ -69,7 +66,7 @@ def _documents(row: Row, field: str) -> Named:
 
 
 def _patch(row: Row, field: str) -> Named:
-    """The existing files that it changes, in its order. A file that it adds was not found by a search."""
+    """Read the existing files that a patch changes. A file that it adds was not found by a search."""
     patch = _text(row, field)
     changes = read_patch(patch)
     if not changes:
@@ -89,7 +86,7 @@ def _reply(row: Row, field: str) -> Named:
 
 
 def _any_kind(row: Row, field: str) -> Named:
-    """A field whose name does not say what it holds."""
+    """Read a field whose name does not say what it holds."""
     value = row[field]
     if isinstance(value, dict) or (isinstance(value, str) and '"files"' in value):
         return _reply(row, field)
@@ -117,7 +114,7 @@ FORMATS: dict[str, Callable[[Row, str], Named]] = {
 
 
 def named_in(row: Row) -> Named:
-    """Raises ValueError with the cause."""
+    """Read a row's answer. Raises ValueError with the cause."""
     for field, read in FORMATS.items():
         if field in row:
             return read(row, field)

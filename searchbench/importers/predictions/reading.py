@@ -1,4 +1,4 @@
-"""From predictions files to one prediction for each system, task and repeat, with every problem listed."""
+"""Reads predictions files into one prediction for each system, task and repeat."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,10 +9,11 @@ from pathlib import Path
 
 from searchbench.core.answers import files_in_reply
 from searchbench.core.errors import InputError, unknown
-from searchbench.core.trace import STATUSES
-from searchbench.importers.predictions.formats import FORMATS, Named, Row, named_in
-from searchbench.inputs.records import Record, Records
-from searchbench.inputs.trec import number, read_records_or, run_records
+from searchbench.core.trace import STATUSES, Status
+from searchbench.importers.predictions.formats import FORMATS, Named, named_in
+from searchbench.inputs.record_files import read_records
+from searchbench.inputs.records import Record, Records, Row, number
+from searchbench.inputs.trec import run_records
 
 ID_FIELDS = ("instance_id", "id", "task_id", "text_id", "query_id", "qid", "instance", "task")
 
@@ -27,13 +28,13 @@ _SPELLINGS_SUGGESTED = 5
 
 @dataclass(frozen=True)
 class Prediction:
-    """`where` is `file:line`."""
+    """One run's answer. `where` is `file:line`, for messages."""
 
     where: str
     named: Named
     committed: int | None = None
     confidence: float | None = None
-    status: str = "completed"
+    status: Status = "completed"
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Predicted:
 
 
 def read_predictions(paths: Sequence[Path], ids: Collection[str]) -> tuple[dict[str, Predicted], list[str]]:
-    """The systems by name, from the rows that could be read, and the problems of all the others."""
+    """Return the systems by name, and a message for each row that could not be read."""
     systems: list[Predicted] = []
     problems: list[str] = []
     for path in paths:
@@ -69,9 +70,9 @@ def _line(problem: str) -> tuple[str, int]:
 
 
 def _records(path: Path) -> Records:
-    """A file of rows, a file with one task's answer, or a folder of those."""
+    """Read a file of rows, a file with one task's answer, or a folder of those."""
     if not path.is_dir():
-        records = read_records_or(_whole_text, path, ID_FIELDS)
+        records = read_records(path, ID_FIELDS, _whole_text)
         if len(records.rows) == 1 and not _id_of(records.rows[0]):
             records.rows = [replace(records.rows[0], key=_stem(path))]
         return records
@@ -87,7 +88,7 @@ def _records(path: Path) -> Records:
 
 
 def _whole_text(text: str, path: Path) -> Records | None:
-    """A TREC run, a bare patch or a bare reply."""
+    """Read a TREC run, a bare patch or a bare reply."""
     if _PATCH_START.match(text):
         return Records([Record(f"{path}:1", {"patch": text})])
     ends_in_object = text.rstrip().rstrip("`").rstrip().endswith("}") and text.lstrip()[0] not in "[{"
@@ -128,7 +129,7 @@ def _systems(path: Path, records: Records, ids: Collection[str]) -> list[Predict
 
 
 def _one_row_a_run(records: Records) -> Iterator[Record]:
-    """A table with a `file` or `path` column has a row for each file, ordered by `rank` or `score`."""
+    """Join the rows of a table that has one for each `file` or `path`, ordered by `rank` or `score`."""
     groups: dict[tuple[str, ...], list[tuple[float, Record, str]]] = defaultdict(list)
     for record in records.rows:
         row = record.fields
@@ -184,7 +185,7 @@ def _confidence(row: Row) -> float | None:
 
 
 def _distinct_names(systems: Sequence[Predicted]) -> list[str]:
-    """Where two systems share a name, their files, then their folders, then a number tell them apart."""
+    """Tell apart systems that share a name: by their files, then their folders, then a number."""
     names = [system.name for system in systems]
     for prefix_of in (_stem, lambda path: path.absolute().parent.name):
         counts = Counter(names)

@@ -1,4 +1,4 @@
-"""A prediction as a trace with only an answer."""
+"""Turns a prediction into a trace with only an answer."""
 
 from searchbench.core.answers import narrower_than_files
 from searchbench.core.paths import FileNames
@@ -11,7 +11,7 @@ NO_PREDICTION = "no prediction"
 def trace_of(
     prediction: Prediction | None, names: FileNames, instance_id: str, system: str, repeat: int
 ) -> Trace:
-    """A task with no prediction is a failed run, and so a miss."""
+    """Make a run's trace. A task with no prediction is a failed run, and so a miss."""
     if prediction is None:
         return Trace(instance_id, system, repeat, (Answer(()),), "invalid-answer", NO_PREDICTION)
     answer = _answer(prediction, names)

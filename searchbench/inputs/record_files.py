@@ -1,0 +1,202 @@
+"""Reads rows from a file of JSON lines, JSON, CSV, TSV, Parquet or YAML."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from searchbench.core.errors import InputError, import_extra
+from searchbench.inputs.lenient_json import not_json, parse_json
+from searchbench.inputs.records import Records, field_name
+from searchbench.inputs.text import MAX_INPUT_BYTES, input_text, read_bytes
+
+_CODE_BLOCK = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
+_JSON_GAP = re.compile(r"[\s,:]*")
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 20
+_MOST_YAML_VALUES = 100_000
+
+
+def read_records(
+    path: Path, id_fields: Collection[str], own_format: Callable[[str, Path], Records | None] | None = None
+) -> Records:
+    """Read every row that can be read. One of `id_fields` marks a table's header, or a lone JSON row.
+
+    `own_format` sees the text first, and returns None if it is not in that format.
+    """
+    content = read_bytes(path)
+    if content.startswith(b"PAR1"):
+        return _parquet_records(content, path)
+    text = input_text(content, path)
+    return (own_format and own_format(text, path)) or parse_records(text, path, id_fields)
+
+
+def parse_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
+    if fenced := _CODE_BLOCK.fullmatch(text):
+        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
+    if {".yaml", ".yml"} & {suffix.lower() for suffix in path.suffixes}:
+        return _yaml_records(text, path)
+    if text.lstrip()[0] in "[{" or ".jsonl" in path.suffixes:
+        try:
+            return _json_records(text, path, id_fields)
+        except RecursionError:
+            return Records([], [f"{path}:1: nested too deeply"])
+    return _table_records(text, path, id_fields)
+
+
+def _json_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
+    """Read JSON lines, an array, an object keyed by id, or objects one after another as jq prints them."""
+    try:
+        document = parse_json(text)
+    except ValueError as error:
+        rows = _json_lines(text, path)
+        if rows.rows and not text.lstrip().startswith(("[", "{\n")):
+            return rows
+        return _json_stream(text, path) or Records([], [not_json(path, error)])
+    records = Records()
+    members = _members(text.rstrip()[:-1], len(text) - len(text.lstrip()) + 1)
+    if isinstance(document, list):
+        for (line, _), value in zip(members, document, strict=True):
+            records.add(f"{path}:{line}", value)
+    elif isinstance(document, dict) and _is_keyed_by_id(document, id_fields):
+        for (line, key), (_, value) in zip(members, members, strict=True):
+            records.add(f"{path}:{line}", parse_json(value), parse_json(key))
+    else:
+        records.add(f"{path}:1", document)
+    return records
+
+
+def _json_stream(text: str, path: Path) -> Records | None:
+    records = Records()
+    try:
+        for line, value in _members(text, 0):
+            records.add(f"{path}:{line}", parse_json(value))
+    except (ValueError, RecursionError):
+        return None
+    return records if text.lstrip().startswith("{") else None
+
+
+def _is_keyed_by_id(document: dict[str, object], id_fields: Collection[str]) -> bool:
+    return not any(field_name(key) in id_fields for key in document) and all(
+        isinstance(value, dict | list) for value in document.values()
+    )
+
+
+def _members(text: str, position: int) -> Iterator[tuple[int, str]]:
+    """Yield the line and text of each JSON value or key, from a position to the end."""
+    decoder, counted, line = json.JSONDecoder(), 0, 1
+    while (gap := _JSON_GAP.match(text, position)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted = gap.end()
+        position = decoder.raw_decode(text, counted)[1]
+        yield line, text[counted:position]
+
+
+def _json_lines(text: str, path: Path) -> Records:
+    records = Records()
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                records.add(f"{path}:{number}", parse_json(line.strip().lstrip("\ufeff")))
+            except ValueError as error:
+                records.problems.append(not_json(path, error, number))
+    return records
+
+
+def _table_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
+    """Read CSV or TSV, perhaps under a title."""
+    lines = text.split("\n")
+    header = next(
+        (
+            (number, delimiter)
+            for number, line in enumerate(lines[:_TITLE_ROWS])
+            for delimiter in _DELIMITERS
+            if len(cells := line.split(delimiter)) > 1
+            and any(field_name(cell.strip("\"' ")) in id_fields for cell in cells)
+        ),
+        None,
+    )
+    if header is None:
+        raise InputError(f"{path}:1: neither JSON nor a table with a column named {' or '.join(id_fields)}")
+    skipped, delimiter = header
+    csv.field_size_limit(MAX_INPUT_BYTES)
+    body = io.StringIO("\n".join(lines[skipped:]))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+    records, start = Records(), skipped + 1
+    try:
+        names = [field_name(cell) for cell in next(reader)]
+        if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+            raise InputError(f"{path}:{start}: more than one column is named {repeated[0]}")
+        start = skipped + reader.line_num + 1
+        for cells in reader:
+            where, start = f"{path}:{start}", skipped + reader.line_num + 1
+            if any(cell.strip() for cell in cells[len(names) :]):
+                records.problems.append(
+                    f"{where}: {len(cells)} cells under {len(names)} columns. "
+                    f"Put quotes around a cell that holds {delimiter!r}."
+                )
+            elif any(cell.strip() for cell in cells) and [field_name(cell) for cell in cells] != names:
+                records.add(where, {n: c.strip() for n, c in zip(names, cells, strict=False) if n})
+    except csv.Error as error:
+        records.problems.append(f"{path}:{start}: not valid CSV: {error}")
+    return records
+
+
+def _yaml_records(text: str, path: Path) -> Records:
+    """Read a YAML list, or a row from each document."""
+    import yaml
+
+    class Loader(yaml.BaseLoader):
+        """Every scalar but null stays text, so that a commit such as 1234e56 is not read as a number."""
+
+        def construct_scalar(self, node: Any) -> Any:
+            is_null = not node.style and node.value in ("null", "Null", "NULL", "~")
+            return None if is_null else super().construct_scalar(node)
+
+    records = Records()
+    try:
+        loader = Loader(text)
+        while loader.check_node():
+            document = loader.get_node()
+            for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
+                if node is not None:
+                    row = loader.construct_object(node, deep=True)
+                    where = f"{path}:{node.start_mark.line + 1}"
+                    if _holds_more_than(row, _MOST_YAML_VALUES):
+                        records.problems.append(
+                            f"{where}: aliases expand it past {_MOST_YAML_VALUES:,} values"
+                        )
+                    else:
+                        records.add(where, row)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        records.problems.append(f"{path}:{line}: not valid YAML: {error.problem}")
+    except (yaml.YAMLError, RecursionError) as error:
+        records.problems.append(f"{path}: not valid YAML: {error}")
+    return records
+
+
+def _holds_more_than(value: object, limit: int) -> bool:
+    values = [value]
+    for each in values:
+        values += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+        if len(values) > limit:
+            return True
+    return False
+
+
+def _parquet_records(content: bytes, path: Path) -> Records:
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    try:
+        table = parquet.ParquetFile(arrow.BufferReader(content)).read(use_threads=False)
+    except (arrow.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a valid Parquet file: {error}") from error
+    records = Records()
+    for number, row in enumerate(table.to_pylist(), 1):
+        records.add(f"{path}: row {number}", row)
+    return records
