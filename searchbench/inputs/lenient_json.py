@@ -1,6 +1,7 @@
 """Parses JSON as other programs really write it."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,9 @@ import orjson
 
 from searchbench.core.errors import InputError
 from searchbench.inputs.text import read_text
+
+_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)'
+_TRAILING_COMMA = r'(?s)("(?:[^"\\]|\\.)*+")|,(?=\s*[]}])'
 
 
 def parse_json(content: str | bytes) -> Any:
@@ -24,6 +28,11 @@ def parse_json(content: str | bytes) -> Any:
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def parse_jsonc(text: str) -> Any:
+    """Parse JSON that may have comments and trailing commas, as settings files do. Raises ValueError."""
+    return parse_json(re.sub(_TRAILING_COMMA, r"\1", re.sub(_COMMENT, r"\1", text)))
 
 
 def read_json(path: Path) -> Any:

@@ -126,10 +126,6 @@ class Registry(Mapping[str, str]):
         return Part(use, installed[use], given.values, _digest(read_bytes(Path(spec.origin))))
 
 
-def read_part(role: str, value: object, builtins: Mapping[str, str], origin: Table) -> Part:
-    return Registry(role, builtins).read(value, origin)
-
-
 def _names_file(use: str) -> bool:
     return use.rpartition(":")[0].endswith(".py")
 

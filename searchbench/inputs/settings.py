@@ -163,10 +163,7 @@ class Table:
         return value
 
     def positive(self, key: str, kind: type[T], default: D) -> T | D:
-        value = self.get(key, kind, default)
-        if isinstance(value, int | float) and not value > 0:
-            raise self.error(key, f"{key} must be above 0, found {value!r}")
-        return value
+        return cast(T, self.value(key, Count if kind is int else Positive)) if key in self.values else default
 
     def choice(self, key: str, choices: tuple[str, ...], default: str) -> str:
         value = self.get(key, str, default)

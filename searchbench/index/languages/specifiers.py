@@ -5,19 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
-import orjson
-
 from searchbench.core.roles import role_of
 from searchbench.index.languages.language import Project, remembered
 from searchbench.index.languages.paths import as_folder, files_named, folders_above, join, nearest, parent
+from searchbench.inputs.lenient_json import parse_jsonc
 
 _TYPED = (".ts", ".tsx", ".d.ts", ".mts", ".cts", ".d.mts", ".d.cts")
 _UNTYPED = (".js", ".jsx", ".mjs", ".cjs")
 _ASSETS = (".json", ".vue", ".svelte")
 _ENTRY_FIELDS = ("source", "module", "main", "types")
 _BUILD_FOLDER = r"^(\./)?(dist|lib|build|out|esm?|cjs)/((esm?|cjs|types)/)?"
-_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?(?:\*/|\Z)'
-_TRAILING_COMMA = r'(?s)("(?:[^"\\]|\\.)*+")|,(?=\s*[]}])'
 
 
 class Specifiers:
@@ -105,10 +102,9 @@ class Specifiers:
         """Comments and trailing commas are allowed. A broken file says nothing."""
         if path not in self._project.facts:
             return {}
-        text = re.sub(_TRAILING_COMMA, r"\1", re.sub(_COMMENT, r"\1", self._project.read(path)))
         try:
-            document = orjson.loads(text)
-        except orjson.JSONDecodeError:
+            document = parse_jsonc(self._project.read(path))
+        except ValueError:
             return {}
         return document if isinstance(document, dict) else {}
 
