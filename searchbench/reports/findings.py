@@ -77,7 +77,7 @@ def limits(bundle: Bundle, is_selected: bool) -> Iterator[str]:
         yield "No gold: the runs can be replayed, but not judged."
         return
     if scored < (fewest := bundle.scorer.rules.promotion.min_tasks):
-        yield f"Few tasks: {scored} can show only a large difference. Use {fewest} or more."
+        yield f"Few tasks: with {scored}, only a large difference can show. Use {fewest} or more."
     shares = {name: each["completed"] / each["runs"] for name, each in systems.items() if each["runs"]}
     if len(set(shares.values())) > 1:
         ends = (pick(shares, key=shares.__getitem__) for pick in (min, max))

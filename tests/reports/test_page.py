@@ -45,7 +45,7 @@ def test_the_first_screen_gives_the_verdict_its_interval_and_its_limits(visit):
         "75.0% against 50.0% for old, a change of +25.0 points (95% interval"
     )
     expect(page.locator(".opening li")).to_contain_text(
-        ["Few tasks: 4 can", "Unequal completion: old 3 of 4"]
+        ["Few tasks: with 4", "Unequal completion: old 3 of 4"]
     )
     expect(page.locator(".opening aside")).to_be_in_viewport(ratio=1)
     expect(page.locator("#charts > svg")).to_have_count(5)

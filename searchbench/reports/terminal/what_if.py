@@ -1,10 +1,10 @@
 """The result of `what-if` for the terminal."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from rich.console import RenderableType
 
+from searchbench.experiments.what_if import Saving, SystemResult, WhatIf
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import UNKNOWN, count
 
@@ -15,7 +15,7 @@ _ANSWER_AT_THE_CUT = (
 )
 
 
-def what_if_report(result: dict[str, Any]) -> Iterator[RenderableType]:
+def what_if_report(result: WhatIf) -> Iterator[RenderableType]:
     for name, system in result["systems"].items():
         if system["runs"]:
             yield from _system(name, system)
@@ -25,35 +25,27 @@ def what_if_report(result: dict[str, Any]) -> Iterator[RenderableType]:
     yield from (line(sentence, "dim") for sentence in _ANSWER_AT_THE_CUT)
 
 
-def _system(name: str, system: dict[str, Any]) -> Iterator[RenderableType]:
-    spent = {measure: tokens for measure, tokens in system["search_tokens"].items() if tokens}
+def _system(name: str, system: SystemResult) -> Iterator[RenderableType]:
+    spent = {measure: tokens for measure, tokens in (system["search_tokens"] or {}).items() if tokens}
     totals = " and ".join(f"{tokens:,} {measure}" for measure, tokens in spent.items()) or "no"
     hits = f"{count(system['hits'], 'exact hit')} in {count(system['runs'], 'run')}"
     yield line(f"{name}: {hits}, {totals} search tokens", "bold")
     counts = ("hits", "hits_lost", "hits_gained", "hits_lost_with_hindsight")
-    headers = [
-        "rule",
-        "runs cut",
-        *(f"{m} saved" for m in spent),
-        "hits",
-        "lost",
-        "gained",
-        "lost with hindsight",
-    ]
+    saved = [f"{measure} saved" for measure in spent]
+    headers = ["rule", "runs cut", *saved, "hits", "lost", "gained", "lost with hindsight"]
     rows = [
         [
             label,
             str(rule["runs_cut"]),
             *(_saved(rule["saved"][m]) for m in spent),
-            *(str(rule[c]) for c in counts),
+            *(str(rule.get(c)) for c in counts),
         ]
         for label, rule in system["rules"].items()
     ]
     yield table(headers, rows, "l" + "r" * (len(headers) - 1))
     for measure in spent:
-        on_hits, on_misses = (
-            system["most_saved"][kind][measure]["share"] for kind in ("on_hits", "on_misses")
-        )
+        savings = (system["most_saved"][kind][measure] for kind in ("on_hits", "on_misses"))
+        on_hits, on_misses = (saving["share"] if saving else 0 for saving in savings)
         yield line(
             f"A rule that keeps every hit can save at most {on_hits + on_misses:.0%} of {measure} tokens: "
             f"{on_hits:.0%} by stopping each hit on opening gold, and "
@@ -63,5 +55,5 @@ def _system(name: str, system: dict[str, Any]) -> Iterator[RenderableType]:
         yield line("These runs record no frontier, so rules that read its scores cannot work on them.", "dim")
 
 
-def _saved(saving: dict[str, Any] | None) -> str:
+def _saved(saving: Saving | None) -> str:
     return f"{saving['share']:.0%}" if saving else UNKNOWN
