@@ -1,9 +1,10 @@
-"""One question, answered and saved."""
+"""Answers one question and saves it."""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
@@ -13,7 +14,7 @@ from searchbench.ask.setup import Answerer
 from searchbench.ask.store import Conversation, Exchange, load_conversation
 from searchbench.core.errors import InputError, RunFailure, SearchBenchError
 from searchbench.core.escaping import fenced
-from searchbench.core.trace import Event, Step, Trace
+from searchbench.core.trace import Event, Status, Step, Trace
 from searchbench.index.index import Index
 from searchbench.models.messages import Message, message_tokens
 from searchbench.policy.engine import Search
@@ -30,8 +31,8 @@ NO_MODEL = "No model is configured, so this is no answer: it is the code that th
 
 def answer(
     question: str, conversation: Conversation, answerer: Answerer, on_step: Callable[[Step], None]
-) -> Exchange:
-    """A turn that fails or is interrupted is saved too, with its trace and its error."""
+) -> None:
+    """Add a turn to the conversation. One that fails or is interrupted is saved too, with its error."""
     if not question.strip():
         raise InputError("the question is empty")
     question = question.encode(errors="replace").decode()
@@ -40,10 +41,9 @@ def answer(
             if conversation.turns:
                 conversation.turns = load_conversation(conversation.id).turns
             with Index(conversation.scope.open()) as index:
-                conversation.add(turn := _turn(question, conversation, answerer, index, on_step))
+                conversation.add(_turn(question, conversation, answerer, index, on_step))
     except Timeout:
         raise InputError(f"{conversation.id} is being continued by another process") from None
-    return turn
 
 
 def _turn(
@@ -60,7 +60,8 @@ def _turn(
         else _from_policy(prompt, conversation, answerer.policy, index)
     )
     events: list[Event] = []
-    text, messages, status, error = "", [], "completed", ""
+    status: Status = "completed"
+    text, messages, error = "", [], ""
     try:
         while True:
             events.append(event := next(answering))
@@ -69,7 +70,7 @@ def _turn(
     except StopIteration as end:
         text, messages = end.value
     except RunFailure as failure:
-        status, error = failure.status, str(failure)
+        status, error = cast(Status, failure.status), str(failure)
     except (SearchBenchError, KeyboardInterrupt) as failure:
         status, error = "infrastructure", str(failure) or INTERRUPTED
     finally:
@@ -100,7 +101,7 @@ def _from_model(
 
 
 def _earlier_messages(turns: Sequence[Exchange], room: int) -> list[Message]:
-    """The latest turns that fit. Every question and answer is kept before any tool output is."""
+    """Choose the latest turns that fit. Every question and answer is kept before any tool output is."""
     kept: list[list[Message]] = []
     whole = [turn.messages for turn in reversed(turns) if turn.messages]
     for messages in whole:

@@ -1,4 +1,4 @@
-"""`@repo`, `@file` and `@conversation` in a question, spelt out for the model."""
+"""Replaces `@repo`, `@file` and `@conversation` in a question with what they name."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ _TESTS: tuple[Callable[[str, str], bool], ...] = (
 
 
 def with_mentions_resolved(question: str, index: Index) -> str:
-    """A mention that matches nothing, such as a decorator, stays as it is; so does anything in backticks."""
+    """Replace each mention, unless it is in backticks or matches nothing, as a decorator does."""
     quoted: dict[str, str] = {}
 
     def resolve(match: re.Match[str]) -> str:
@@ -47,7 +47,7 @@ def with_mentions_resolved(question: str, index: Index) -> str:
 
 
 def _tail(name: str, word: str) -> str:
-    """As much of the name's end as the word spells."""
+    """Return the end of the name, with as many parts as the word has."""
     tail = "/".join(re.split("[/:]", name)[-word.count("/") - 1 :])
     return tail if "." in word else tail.partition(".")[0]
 

@@ -38,5 +38,5 @@ def _permalink(citation: Citation, snapshot: Snapshot) -> str | None:
 
 
 def _is_committed(entry: Entry, log: Log) -> bool:
-    """A file with uncommitted edits has other lines at the commit."""
+    """Whether the file is as committed. After an edit, a link would point at the wrong lines."""
     return object_id(log.folder, f"{log.head}:{log.subfolder}{entry.path}") == entry.blob

@@ -26,7 +26,7 @@ _FILE = "conversation.json"
 
 @dataclass(frozen=True)
 class Exchange:
-    """With no `model`, the answer is an evidence pack. `messages` are the turn as the model saw it."""
+    """A question and its answer, which is an evidence pack with no `model`. The model saw `messages`."""
 
     question: str
     answer: str
@@ -57,7 +57,7 @@ class Conversation:
         return self.folder / "files"
 
     def add(self, turn: Exchange) -> None:
-        """The trace is written first, so that a saved turn always has one."""
+        """Save a turn. Its trace is written first, so that a saved turn always has one."""
         self.turns.append(turn)
         write_atomically(self.folder / f"turn-{len(self.turns)}.jsonl", encode_trace(turn.trace))
         turns = [
@@ -73,13 +73,13 @@ def conversations_folder() -> Path:
 
 
 def conversation_ids() -> list[str]:
-    """The most recently used comes last."""
+    """List the saved conversations, the most recently used last."""
     files = sorted(conversations_folder().glob(f"c-*/{_FILE}"), key=lambda file: file.stat().st_mtime_ns)
     return [file.parent.name for file in files]
 
 
 def load_conversation(name: str) -> Conversation:
-    """By its id, or `last`."""
+    """Load a conversation by its id, or `last`."""
     known = conversation_ids()
     name = known[-1] if name == "last" and known else name
     if name not in known:

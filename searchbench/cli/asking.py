@@ -8,6 +8,8 @@ import click
 
 from searchbench.cli.options import FILE, FOLDER, from_flags, json_option, scope_options
 from searchbench.cli.output import INTERRUPTED, print_json, print_markdown, warn
+from searchbench.core.errors import InputError, SearchBenchError
+from searchbench.core.folders import write_atomically
 
 
 @click.command("ask")
@@ -24,7 +26,6 @@ def ask(question: str, earlier: str | None, as_json: bool, **flags: Any) -> None
     from searchbench.ask import answering
     from searchbench.ask.scopes import ScopeChoice
     from searchbench.ask.setup import ModelChoice
-    from searchbench.core.errors import SearchBenchError
     from searchbench.reports.conversation import turn_markdown
 
     where, model = from_flags(ScopeChoice, flags), from_flags(ModelChoice, flags)
@@ -66,7 +67,6 @@ def conversations() -> None:
 def list_(as_json: bool) -> None:
     """List the saved conversations, the latest last."""
     from searchbench.ask.store import conversation_ids, load_conversation
-    from searchbench.core.errors import InputError
     from searchbench.reports.terminal import show, table
 
     headers, rows = ("id", "asked_at", "scope", "turns", "question"), []
@@ -110,7 +110,6 @@ def replay(name: str, steps: bool) -> None:
 def export(name: str, out: Path) -> None:
     """Write a conversation, with the files that its scripts wrote, as one file to share."""
     from searchbench.ask.store import load_conversation
-    from searchbench.core.folders import write_atomically
     from searchbench.reports.conversation import conversation_html, conversation_markdown
 
     if out.suffix.lower() not in (".html", ".md") or out.exists():

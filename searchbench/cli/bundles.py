@@ -1,11 +1,16 @@
 """Commands that read finished bundles: replay, report, export, history and verify."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from searchbench.cli.options import FILE, FOLDER, POSITIVE, given_bundle, json_option
-from searchbench.cli.output import GATE_NOT_MET, print_json, warn
+from searchbench.cli.output import GATE_NOT_MET, print_json, say, warn
+from searchbench.core.errors import MOST_PROBLEMS_SHOWN, InputError, SearchBenchError
+from searchbench.core.folders import write_atomically
+from searchbench.core.listing import capped
 
 
 @click.command("replay")
@@ -19,7 +24,6 @@ def replay(
 ) -> None:
     """Show a task's runs step by step, or list the misses and decoys."""
     from searchbench.bundles.bundle import chosen_systems
-    from searchbench.core.errors import InputError
     from searchbench.reports.terminal import line, show
     from searchbench.reports.terminal.misses import misses
     from searchbench.reports.terminal.replay import replay as steps
@@ -66,7 +70,6 @@ def report(
     With only --markdown or --svg, no HTML is written.
     """
     from searchbench.api.bundles import write_charts, write_page
-    from searchbench.core.escaping import printable
     from searchbench.reports.kinds import report_of
     from searchbench.reports.markdown import markdown_summary
 
@@ -76,7 +79,7 @@ def report(
     drawn = {svg / f"{name}.svg": chart for name, chart in report_of(bundle).charts().items()} if svg else {}
     write_charts(drawn)
     for file in (*written, *drawn):
-        click.echo(printable(str(file)), err=markdown)
+        say(str(file), err=markdown)
     if markdown:
         click.echo(markdown_summary(bundle), nl=False)
 
@@ -97,8 +100,6 @@ def report(
 def export(path: Path, kind: str, system: str | None, repeat: int | None, out: Path | None) -> None:
     """Write a bundle's runs as CSV or for trec_eval."""
     from searchbench.bundles.destinations import check_destination
-    from searchbench.core.errors import InputError
-    from searchbench.core.folders import write_atomically
     from searchbench.reports.export import chosen_runs, runs_csv, trec_qrels, trec_run
 
     bundle = given_bundle(path)
@@ -130,12 +131,7 @@ def export(path: Path, kind: str, system: str | None, repeat: int | None, out: P
 )
 @json_option
 def history(
-    places: tuple[Path, ...],
-    metrics: tuple[str, ...],
-    svg: Path | None,
-    require: str | None,
-    tolerance: float,
-    as_json: bool,
+    places: Sequence[Path], metrics: Sequence[str], svg: Path | None, as_json: bool, **gate: Any
 ) -> None:
     """List and plot a metric across bundles.
 
@@ -163,10 +159,12 @@ def history(
     if svg:
         chart = metric_chart(f"{metrics[0]} by bundle", metrics[0], labels, values[metrics[0]])
         write_charts({svg: chart})
-    if require:
+    if gate["require"]:
         if len(bundles) < 2:
             raise click.UsageError("--require needs two bundles")
-        if found := [loss for m in metrics for loss in losses(bundles[-2], bundles[-1], m, tolerance)]:
+        if found := [
+            loss for m in metrics for loss in losses(bundles[-2], bundles[-1], m, gate["tolerance"])
+        ]:
             warn("\n".join(found))
             raise click.exceptions.Exit(GATE_NOT_MET)
 
@@ -176,8 +174,6 @@ def history(
 def verify(path: Path) -> None:
     """Check a bundle's hashes, and recompute its scores from its traces."""
     from searchbench.bundles.integrity import verify_bundle
-    from searchbench.core.errors import MOST_PROBLEMS_SHOWN, SearchBenchError
-    from searchbench.core.listing import capped
 
     result = verify_bundle(path)
     if result.problems:

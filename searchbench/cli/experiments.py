@@ -1,5 +1,6 @@
 """Commands that try changes to a system: ladder, tune and what-if."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +81,6 @@ def tune_command(save: Path | None, **flags: Any) -> None:
 
     Flags override the settings in FILE, a tune.toml.
     """
-    from dataclasses import asdict
 
     from searchbench.api.experiments import tune
     from searchbench.cli.launch import launch

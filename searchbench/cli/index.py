@@ -6,7 +6,9 @@ from pathlib import Path
 import click
 
 from searchbench.cli.options import json_option, repo_options
-from searchbench.cli.output import print_json
+from searchbench.cli.output import print_json, say
+from searchbench.core.errors import InputError, unknown
+from searchbench.core.folders import cache_folder
 
 
 @click.group("graph")
@@ -18,14 +20,13 @@ def graph() -> None:
 @repo_options
 def edges(repo: Path, rev: str | None) -> None:
     """Print the edges between files as TSV: source, target, kind."""
-    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.snapshots.opening import open_path
 
     escapes = str.maketrans({"\t": "\\t", "\n": "\\n"})
     with Index(open_path(repo, rev)) as index:
         rows = ("\t".join(cell.translate(escapes) for cell in edge[:3]) for edge in index.graph.edge_list())
-        click.echo(printable("".join(f"{row}\n" for row in rows)), nl=False)
+        say("".join(f"{row}\n" for row in rows), nl=False)
 
 
 @graph.command()
@@ -35,8 +36,6 @@ def edges(repo: Path, rev: str | None) -> None:
 @json_option
 def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
     """Print the fewest edges between files A and B."""
-    from searchbench.core.errors import InputError, unknown
-    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.snapshots.opening import open_path
 
@@ -53,7 +52,7 @@ def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
         )
     else:
         lines = [f"  {edge.source}:{edge.line} {edge.kind} {edge.target}" for edge in steps]
-        click.echo(printable("\n".join([f"hop {len(steps)}" if route else "unreachable", *lines])))
+        say("\n".join([f"hop {len(steps)}" if route else "unreachable", *lines]))
 
 
 @graph.command()
@@ -97,7 +96,6 @@ def cache() -> None:
 @json_option
 def info(as_json: bool) -> None:
     """Print where the cache is and what it holds."""
-    from searchbench.core.folders import cache_folder
     from searchbench.index.cache import cache_sizes
 
     sizes = cache_sizes()

@@ -1,5 +1,7 @@
 """The commands of `memory`."""
 
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from searchbench.cli.options import (
     repos_option,
     task_options,
 )
-from searchbench.cli.output import print_json, print_result, warn
+from searchbench.cli.output import print_json, print_result, say, warn
 
 
 def _default_store() -> Path:
@@ -55,7 +57,6 @@ def learn(tasks: str, repos: Path | None, store: Path) -> None:
 @_store_option
 def add(files: tuple[str, ...], issue: Path, note: str, repo: Path, rev: str | None, store: Path) -> None:
     """Remember that FILES fixed an issue."""
-    from contextlib import closing
 
     from searchbench.inputs.text import read_text
     from searchbench.policy.memory.lessons import lessons_of_today
@@ -74,9 +75,7 @@ def add(files: tuple[str, ...], issue: Path, note: str, repo: Path, rev: str | N
 @json_option
 def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool) -> None:
     """Show the earlier issues that are most like this one."""
-    from dataclasses import asdict
 
-    from searchbench.core.escaping import printable
     from searchbench.index.index import Index
     from searchbench.inputs.text import read_text
     from searchbench.policy.memory.recall import MemoryAnchor, describe_all
@@ -88,7 +87,7 @@ def recall(issue: Path, repo: Path, rev: str | None, store: Path, as_json: bool)
         rows = [{**asdict(e.lesson), "files": e.files, "score": e.score, "signals": e.signals} for e in found]
         print_json({"lessons": rows})
     else:
-        click.echo(printable(describe_all(found)))
+        say(describe_all(found))
 
 
 @memory.command()

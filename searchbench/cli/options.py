@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,12 +25,7 @@ POSITIVE = click.IntRange(min=1)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
-    def decorate(function: Function) -> Function:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
+    return lambda function: reduce(lambda result, option: option(result), reversed(options), function)
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from searchbench.core.escaping import printable
+
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
 
@@ -16,10 +18,13 @@ FAILED, BAD_INPUT, GATE_NOT_MET, INTERRUPTED = 1, 2, 3, 130
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
-def warn(message: str) -> None:
-    from searchbench.core.escaping import printable
+def say(text: str, *, nl: bool = True, err: bool = False) -> None:
+    """Print text that may come from a repository or a model, with its control characters escaped."""
+    click.echo(printable(text), file=sys.stderr if err else None, nl=nl)
 
-    click.echo(printable(message), file=sys.stderr)
+
+def warn(message: str) -> None:
+    say(message, err=True)
 
 
 def print_json(value: object) -> None:
@@ -29,7 +34,7 @@ def print_json(value: object) -> None:
 
 
 def print_markdown(text: str) -> None:
-    """Rendered on a terminal, and as it is in a pipe."""
+    """Render Markdown on a terminal, and print it unchanged into a pipe."""
     if sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
@@ -52,7 +57,7 @@ def print_result(bundle: "Bundle", as_json: bool) -> None:
 
 @contextmanager
 def progress_bar(noun: str = "tasks") -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and an occasional line in a log. Yields a function of done and total."""
+    """Show a bar on a terminal, or an occasional line in a log. Yields a function of done and total."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress

@@ -19,7 +19,8 @@ from searchbench.cli.options import (
     task_options,
     workers_option,
 )
-from searchbench.cli.output import print_json, print_result
+from searchbench.cli.output import print_json, print_result, say
+from searchbench.core.errors import InfrastructureError
 
 if TYPE_CHECKING:
     from searchbench.bundles.bundle import Bundle
@@ -35,7 +36,6 @@ def demo(**flags: Any) -> None:
     It needs no key and no git host: the code comes as published releases, through pip's package index.
     """
     from searchbench.api.rounds import run_demo
-    from searchbench.core.errors import InfrastructureError
     from searchbench.rounds.plan import RoundSettings
 
     with execution(flags) as how:
@@ -122,7 +122,6 @@ def re_execute(path: Path, instance_id: str | None, system: str | None, as_json:
     It runs the bundle's tools, servers and plug-ins, so use it on bundles that you trust.
     """
     from searchbench.api import rounds
-    from searchbench.core.escaping import printable
     from searchbench.reports.wording import count
 
     with execution(flags) as how:
@@ -133,7 +132,7 @@ def re_execute(path: Path, instance_id: str | None, system: str | None, as_json:
         for each in result.diverged:
             place = f"the {each.part} of step {each.step}" if each.step else "the ending"
             head = f"{each.instance_id} {each.system} repeat {each.repeat}: {place} differs"
-            click.echo(printable(f"{head}\n  recorded  {each.recorded}\n  now       {each.now}"))
+            say(f"{head}\n  recorded  {each.recorded}\n  now       {each.now}")
         click.echo(f"{count(result.runs, 'run')} re-executed, {len(result.diverged)} diverged.")
     if result.diverged:
         raise click.exceptions.Exit(1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from searchbench.cli.options import FILE, json_option, repo_options
-from searchbench.cli.output import print_json
+from searchbench.cli.output import print_json, say
 
 _FILES_SHOWN = 10
 
@@ -26,7 +26,6 @@ def locate_command(
 ) -> None:
     """Find the files that a fix for an issue would change."""
     from searchbench.api.locating import locate
-    from searchbench.core.escaping import printable
     from searchbench.inputs.text import read_text
 
     found = locate(read_text(issue), repo, rev=rev, policy=policy)
@@ -44,7 +43,7 @@ def locate_command(
     if evidence:
         lines += [f"\n{snippet.text}" for snippet in found.evidence]
     summary = f"\n* opened: {found.tokens:,} tokens. Stopped: {found.stopped}."
-    click.echo(printable("\n".join([*lines, summary]) if lines else "Nothing in the repository matches."))
+    say("\n".join([*lines, summary]) if lines else "Nothing in the repository matches.")
 
 
 def _percent(probability: float) -> str:
@@ -84,7 +83,6 @@ def mcp() -> None:
 @json_option
 def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
     """Start the servers in CONFIG, an mcpServers JSON file, and list what their tools' schemas cost."""
-    from searchbench.core.escaping import printable
     from searchbench.core.tokens import count_tokens
     from searchbench.inputs.settings import Table
     from searchbench.reports.wording import count
@@ -102,4 +100,4 @@ def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
         return
     lines = ["tokens  tool", *(f"{schema_tokens([tool]):6,}  {tool.name}" for tool in tools)]
     cost = f"{schemas:,} tokens of schemas" + (f" and {told:,} of instructions" if told else "")
-    click.echo(printable("\n".join([*lines, f"{count(len(tools), 'tool')}: {cost} in every request."])))
+    say("\n".join([*lines, f"{count(len(tools), 'tool')}: {cost} in every request."]))

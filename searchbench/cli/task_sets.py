@@ -14,7 +14,8 @@ from searchbench.cli.options import (
     only_option,
     repos_option,
 )
-from searchbench.cli.output import GATE_NOT_MET, print_json, progress_bar, warn
+from searchbench.cli.output import GATE_NOT_MET, print_json, progress_bar, say, warn
+from searchbench.core.errors import SearchBenchError
 
 
 @click.command("mine")
@@ -57,8 +58,6 @@ from searchbench.cli.output import GATE_NOT_MET, print_json, progress_bar, warn
 def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Make tasks from a repository's history."""
     from searchbench.api import task_sets
-    from searchbench.core.errors import SearchBenchError
-    from searchbench.core.escaping import printable
     from searchbench.mining.harvest import Criteria
     from searchbench.reports import wording
     from searchbench.reports.task_sets import mining_account
@@ -85,7 +84,7 @@ def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     if out:
         mining.save(out)
         round_ = wording.command("round", "--tasks", out, "--incumbent", "bm25", "--challenger", "default")
-        click.echo(printable(f"Next: {round_}"), err=as_json)
+        say(f"Next: {round_}", err=as_json)
 
 
 @click.group("tasks")

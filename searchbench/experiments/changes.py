@@ -1,4 +1,4 @@
-"""Changing a system by dotted keys, such as `stopping.tokens`. Ladders and sweeps are both made of these."""
+"""Changes a system by dotted keys, such as `stopping.tokens`, for ladders and sweeps."""
 
 import copy
 import tomllib
@@ -40,7 +40,7 @@ class Change:
 
 
 def brief(value: Any) -> str:
-    """A value for people: a part as a call, and a file without its folder."""
+    """Write a value for people: a part as a call, and a file without its folder."""
     if isinstance(value, list):
         return " + ".join(map(brief, value)) or "[]"
     if isinstance(value, dict) and "use" in value:
@@ -52,7 +52,7 @@ def brief(value: Any) -> str:
 
 
 def leaves(values: Values, is_leaf: Callable[[Values], bool]) -> Iterator[tuple[str, Any]]:
-    """TOML reads `a.b = 1` as nested tables. This gives the dotted keys back."""
+    """Yield each value with its dotted key, as TOML reads `a.b = 1` into nested tables."""
     for key, value in values.items():
         if isinstance(value, dict) and value and not is_leaf(value):
             yield from ((f"{key}.{rest}", leaf) for rest, leaf in leaves(value, is_leaf))
@@ -68,7 +68,7 @@ def split_flag(flag: str, text: str) -> tuple[str, str]:
 
 
 def flag_value(text: str) -> Any:
-    """A TOML value, in which a lone word needs no quotes."""
+    """Read a TOML value, in which a lone word needs no quotes."""
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError as error:
@@ -80,7 +80,7 @@ def flag_value(text: str) -> Any:
 
 
 def policy_table(spec: PolicySpec, path: Callable[[Path], str] = str) -> Values:
-    """The whole policy as a policy file has it. `path` writes each of its absolute paths."""
+    """Return the whole policy as a policy file has it. `path` writes each of its absolute paths."""
 
     def table(part: Part) -> Values:
         file, _, name = part.target.rpartition(":")
@@ -123,7 +123,7 @@ def with_changes(spec: PolicySpec, changes: Sequence[Change]) -> PolicySpec:
 
 
 def _part_meant(values: Values, role: str, rest: list[str], change: Change) -> tuple[Values, list[str]]:
-    """The part that `role.parameter` or `role.part.parameter` means, and the key within it."""
+    """Find the part that `role.parameter` or `role.part.parameter` means, and the key within it."""
     parts: list[Values] = values[role] if isinstance(values[role], list) else [values[role]]
     names = [_name(part) for part in parts]
     if len(rest) == 1 or any(isinstance(part.get(rest[0]), dict) for part in parts):

@@ -1,9 +1,8 @@
-"""One recorded search, cut short: where a stopping rule fires, and what the answer would have been."""
+"""Cuts a recorded search short: finds where a stopping rule fires, and the answer at that point."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import groupby
 
 from searchbench.core.roles import role_of
 from searchbench.core.trace import Step, Usage, total_usage
@@ -23,8 +22,8 @@ class Moment:
 
 
 def moments(run: Run) -> list[Moment]:
-    """One for each turn of the search. Gold only says where the search ends; no rule or answer sees it."""
-    turns = [list(steps) for _, steps in groupby(run.trace.steps, key=lambda step: step.step)]
+    """List the search's state after each turn. Gold only marks its end; no rule or answer sees it."""
+    turns = run.trace.turns
     is_billed = not run.trace.totals.incomplete and _usage(run.trace.steps).tokens is not None
     found, opened, opens = [], list[Candidate](), Counter[str]()
     evidence = billed = 0
@@ -47,12 +46,12 @@ def moments(run: Run) -> list[Moment]:
     return found
 
 
-def _usage(steps: list[Step]) -> Usage:
+def _usage(steps: Sequence[Step]) -> Usage:
     return total_usage(step.usage for step in steps)
 
 
 def _opened(step: Step) -> Iterator[Candidate]:
-    """With the score that the frontier gave it, or 0 where none was recorded."""
+    """Yield each opened file, with its score in the frontier, or 0 if none was recorded."""
     for seen in step.sightings:
         if seen.level == "opened":
             lead = next((lead for lead in step.frontier if lead.path == seen.path), None)
@@ -61,7 +60,7 @@ def _opened(step: Step) -> Iterator[Candidate]:
 
 
 def _rank(run: Run, node: Candidate, opens: int, order: int, is_scored: bool) -> tuple[bool, float, int, int]:
-    """A policy answers with its best score. Any other run: code first, the most often opened, the latest."""
+    """Rank an opened file: by a policy's score, else code first, then most often opened, then latest."""
     if is_scored:
         return True, node.score, 0, -order
     graph = run.target.graph
@@ -70,13 +69,13 @@ def _rank(run: Run, node: Candidate, opens: int, order: int, is_scored: bool) ->
 
 
 def cut_by(rule: Stopping, run: Run, search: list[Moment]) -> Moment | None:
-    """Where the rule fires. None if it lets the search end by itself, so that the recorded answer stands."""
+    """Find where the rule fires. None means that the search ends first, with its recorded answer."""
     choices = search[:-1] if run.trace.completed else search
     return next((moment for moment in choices if rule.reason_to_stop(moment.progress)), None)
 
 
 def earliest_cut(run: Run, search: list[Moment]) -> Moment:
-    """The soonest that any rule could stop and lose nothing: a hit on opening gold, a miss at once."""
+    """Find the earliest cut that loses nothing: when a hit opens gold, or after a miss's first step."""
     gold = run.gold.grades
     if run.first_file not in gold:
         return search[0]

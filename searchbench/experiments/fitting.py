@@ -1,4 +1,4 @@
-"""Fitting the ranker's weights to tasks. Gold labels the signals only after they have been gathered."""
+"""Fits the ranker's weights to tasks. Gold labels the signals only after they have been gathered."""
 
 import gc
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _PULL = 20.0
 
 @dataclass(frozen=True)
 class TaskExamples:
-    """What one task teaches each of the three models."""
+    """One task's training examples for each of the three models."""
 
     task: Task
     files: Example
@@ -40,34 +40,34 @@ class TaskExamples:
 
 
 def fit_ranker(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> Weights:
-    """The shipped weights, moved towards these tasks as far as their number justifies."""
-    lessons, shipped = study(tasks, repositories, workers=workers), read_weights()
-    if not any(lesson.files.is_right.any() for lesson in lessons):
+    """Move the shipped weights towards these tasks. More tasks move them further."""
+    examples, shipped = study(tasks, repositories, workers=workers), read_weights()
+    if not any(each.files.is_right.any() for each in examples):
         raise InputError("there is nothing to fit: no task has a gold source file that its issue leads to")
     return Weights(
-        refine([lesson.files for lesson in lessons], shipped.files, _PULL),
-        refine([lesson.files_without_history for lesson in lessons], shipped.files_without_history, _PULL),
-        refine([example for lesson in lessons for example in lesson.windows], shipped.windows, _PULL),
+        refine([each.files for each in examples], shipped.files, _PULL),
+        refine([each.files_without_history for each in examples], shipped.files_without_history, _PULL),
+        refine([example for each in examples for example in each.windows], shipped.windows, _PULL),
     )
 
 
 def study(tasks: Sequence[Task], repositories: Repositories, *, workers: int = 1) -> list[TaskExamples]:
-    """In the order of the tasks, leaving out those with no gold or no candidate."""
+    """Make each task's examples, in order. A task with no gold or no candidate is left out."""
     by_snapshot = [list(group) for _, group in groupby(tasks, key=lambda task: task.sources)]
-    learn = partial(_lessons, repositories=repositories)
+    gather_group = partial(_snapshot_examples, repositories=repositories)
     if workers == 1:
-        return list(chain.from_iterable(map(learn, by_snapshot)))
+        return list(chain.from_iterable(map(gather_group, by_snapshot)))
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        return list(chain.from_iterable(pool.map(learn, by_snapshot, chunksize=4)))
+        return list(chain.from_iterable(pool.map(gather_group, by_snapshot, chunksize=4)))
 
 
-def _lessons(tasks: Sequence[Task], repositories: Repositories) -> list[TaskExamples]:
+def _snapshot_examples(tasks: Sequence[Task], repositories: Repositories) -> list[TaskExamples]:
     gc.collect()  # The previous index is a cycle, and large.
     with Index(open_sources(tasks[0].sources, repositories), cores=1) as index:
-        return [lesson for task in tasks if (lesson := _lesson(task, index))]
+        return [each for task in tasks if (each := _task_examples(task, index))]
 
 
-def _lesson(task: Task, index: Index) -> TaskExamples | None:
+def _task_examples(task: Task, index: Index) -> TaskExamples | None:
     gold = select_gold(task, _GOLD_RULE, index.graph).grades
     query = without_colours(task.problem_statement)
     gathered = gather(query, index)

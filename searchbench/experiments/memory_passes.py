@@ -33,7 +33,7 @@ def store_name(system: str) -> str:
 
 
 def pass_systems(policy: PolicySpec, bundle: Path) -> dict[str, SystemSpec]:
-    """A policy that has a memory anchor keeps its weights, but not its store."""
+    """Make each pass's system. A memory anchor of the policy keeps its weights, but gets a new store."""
     others = tuple(pair for pair in policy.anchors if pair[0].use != "memory")
     if not others:
         raise InputError("the policy needs an anchor besides memory, for the pass that has none")
@@ -50,7 +50,7 @@ def pass_systems(policy: PolicySpec, bundle: Path) -> dict[str, SystemSpec]:
 
 
 def base_times(tasks: Sequence[Task], repositories: Repositories) -> dict[str, int]:
-    """By task: the date of its base commit, or of the newest if it has several."""
+    """Give the date of each task's base commit, or of the newest if it has several."""
     times = {}
     for task in tasks:
         pinned = [source for source in task.sources if source.base_commit and not source.folder]
@@ -62,7 +62,7 @@ def base_times(tasks: Sequence[Task], repositories: Repositories) -> dict[str, i
 
 
 def chain(tasks: Sequence[Task], times: Mapping[str, int]) -> list[Task]:
-    """Oldest first. A second task about one issue is left out, as memory would hold its very answer."""
+    """Order tasks oldest first. A second task on one issue is left out, as memory would hold its answer."""
     first: dict[str, Task] = {}
     for task in sorted(tasks, key=lambda task: times[task.instance_id]):
         first.setdefault(issue_key(task) or task.instance_id, task)
@@ -75,7 +75,7 @@ def task_lessons(tasks: Sequence[Task], times: Mapping[str, int], rule: GoldRule
 
 
 def seed_lessons(ordered: Sequence[Task], repositories: Repositories, limit: int) -> Iterator[Lesson]:
-    """The fixes that each repository's history held when its first task began, so none of any task."""
+    """Mine the fixes before each repository's first task, so that no task's own fix is among them."""
     first = {
         source.repo: source for task in reversed(ordered) for source in task.sources if source.base_commit
     }

@@ -1,8 +1,7 @@
 """Applies stopping rules to a bundle's recorded traces, with no model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TypedDict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, TypedDict
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.errors import InputError
@@ -84,111 +83,98 @@ class WhatIf(TypedDict):
     systems: dict[str, SystemResult]
 
 
-@dataclass
-class _Tokens:
-    """A sum over runs. `billed` is None once any run's is unknown, as a partial sum would mislead."""
+class _Tried(NamedTuple):
+    """What is kept of one run: its end, its earliest harmless cut, and the cut of each rule that fired."""
 
-    evidence: int = 0
-    billed: int | None = 0
-
-    def add(self, end: Moment, start: Moment | None = None) -> None:
-        self.evidence += end.progress.tokens - (start.progress.tokens if start else 0)
-        if self.billed is not None:
-            before = (start.billed or 0) if start else 0
-            self.billed = None if end.billed is None else self.billed + end.billed - before
-
-    def beside(self, whole: "_Tokens") -> Savings:
-        pairs = {"evidence": (self.evidence, whole.evidence), "billed": (self.billed, whole.billed)}
-        return {
-            measure: Saving(tokens=part, share=rounded(part / total)) if total and part is not None else None
-            for measure, (part, total) in pairs.items()
-        }
-
-
-@dataclass
-class _Outcome:
-    runs_cut: int = 0
-    saved: _Tokens = field(default_factory=_Tokens)
-    lost: list[LostHit] = field(default_factory=list)
-    hits_gained: int = 0
-    hits_lost_with_hindsight: int = 0
-
-    def add(self, run: Run, cut: Moment, end: Moment) -> None:
-        gold, trace = run.gold.grades, run.trace
-        was_hit = run.first_file in gold
-        self.runs_cut += 1
-        self.saved.add(end, cut)
-        self.hits_gained += not was_hit and cut.first_file in gold
-        self.hits_lost_with_hindsight += was_hit and cut.first_file_with_hindsight not in gold
-        if was_hit and cut.first_file not in gold:
-            run_id, repeat = trace.instance_id, trace.repeat
-            self.lost.append(
-                LostHit(instance_id=run_id, repeat=repeat, step=cut.step, first_file=cut.first_file)
-            )
-
-
-class _System:
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.runs = self.hits = self.without_steps = 0
-        self.spent, self.on_hits, self.on_misses = _Tokens(), _Tokens(), _Tokens()
-        self.outcomes = {label: _Outcome() for label in rules}
-        self.has_frontier = False
-
-    def add(self, run: Run) -> None:
-        search = moments(run) if run.trace.steps else []
-        if not search:
-            self.without_steps += 1
-            return
-        is_hit = run.first_file in run.gold.grades
-        self.runs += 1
-        self.hits += is_hit
-        self.has_frontier |= any(step.frontier for step in run.trace.steps)
-        self.spent.add(search[-1])
-        (self.on_hits if is_hit else self.on_misses).add(search[-1], earliest_cut(run, search))
-        for label, parts in self.rules.items():
-            try:
-                # Built afresh, as a rule may keep state.
-                cut = cut_by(FirstToStop([part.build() for part in parts]), run, search)
-            except Exception as error:
-                raise InputError(f"{label} failed on {run.trace.instance_id}: {error!r}") from error
-            if cut:
-                self.outcomes[label].add(run, cut, search[-1])
-
-    def result(self) -> SystemResult:
-        return {
-            "runs": self.runs,
-            "runs_without_steps": self.without_steps,
-            "hits": self.hits,
-            "has_frontier": self.has_frontier,
-            "search_tokens": vars(self.spent) if self.runs else None,
-            "most_saved": {
-                "on_hits": self.on_hits.beside(self.spent),
-                "on_misses": self.on_misses.beside(self.spent),
-            },
-            "rules": {
-                label: {
-                    "runs_cut": outcome.runs_cut,
-                    "saved": outcome.saved.beside(self.spent),
-                    "hits": self.hits - len(outcome.lost) + outcome.hits_gained,
-                    "hits_lost": len(outcome.lost),
-                    "hits_gained": outcome.hits_gained,
-                    "hits_lost_with_hindsight": outcome.hits_lost_with_hindsight,
-                    "lost": outcome.lost,
-                }
-                for label, outcome in self.outcomes.items()
-            },
-        }
+    instance_id: str
+    repeat: int
+    gold: Collection[str]
+    is_hit: bool
+    has_frontier: bool
+    end: Moment
+    earliest: Moment
+    cuts: dict[str, Moment]
 
 
 def try_rules(bundle: Bundle, rules: Rules, names: Sequence[str]) -> WhatIf:
     """For each system and rule, count the search tokens saved against the exact hits lost."""
-    systems = {name: _System(rules) for name in names}
+    tried: dict[str, list[_Tried | None]] = {name: [] for name in names}
     for name, task in bundle.tasks.items():
         target = bundle.target(task)
         for trace in bundle.traces(name) if target.gold.grades else ():
-            if trace.system in systems:
-                systems[trace.system].add(Run(target, trace))
-    if not any(each.runs for each in systems.values()):
+            if trace.system in tried:
+                tried[trace.system].append(_try_on(Run(target, trace), rules))
+    if not any(map(any, tried.values())):
         raise InputError(f"{bundle.path}: no run has both steps and gold, so there is nothing to cut")
-    return {"systems": {name: each.result() for name, each in systems.items()}}
+    return {"systems": {name: _system_result(runs, rules) for name, runs in tried.items()}}
+
+
+def _try_on(run: Run, rules: Rules) -> _Tried | None:
+    trace, gold, cuts = run.trace, run.gold.grades, {}
+    if not (search := moments(run) if trace.steps else []):
+        return None
+    for label, parts in rules.items():
+        try:
+            # A rule may keep state, so each run gets a new one.
+            if cut := cut_by(FirstToStop([part.build() for part in parts]), run, search):
+                cuts[label] = cut
+        except Exception as error:
+            raise InputError(f"{label} failed on {trace.instance_id}: {error!r}") from error
+    is_hit, has_frontier = run.first_file in gold, any(step.frontier for step in trace.steps)
+    earliest = earliest_cut(run, search)
+    return _Tried(trace.instance_id, trace.repeat, gold, is_hit, has_frontier, search[-1], earliest, cuts)
+
+
+def _system_result(tried: Sequence[_Tried | None], rules: Rules) -> SystemResult:
+    runs = [run for run in tried if run]
+    return {
+        "runs": len(runs),
+        "runs_without_steps": len(tried) - len(runs),
+        "hits": sum(run.is_hit for run in runs),
+        "has_frontier": any(run.has_frontier for run in runs),
+        "search_tokens": _spent([run.end for run in runs]) if runs else None,
+        "most_saved": {
+            "on_hits": _saved([(run, run.earliest) for run in runs if run.is_hit], runs),
+            "on_misses": _saved([(run, run.earliest) for run in runs if not run.is_hit], runs),
+        },
+        "rules": {label: _rule_result(label, runs) for label in rules},
+    }
+
+
+def _rule_result(label: str, runs: Sequence[_Tried]) -> RuleResult:
+    cuts = [(run, run.cuts[label]) for run in runs if label in run.cuts]
+    gained = sum(not run.is_hit and cut.first_file in run.gold for run, cut in cuts)
+    lost = [
+        LostHit(instance_id=run.instance_id, repeat=run.repeat, step=cut.step, first_file=cut.first_file)
+        for run, cut in cuts
+        if run.is_hit and cut.first_file not in run.gold
+    ]
+    return {
+        "runs_cut": len(cuts),
+        "saved": _saved(cuts, runs),
+        "hits": sum(run.is_hit for run in runs) - len(lost) + gained,
+        "hits_lost": len(lost),
+        "hits_gained": gained,
+        "hits_lost_with_hindsight": sum(
+            r.is_hit and c.first_file_with_hindsight not in r.gold for r, c in cuts
+        ),
+        "lost": lost,
+    }
+
+
+def _spent(ends: Sequence[Moment]) -> dict[str, int | None]:
+    """Sum the tokens up to each moment. `billed` is None if any is unknown, as a part would mislead."""
+    billed = [end.billed for end in ends if end.billed is not None]
+    return {
+        "evidence": sum(e.progress.tokens for e in ends),
+        "billed": sum(billed) if len(billed) == len(ends) else None,
+    }
+
+
+def _saved(cuts: Sequence[tuple[_Tried, Moment]], runs: Sequence[_Tried]) -> Savings:
+    whole, kept = _spent([run.end for run, _ in cuts]), _spent([cut for _, cut in cuts])
+    savings: Savings = {}
+    for measure, total in _spent([run.end for run in runs]).items():
+        tokens = (whole[measure] or 0) - (kept[measure] or 0)
+        savings[measure] = Saving(tokens=tokens, share=rounded(tokens / total)) if total else None
+    return savings

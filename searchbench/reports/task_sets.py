@@ -1,12 +1,12 @@
 """What mining found and what an audit found, for the terminal."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from rich.console import RenderableType
 
-from searchbench.mining.audit import CHECKS
+from searchbench.mining.audit import CHECKS, AuditReport, Strength
 from searchbench.mining.fixes import UNREADABLE
+from searchbench.mining.kinds import Account
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import count
 
@@ -15,7 +15,7 @@ _EXAMPLES = 3
 _PILOT = 40
 
 
-def mining_account(account: dict[str, Any]) -> Iterator[RenderableType]:
+def mining_account(account: Account) -> Iterator[RenderableType]:
     for kind, each in account["kinds"].items():
         examined = count(each["kept"] + sum(each["dropped"].values()), _CANDIDATES[kind])
         yield line(f"{count(each['kept'], f'{kind} task')} from {examined}", "bold")
@@ -39,12 +39,15 @@ def mining_account(account: dict[str, Any]) -> Iterator[RenderableType]:
         )
 
 
-def audit_report(report: dict[str, Any]) -> Iterator[RenderableType]:
+def audit_report(report: AuditReport) -> Iterator[RenderableType]:
     repositories = len(report["repositories"])
     where = f" in {repositories} repositor{'y' if repositories == 1 else 'ies'}" if repositories else ""
     yield line(f"{count(report['tasks'], 'task')}{where}", "bold")
-    for severity, style in (("error", "red"), ("warning", "yellow")):
-        for check, tasks in report[f"{severity}s"].items():
+    for severity, style, found in (
+        ("error", "red", report["errors"]),
+        ("warning", "yellow", report["warnings"]),
+    ):
+        for check, tasks in found.items():
             yield line(f"{severity} {check}, {count(len(tasks), 'task')}: {CHECKS[check].meaning}", style)
             for name, detail in [pair for pair in tasks.items() if pair[1] or severity == "error"][
                 :_EXAMPLES
@@ -61,7 +64,7 @@ def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {number:,}" for name, number in counts.items())
 
 
-def _strength(tasks: int, figures: dict[str, Any], noun: str = "task") -> str:
+def _strength(tasks: int, figures: Strength, noun: str = "task") -> str:
     if not tasks:
         return f"No {noun}."
     gain = f"gains of about {figures['detectable_gain'] * 100:.0f} points or more"

@@ -6,11 +6,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from searchbench.bundles.bundle import SUMS, Bundle
+from searchbench.bundles.manifest import EarlierRound
 from searchbench.core.errors import InputError
 from searchbench.core.task import Task
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import POLICY_KEYS
 from searchbench.rounds.plan import Plan, RoundSettings
+from searchbench.scoring.results import Decision
 from searchbench.scoring.scorer import Scorer
 from searchbench.systems.registry import read_system
 from searchbench.systems.system import SystemSpec
@@ -30,10 +32,13 @@ class Continuation(RoundSettings):
     def plan(self) -> Plan:
         plan, parent, decision = super().plan(), self.parent, self._decision()
         metric = decision["metric"]
-        step = {
+        step: EarlierRound = {
             "bundle": parent.path.resolve().name,
             "tasks": parent.summary["tasks"]["digest"],
-            **{key: decision[key] for key in ("incumbent", "challenger", "metric", "verdict")},
+            "incumbent": decision["incumbent"],
+            "challenger": decision["challenger"],
+            "metric": metric,
+            "verdict": decision["verdict"],
             "scores": {name: system["metrics"][metric] for name, system in parent.summary["systems"].items()},
         }
         scorer = plan.scorer if self.has("scorer") else recorded_scorer(parent)
@@ -48,7 +53,7 @@ class Continuation(RoundSettings):
 
     def read_incumbent(self) -> tuple[str, SystemSpec]:
         parent, decision = self.parent, self._decision()
-        name = decision["challenger" if decision["verdict"] == "promote" else "incumbent"]
+        name = decision["challenger"] if decision["verdict"] == "promote" else decision["incumbent"]
         recorded = parent.manifest.systems[name]
         named = replace(self, incumbent=name) if name in self.file.table("systems").values else self
         if named.has("incumbent"):
@@ -69,7 +74,7 @@ class Continuation(RoundSettings):
                 "in another folder, name it with --incumbent."
             ) from error
 
-    def _decision(self) -> Any:
+    def _decision(self) -> Decision:
         decision = self.parent.summary["decision"]
         if decision is None or decision["verdict"] == "invalid":
             raise InputError(f"{self.parent.path} has no winner to continue from")

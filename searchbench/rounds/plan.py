@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from searchbench.bundles.manifest import Manifest
+from searchbench.bundles.manifest import Details, EarlierRound, Manifest
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
 from searchbench.core.task import DEFAULT_TIMEOUT, Task
@@ -14,6 +14,7 @@ from searchbench.index.linker import builder_version
 from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.rounds.fairness import fairness_warnings
 from searchbench.rounds.ledger import SpendLimit
+from searchbench.scoring.results import Kind
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.registry import SHARED_KEYS, find_system
@@ -28,7 +29,7 @@ PLAN_KEYS = ("description", "tasks", "only", "limit", "scorer", "repeats", "time
 class Plan:
     """What decides a round's scores. Where and how fast it runs is in `Execution`."""
 
-    kind: str
+    kind: Kind
     task_set: str
     tasks: list[Task]
     systems: dict[str, SystemSpec]
@@ -37,11 +38,11 @@ class Plan:
     repeats: int = 1
     timeout: float = DEFAULT_TIMEOUT
     parent: dict[str, str] | None = None
-    lineage: list[dict[str, Any]] = field(default_factory=list)
+    lineage: list[EarlierRound] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: Sequence[str] = ()
     """Shown before the plan runs. Unlike warnings, they are not recorded."""
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=Details)
 
     def manifest(self) -> Manifest:
         return Manifest(
@@ -136,7 +137,7 @@ class Settings(ABC):
         return select_tasks(tasks, self.path("only"), self.get("limit", Count))
 
     def make_plan(
-        self, kind: str, systems: dict[str, SystemSpec], comparisons: list[tuple[str, str]]
+        self, kind: Kind, systems: dict[str, SystemSpec], comparisons: list[tuple[str, str]]
     ) -> Plan:
         uses_model = any(spec.uses_model for spec in systems.values())
         return Plan(

@@ -1,4 +1,4 @@
-"""Which setting of a sweep wins: a function of its bundle, which holds no transfer run."""
+"""Chooses the best setting of a sweep from its bundle, which holds no transfer run."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from searchbench.scoring.rows import DIGITS, Row, rows_by_system
 
 @dataclass(frozen=True)
 class Outcome:
-    """`gap` is the difference of the two scores over the larger. `rejected` says why, or is None."""
+    """A setting's scores. `gap` is their difference over the larger; `rejected` gives a reason, if any."""
 
     setting: str
     values: dict[str, float | str]
@@ -31,7 +31,7 @@ class Outcome:
 
 
 def ranked_outcomes(bundle: Bundle) -> list[Outcome]:
-    """The winner first, and the rejected last: by validation, then train, then fewer tokens.
+    """Rank the settings, the rejected last: by validation, then train, then fewer tokens.
 
     The base is never rejected, so that no setting wins by being worse but steadier. It also wins every tie.
     """

@@ -1,4 +1,4 @@
-"""The settings of a sweep do their common work once a task, and leave the traces that they would alone."""
+"""Shares work among a sweep's settings. Each still leaves the trace that it would leave alone."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -50,7 +50,7 @@ def _shared_by_brief(index: Index) -> dict[Brief, _Shared]:
 
 @dataclass(frozen=True)
 class AskedOnce:
-    """An anchor that answers from what an equal one proposed."""
+    """An anchor that reuses the proposals of an equal one."""
 
     part: Part
     proposals: dict[str, Sequence[Candidate]]
@@ -63,7 +63,7 @@ class AskedOnce:
 
 @dataclass(frozen=True)
 class SweptPolicy(PolicySystem):
-    """Only sweeps use it: in a round, shared work would credit one system with another's time."""
+    """A policy that shares work. Rounds do not use it, as it would distort each system's time."""
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
         yield Totals(model_calls=0)

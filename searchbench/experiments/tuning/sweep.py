@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from searchbench.bundles.manifest import Details
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import Place
 from searchbench.experiments.changes import Change, with_changes
@@ -96,7 +97,7 @@ class SweepSettings(Settings):
             raise self.error("metric", f"scorer {plan.scorer.name}: {unknown('metric', metric, metrics)}")
         with_gold = [task for task in plan.tasks if select_gold(task, plan.scorer.rules.gold, None).grades]
         splits = split_tasks(with_gold, self)
-        details = {
+        details: Details = {
             "base": name,
             "split": splits.by,
             "splits": {split: [task.instance_id for task in getattr(splits, split)] for split in SPLITS},
