@@ -63,7 +63,7 @@ def test_tokens_saved_against_hits_lost():
         1,
     ]
     assert [system["most_saved"][kind]["evidence"]["tokens"] for kind in ("on_hits", "on_misses")] == [50, 20]
-    assert "over 44% of evidence tokens" in cli("what-if", "agent").stdout
+    assert "at most 44% of evidence tokens" in cli("what-if", "agent").stdout
 
 
 def test_a_cut_policy_run_is_the_run_that_the_rule_would_have_made(shop):
