@@ -7,9 +7,8 @@ from pathlib import Path
 import orjson
 
 from searchbench.bundles.bundle import SUMS, Bundle, chosen_systems, link_name
-from searchbench.bundles.destinations import check_destination
 from searchbench.bundles.integrity import file_hashes, sums_text
-from searchbench.bundles.writer import BundleWriter
+from searchbench.bundles.writer import BundleWriter, check_destination
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place, write_atomically
 from searchbench.core.trace import Step, Trace

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from searchbench.api.rounds import execute
 from searchbench.bundles.bundle import Bundle, chosen_systems
-from searchbench.bundles.destinations import check_destination
+from searchbench.bundles.writer import check_destination
 from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.experiments.tuning.files import (
     fitted_weights,

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict, cast
 
 import orjson
 
@@ -95,8 +95,7 @@ class Bundle:
 
     @cached_property
     def summary(self) -> Summary:
-        summary: Summary = self._json("summary.json")
-        return summary
+        return cast(Summary, self._json("summary.json"))
 
     @property
     def timings(self) -> list[Timing]:

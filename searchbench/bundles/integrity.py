@@ -57,8 +57,8 @@ def verify_bundle(path: str | Path) -> Verification:
     if not bundle.is_complete:
         open_bundle(path)  # Says whether it is unfinished or no bundle at all.
     sums, hashes = bundle.read(SUMS), file_hashes(bundle.path)
-    if (bundle.path / "manifest.json").is_file():
-        refuse_newer_format((bundle.path / "manifest.json").read_bytes(), str(bundle.path))
+    if (manifest := bundle.path / "manifest.json").is_file():
+        refuse_newer_format(manifest.read_bytes(), str(bundle.path))
     if sums != sums_text(hashes):
         return Verification(len(hashes), 0, _hash_problems(sums, hashes), [])
     try:

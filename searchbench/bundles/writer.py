@@ -9,7 +9,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from searchbench.bundles.bundle import SUMS, Bundle, Timing, link_name, trace_name
-from searchbench.bundles.destinations import check_destination
 from searchbench.bundles.integrity import LOCK, file_hashes, sums_text
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.scores import json_document, score_traces, summary_of
@@ -27,6 +26,15 @@ ARTIFACTS = Path("artifacts")
 
 def numbered_bundles() -> list[Path]:
     return sorted((path for path in ARTIFACTS.glob("*") if path.name.isdecimal()), key=lambda p: int(p.name))
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a place where nothing may be written, before any work is done."""
+    for parent in path.resolve().parents:
+        if parent.is_file():
+            raise InputError(f"{path} cannot be written: {parent.name} is a file, not a folder.")
+        if (holder := Bundle(parent)).has("manifest.json") and holder.is_complete:
+            raise InputError(f"{path} is inside a finished bundle, which never changes. Write elsewhere.")
 
 
 def _new_folder() -> Path:

@@ -99,7 +99,7 @@ def report(
 @click.option("--out", type=FILE, help="A new file.  [default: standard output]")
 def export(path: Path, kind: str, system: str | None, repeat: int | None, out: Path | None) -> None:
     """Write a bundle's runs as CSV or for trec_eval."""
-    from searchbench.bundles.destinations import check_destination
+    from searchbench.bundles.writer import check_destination
     from searchbench.reports.export import chosen_runs, runs_csv, trec_qrels, trec_run
 
     bundle = given_bundle(path)

@@ -15,7 +15,6 @@ from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
 from searchbench.tasks.traits import NAMING_TAGS, dispersion, naming_tags
 
-__all__ = ["DIGITS", "Row", "metric_functions", "rows_by_system", "score_run"]
 DIGITS = 9
 """Scores are rounded so that the last bit of a logarithm cannot differ between machines."""
 

@@ -11,7 +11,8 @@ from searchbench.experiments.changes import brief
 from searchbench.experiments.tuning.sweep import BASE
 from searchbench.scoring.comparison import by_task, spent
 from searchbench.scoring.metrics.catalogue import lower_is_better
-from searchbench.scoring.rows import DIGITS, Row, rows_by_system
+from searchbench.scoring.results import Row
+from searchbench.scoring.rows import DIGITS, rows_by_system
 
 
 @dataclass(frozen=True)
