@@ -6,7 +6,7 @@ from itertools import islice
 
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
-from searchbench.tools.lookups.places import file_named
+from searchbench.tools.lookups.places import definitions_named, edges_into, file_named, places_meant
 from searchbench.tools.lookups.searches import (
     Hit,
     changes,
@@ -16,7 +16,6 @@ from searchbench.tools.lookups.searches import (
     seconds_left,
 )
 from searchbench.tools.lookups.showing import shortened
-from searchbench.tools.lookups.symbols import definitions_named, edges_into, places_meant
 from searchbench.tools.tool import ToolError
 
 FUNCTIONS = (

@@ -11,9 +11,8 @@ from searchbench.policy.located import run_search
 from searchbench.policy.parts import Candidate
 from searchbench.policy.snippets import open_snippet
 from searchbench.policy.spec import PolicySpec, find_policy
-from searchbench.tools.lookups.places import place_named
+from searchbench.tools.lookups.places import edges_into, edges_out_of, place_named
 from searchbench.tools.lookups.showing import outline_tool, read_tool, show_lines
-from searchbench.tools.lookups.symbols import edges_into, edges_out_of
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 

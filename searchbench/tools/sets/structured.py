@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from searchbench.inputs.settings import Count, Table
+from searchbench.tools.lookups.places import edges_into, find_symbols, places_meant
 from searchbench.tools.lookups.showing import outline_tool, quoted_lines, read_tool
-from searchbench.tools.lookups.symbols import edges_into, find_symbols, places_meant
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
