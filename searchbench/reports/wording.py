@@ -47,11 +47,8 @@ def difference(metric: str | None, comparison: Comparison) -> str:
     """Format a metric's difference, or give "" if the metric was not compared."""
     if metric == "tokens":
         return token_change(comparison["token_ratio"])
-    return (
-        change(metric, comparison["differences"][metric])
-        if metric and metric in comparison["differences"]
-        else ""
-    )
+    differences = comparison["differences"]
+    return change(metric, differences[metric]) if metric and metric in differences else ""
 
 
 def p_value(p: float) -> str:

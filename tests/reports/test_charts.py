@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from reports.made_bundles import FAR, hostile_bundle, make_bundle, round_bundle, search, sweep_bundle, task
 
 from searchbench.reports.charts.axes import linear_scale, token_scale
-from searchbench.reports.charts.frontier import Point, unbeaten
-from searchbench.reports.charts.lines import metric_chart
+from searchbench.reports.charts.lines import Point, metric_chart, unbeaten
 from searchbench.reports.kinds import report_of
 
 

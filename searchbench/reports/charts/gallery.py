@@ -7,8 +7,7 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import EarlierRound
 from searchbench.reports.charts.bars import Bar, Panel, bar_chart, column_chart
 from searchbench.reports.charts.canvas import Chart, Series
-from searchbench.reports.charts.frontier import Point, frontier_chart
-from searchbench.reports.charts.lines import arrival_chart, direction, metric_chart
+from searchbench.reports.charts.lines import Point, arrival_chart, direction, frontier_chart, metric_chart
 from searchbench.reports.wording import figure
 from searchbench.scoring.metrics.catalogue import is_rate
 from searchbench.scoring.results import SIDES, SystemSummary

@@ -105,18 +105,15 @@ def _measures(bundle: Bundle) -> list[Measure]:
     measure = scorer.rules.token_measure
     other = "billed" if measure == "evidence" else "evidence"
     ranking = ("acc@5", "resolved") if len(scorer.metrics) > _MOST_METRICS_ALL_SHOWN else scorer.metrics
-    extra = [
-        m
-        for m in (scorer.primary, *ranking, *dict(scorer.custom))
-        if m not in ("exact", "gold_hop", "tokens")
-    ]
+    have_own_rows = ("exact", "gold_hop", "tokens", "chance_hop", "proximity", "composite")
+    extra = [m for m in (scorer.primary, *ranking, *dict(scorer.custom)) if m not in have_own_rows]
     rows: list[Measure] = [
         ("completed", None, _completed),
         ("called the tool under test", None, _adoption),
         ("exact hits", None, _exact_hits),
         ("  of all runs", "exact", partial(_mean, "exact")),
         completed("  of completed runs", "metrics", "exact"),
-        *map(mean, dict.fromkeys(m for m in extra if m not in ("chance_hop", "proximity", "composite"))),
+        *map(mean, dict.fromkeys(extra)),
         ("mean hop (chance)", "gold_hop", _hop),
         *map(mean, ("proximity", "composite", *(m for m in scorer.metrics if m.startswith("v1_")))),
         completed(f"{measure} tokens, median", "medians", "tokens"),

@@ -18,17 +18,11 @@ def coverage_report(coverage: Coverage) -> Iterator[RenderableType]:
         yield line()
         yield table(_HEADERS, [[name, *(f"{n:,}" for n in counts)] for name, *counts in rows], "lrrrrrrr")
     sections = {
-        "Read in part, for syntax that the parser does not know": list(
-            map(_one_line, coverage.syntax_errors)
-        ),
-        "Skipped": [f"{_one_line(each.file)}: {each.reason}" for each in coverage.skipped],
+        "Read in part, for syntax that the parser does not know": coverage.syntax_errors,
+        "Skipped": [f"{each.file}: {each.reason}" for each in coverage.skipped],
     }
     for title, entries in sections.items():
         if entries:
             yield line()
             yield line(f"{title} ({len(entries):,})", "bold")
-            yield line("\n".join(f"  {entry}" for entry in entries))
-
-
-def _one_line(file: str) -> str:
-    return file.replace("\n", "\\n")
+            yield from (line("  " + entry.replace("\n", "\\n")) for entry in entries)

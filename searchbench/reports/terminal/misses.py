@@ -49,14 +49,8 @@ def _decoys(bundle: Bundle, system: str) -> Iterator[RenderableType]:
     decoys = [(repo, decoy) for repo, each in by_repo.items() for decoy in each]
     decoys.sort(key=lambda pair: (-pair[1]["answers"], -pair[1]["tokens"]))
     rows = [
-        (
-            decoy["path"],
-            repo,
-            str(decoy["answers"]),
-            str(decoy["runs"]),
-            figure("tokens", decoy["tokens"] or None),
-        )
-        for repo, decoy in decoys[:_DECOYS_SHOWN]
+        (d["path"], repo, str(d["answers"]), str(d["runs"]), figure("tokens", d["tokens"] or None))
+        for repo, d in decoys[:_DECOYS_SHOWN]
     ]
     if rows:
         yield line()
