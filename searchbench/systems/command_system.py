@@ -20,8 +20,7 @@ from searchbench.sandbox.commands import digest_of_files, filled, read_command, 
 from searchbench.sandbox.processes import Finished, run_program, scratch_root
 from searchbench.sandbox.secrets import is_secret_name, without_secrets
 from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
-from searchbench.systems.access import ACCESS_KEYS, Access, layout_sentences, read_access
-from searchbench.systems.model_system import LOCATE
+from searchbench.systems.model_system import ACCESS_KEYS, LOCATE, Access, layout_sentences, read_access
 from searchbench.systems.presets import PRESETS, Preset
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.places import file_names

@@ -11,12 +11,14 @@ from searchbench.inputs.settings import Table
 from searchbench.models.loop import AnswerCheck, ModelLoop, check_not_empty
 from searchbench.models.messages import Message
 from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
-from searchbench.systems.access import ACCESS_KEYS, Access, layout_sentences, read_access
+from searchbench.sandbox.workspace import SOURCES
+from searchbench.snapshots.combined import workspace_folder
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.citations import citations_in
-from searchbench.tools.lookups.places import file_names
+from searchbench.tools.lookups.places import file_names, repos_of
 from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
 
+ACCESS_KEYS = ("source", "reach")
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
 LOCATE = (
     "You are given an issue from a code repository. Find the files that a fix would have to change. "
@@ -30,6 +32,35 @@ ASK_PREAMBLE = (
     "path, the most important place first, and only lines that a tool showed you. "
     "Draw a Mermaid diagram only if asked for one."
 )
+
+
+@dataclass(frozen=True)
+class Access:
+    """What an agent can see. `source` is what its workspace holds, and `reach` the repositories it covers."""
+
+    source: str = "visible"
+    reach: tuple[str, ...] | None = None
+
+    def describe(self) -> dict[str, object]:
+        return {"source": self.source} | ({} if self.reach is None else {"reach": list(self.reach)})
+
+    def notes(self, index: Index) -> Iterator[Note]:
+        if self.reach is not None:
+            covered = {repo.lower() for repo in self.reach}
+            yield Note("reach", {"repos": [repo for repo in repos_of(index) if repo.lower() in covered]})
+
+
+def layout_sentences(index: Index) -> list[str]:
+    """Tell the model which folder holds which repository, if there are several."""
+    repos = repos_of(index)
+    folders = ", ".join(f"{repo} (folder {workspace_folder(repo)})" for repo in repos)
+    sentence = f"There are several repositories: {folders}. Name a file as owner/repo:path."
+    return [sentence] if len(repos) > 1 else []
+
+
+def read_access(table: Table) -> Access:
+    reach = table.strings("reach") if "reach" in table.values else None
+    return Access(table.choice("source", SOURCES, "visible"), reach)
 
 
 @dataclass(frozen=True)
