@@ -19,9 +19,8 @@ from searchbench.core.task import Task
 from searchbench.core.trace import Answer, Event, Note, Trace
 from searchbench.importers.trajectories.events import trace_events
 from searchbench.importers.trajectories.inputs import open_inputs, require_existing
-from searchbench.importers.trajectories.matching import TaskMatcher, own_id
+from searchbench.importers.trajectories.matching import TaskMatcher, Verdicts, own_id
 from searchbench.importers.trajectories.reading import MISSHAPEN, Recording, read_recordings
-from searchbench.importers.trajectories.verdicts import Verdicts
 from searchbench.index.linker import builder_version
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs

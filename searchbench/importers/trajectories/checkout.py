@@ -3,8 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection
 
 from searchbench.importers.trajectories.trajectory import Trajectory
 from searchbench.sightings.observer import shell_command
@@ -26,7 +25,9 @@ def find_root(trajectory: Trajectory, snapshot: Snapshot | None) -> str:
     start = absolute(trajectory.folder) if trajectory.folder else ""
     commands = [shell_command(call.arguments) or "" for call in trajectory.calls]
     words = {word for command in commands for word in _WORD.findall(command.partition("<<")[0])}
-    words |= {path.partition(":L")[0] for call in trajectory.calls for path in _paths(call.arguments)}
+    named = [v for call in trajectory.calls for k, v in plain_keys(call.arguments).items() if k in PATH_KEYS]
+    paths = [path for value in named for path in (value if isinstance(value, list) else [value])]
+    words |= {path.partition(":L")[0] for path in paths if isinstance(path, str)}
     whole = {absolute(word) for word in words if re.match(r"/|[A-Za-z]:[/\\]", word)}
     relative = {posixpath.normpath(word) for word in words if looks_like_file(word)} - whole
     visited = Counter(absolute(path, start or "/") for command in commands for path in _CD.findall(command))
@@ -41,14 +42,6 @@ def find_root(trajectory: Trajectory, snapshot: Snapshot | None) -> str:
         # Tests and installed copies repeat parts of a repository, so a stated folder that fits at all wins.
         return stated if stated in votes or (stated and not votes) else _best(votes, whole, visited)
     return stated or _best(_votes(whole, {path for path in relative if "/" in path}), whole, visited)
-
-
-def _paths(arguments: dict[str, Any]) -> Iterator[str]:
-    for key, value in plain_keys(arguments).items():
-        if key in PATH_KEYS:
-            yield from (
-                path for path in (value if isinstance(value, list) else [value]) if isinstance(path, str)
-            )
 
 
 def _inner_checkout(start: str, visited: Counter[str]) -> str:

@@ -1,15 +1,21 @@
-"""Finds the task that a recorded run belongs to."""
+"""Finds the task that a recorded run belongs to, and an evaluation's verdict on it."""
 
 import posixpath
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from searchbench.core.errors import InputError
 from searchbench.core.task import Task
 from searchbench.importers.trajectories.reading import Recording
+from searchbench.importers.trajectories.values import at
+from searchbench.inputs.lenient_json import read_json
 
 _SUFFIXES = re.compile(r"(?:\.(?:traj|trajectory|json|jsonl|ndjson|txt|log|gz|bz2|xz))+$")
 _TRIAL = re.compile(r"__[A-Za-z0-9]{7}$")
 _COMMON_NAMES = ("trajectory", "output", "base_state", "agent", "events", "logs")
+_RESOLVED = ("resolved_ids", "resolved")
+_ATTEMPTED = ("submitted_ids", "unresolved_ids", "error_ids", "empty_patch_ids", "unresolved")
 _SHORTEST_ISSUE = 20
 _SHORTEST_EMBEDDED_ID = 6
 
@@ -61,3 +67,30 @@ def _names(recording: Recording) -> list[str]:
 
 def _squeezed(text: str) -> str:
     return " ".join(text.split())
+
+
+class Verdicts:
+    """Which tasks were resolved, by SWE-bench's final report, a report.json or a results.json."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.by_id: dict[str, bool] = {}
+        self._otherwise: bool | None = None
+        for path in paths:
+            self._add(read_json(path), path)
+
+    def resolved(self, instance_id: str) -> bool | None:
+        """None for a task that no report judged."""
+        return self.by_id.get(instance_id, self._otherwise)
+
+    def _add(self, report: object, path: Path) -> None:
+        lists = {key: ids for key in (*_ATTEMPTED, *_RESOLVED) if isinstance(ids := at(report, key), list)}
+        rows = report if isinstance(report, dict) else {}
+        each = {name: value for name, row in rows.items() if isinstance(value := at(row, "resolved"), bool)}
+        if lists.keys().isdisjoint(_RESOLVED) and not each:
+            raise InputError(
+                f"{path}:1: not a SWE-bench report: expected a list named resolved_ids, "
+                'or {"<instance id>": {"resolved": true}}'
+            )
+        self.by_id |= each | {str(name): key in _RESOLVED for key, ids in lists.items() for name in ids}
+        if lists and lists.keys().isdisjoint(_ATTEMPTED):
+            self._otherwise = False  # Such a report lists only the successes.
