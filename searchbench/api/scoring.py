@@ -13,8 +13,7 @@ from searchbench.core.errors import InputError, raise_problems
 from searchbench.core.folders import Place, portable_path
 from searchbench.core.paths import FileNames, likely_meant
 from searchbench.core.task import Task
-from searchbench.importers.predictions.reading import Predicted, read_predictions
-from searchbench.importers.predictions.traces import trace_of
+from searchbench.importers.predictions.reading import Predicted, read_predictions, trace_of
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
 from searchbench.scoring.scorer import Scorer, load_scorer

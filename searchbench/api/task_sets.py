@@ -14,8 +14,7 @@ from searchbench.mining.kinds import Mining, mine_kinds
 from searchbench.mining.pinning import pin_tasks, span_repositories
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.repositories import Repositories
-from searchbench.tasks.loading import load_tasks
-from searchbench.tasks.saving import refuse_to_overwrite, save_tasks
+from searchbench.tasks.loading import load_tasks, refuse_to_overwrite, save_tasks
 
 
 def mine(

@@ -62,7 +62,7 @@ def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     from searchbench.reports import wording
     from searchbench.reports.task_sets import mining_account
     from searchbench.reports.terminal import show
-    from searchbench.tasks.saving import refuse_to_overwrite
+    from searchbench.tasks.loading import refuse_to_overwrite
 
     if out is None and not dry_run:
         raise click.UsageError("Give --out FILE, or --dry-run.")

@@ -20,7 +20,7 @@ from searchbench.mining.questions import (
     mine_removed_code,
     mine_symbol_uses,
 )
-from searchbench.tasks.saving import save_tasks
+from searchbench.tasks.loading import save_tasks
 from searchbench.tasks.traits import NAMING_TAGS
 
 _EXCLUDABLE_TAGS = (*NAMING_TAGS, AFTER_FIX, FROM_ISSUE)

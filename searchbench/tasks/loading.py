@@ -1,11 +1,14 @@
-"""Loads a task set by its name or path."""
+"""Loads a task set by its name or path, and saves one."""
 
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError, InputError, import_extra, raise_problems, unknown
-from searchbench.core.folders import portable_path, shipped_files
-from searchbench.core.task import Task
+from searchbench.core.folders import portable_path, shipped_files, write_atomically
+from searchbench.core.task import Source, Task
+from searchbench.core.trace_format import json_line
 from searchbench.inputs.record_files import read_records
 from searchbench.inputs.records import Records, field_name
 from searchbench.inputs.text import read_text
@@ -109,3 +112,29 @@ def _keep_listed(tasks: list[Task], only: Path) -> list[Task]:
             problems.append(f"{only}:{number}: {unknown('task', name, known if len(problems) < 5 else ())}")
     raise_problems(problems if wanted or problems else [f"{only}: lists no task"])
     return [task for task in tasks if task.instance_id in wanted]
+
+
+def refuse_to_overwrite(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists, and is never overwritten. Remove it, or choose another --out.")
+    if path.suffix.lower() in (".yaml", ".yml", ".csv", ".parquet", ".gz"):
+        raise InputError(f"{path}: tasks are written as JSON lines. End the name with .jsonl.")
+
+
+def save_tasks(path: Path, tasks: Sequence[Task], fix_commits: Mapping[str, str] | None = None) -> None:
+    """Write tasks as JSON lines. Paths are relative to the file, so that it works from any folder."""
+    refuse_to_overwrite(path)
+    rows = []
+    for task in tasks:
+        row = task.to_json()
+        for source, fields in zip(task.sources, row.get("repos", [row]), strict=False):
+            fields |= _places(source, path.resolve().parent)
+        if commit := (fix_commits or {}).get(task.instance_id):
+            row["fix_commit"] = commit
+        rows.append(json_line(row))
+    write_atomically(path, b"".join(rows))
+
+
+def _places(source: Source, beside: Path) -> dict[str, str]:
+    places = {"clone": source.clone, "folder": source.folder}
+    return {name: Path(os.path.relpath(p.resolve(), beside)).as_posix() for name, p in places.items() if p}

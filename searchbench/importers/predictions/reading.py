@@ -1,4 +1,4 @@
-"""Reads predictions files into one prediction for each system, task and repeat."""
+"""Reads predictions files into an answer for each system, task and repeat, and makes its trace."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from searchbench.core.answers import files_in_reply
+from searchbench.core.answers import files_in_reply, narrower_than_files
 from searchbench.core.errors import InputError, unknown
-from searchbench.core.trace import STATUSES, Status
+from searchbench.core.paths import FileNames
+from searchbench.core.trace import STATUSES, Answer, Location, Status, Trace
 from searchbench.importers.predictions.formats import FORMATS, Named, named_in
 from searchbench.inputs.record_files import read_records
 from searchbench.inputs.records import Record, Records, Row, number
@@ -194,3 +195,21 @@ def _distinct_names(systems: Sequence[Predicted]) -> list[str]:
             for name, system in zip(names, systems, strict=True)
         ]
     return [f"{name}#{at}" if names.count(name) > 1 else name for at, name in enumerate(names, 1)]
+
+
+def trace_of(
+    prediction: Prediction | None, names: FileNames, instance_id: str, system: str, repeat: int
+) -> Trace:
+    """Make a run's trace. A task with no prediction is a failed run, and so a miss."""
+    if prediction is None:
+        return Trace(instance_id, system, repeat, (Answer(()),), "invalid-answer", "no prediction")
+    answer = _answer(prediction, names)
+    return Trace(instance_id, system, repeat, (answer,), prediction.status, prediction.named.failure)
+
+
+def _answer(prediction: Prediction, names: FileNames) -> Answer:
+    named = prediction.named
+    read = Location if named.are_documents and not names.repos else names.location
+    files = [place for text in named.files if (place := read(text)).path]
+    places = narrower_than_files([*map(read, named.places), *files])
+    return Answer(tuple(place.path for place in files), prediction.committed, places, prediction.confidence)
