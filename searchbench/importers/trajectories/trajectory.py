@@ -1,4 +1,4 @@
-"""What every format is read into."""
+"""The form that every log format is read into."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,17 +8,17 @@ from searchbench.core.trace import Usage
 
 @dataclass
 class LoggedCall:
-    """`output` is None if no result came back. `folder` is where the call ran, if that was recorded.
-
-    `is_summary` marks a subagent's report on steps that the trajectory holds as well.
-    """
+    """A tool call and its result."""
 
     tool: str
     arguments: dict[str, Any]
-    output: str | None = None
+    output: str | None = None  # None if no result came back
     failed: bool = False
-    folder: str | None = None
-    is_summary: bool = False
+    folder: str | None = None  # where the call ran, if that was recorded
+    is_summary: bool = False  # a subagent's report on steps that the trajectory holds as well
+    inner: list["LoggedCall"] = field(
+        default_factory=list
+    )  # a script's calls, with the output that was shown
 
 
 @dataclass
@@ -28,29 +28,45 @@ class LoggedTurn:
     text: str = ""
     calls: list[LoggedCall] = field(default_factory=list)
     usage: Usage | None = None
+    subagent: str = ""  # its id, if a subagent made the call
+    compacted: bool = False  # whether the caller's context was summarised or cleared just before
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a person typed, as opposed to a notice, a summary or added context."""
+
+    text: str
+    turn: int  # how many turns came before it
+    id: str = ""  # the same in every copy or fork of the session
+    time: str = ""  # in ISO 8601
+    folder: str = ""
+    branch: str = ""
+    commit: str = ""
 
 
 @dataclass
 class Trajectory:
-    """`total` is the usage stated for the whole run, and `folder` is where the agent started.
-
-    `ending` is the agent's own word for how the run ended. `patch` is the one that it submitted.
-    """
+    """One run, or one session of many requests."""
 
     agent: str
     turns: list[LoggedTurn]
     model_calls: int | None
     model: str = ""
     instance_id: str = ""
-    prompt: str = ""
-    folder: str = ""
-    keeps_directory: bool = True
-    total: Usage | None = None
+    prompt: str = ""  # all that the model was sent before its first turn
+    folder: str = ""  # where the agent started
+    keeps_directory: bool = True  # whether a `cd` outlives its call
+    total: Usage | None = None  # as stated for the whole run
     lacks_usage: bool = False
+    lacks_output: bool = False  # whether the log omits what the tools returned to the model
     reply: str = ""
-    patch: str = ""
-    ending: str = ""
+    patch: str = ""  # the one that it submitted
+    ending: str = ""  # the agent's own word for how the run ended
     resolved: bool | None = None
+    session_id: str = ""  # the root session's, also in a subagent's log
+    prompts: list[Prompt] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)  # those offered, where they are logged
 
     @property
     def calls(self) -> list[LoggedCall]:

@@ -1,15 +1,28 @@
-"""Claude Code: the lines of `--output-format stream-json`, or a transcript and its subagents' files."""
+"""Reads Claude Code's `--output-format stream-json`, or a saved transcript and its subagents' files."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from searchbench.core.answers import files_in_reply
 from searchbench.core.trace import Usage, total_usage
 from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
-from searchbench.importers.trajectories.trajectory import LoggedTurn, Trajectory
+from searchbench.importers.trajectories.trajectory import LoggedTurn, Prompt, Trajectory
 from searchbench.importers.trajectories.values import at, text_of
 
+Line = dict[str, Any]
+
 _DELEGATING = ("Agent", "Task")
+_COMPACTIONS = ("compact_boundary", "microcompact_boundary")
+_NOTICE = re.compile(
+    r"<(?:local-command-|bash-|task-notification|user-prompt-submit-hook|teammate-message)"
+    r"|\[Request interrupted|Operation stopped by hook|\w+ hook (?:feedback|error)"
+    r"|This session is being continued|Caveat: The messages below"
+)
+_ADDED_CONTEXT = re.compile(r"<(ide_\w+|system-reminder)>.*?</\1>", re.DOTALL)
+_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 
 
 def matches(document: Any) -> bool:
@@ -31,51 +44,118 @@ def run_key(document: Any, name: str) -> str | None:
 def read(document: Any) -> Trajectory:
     lines = _lines(document)
     is_saved = any("sessionId" in line for line in lines)
-    spoken = [line for line in lines if line.get("type") in ("assistant", "user")]
-    if any(line.get("isSidechain") for line in spoken):
-        spoken.sort(key=lambda line: str(line.get("timestamp")))
-    conversation = TurnBuilder()
-    turns: dict[object, LoggedTurn] = {}
-    read_before: set[str] = set()
-    model, reply = "", ""
-    for line in spoken:
-        message, is_subagent = line["message"], line.get("isSidechain") or line.get("parent_tool_use_id")
-        if line.get("uuid") in read_before or message.get("model") == "<synthetic>":
-            continue
-        read_before.update([line["uuid"]] if line.get("uuid") else ())
-        if line["type"] == "user":
-            conversation.add(message)
-            continue
-        # One message is spread over several lines, and the last has its final usage.
-        if (name := message.get("id") or len(turns)) not in turns:
-            turns[name] = conversation.begin()
-        conversation.extend(turn := turns[name], message)
-        usage = read_usage(message.get("usage"))
+    session = _Session()
+    for line in _in_order(lines):
+        session.add(line)
+    conversation, results = session.conversation, [line for line in lines if line.get("type") == "result"]
+    for turn in conversation.turns:
         # A stream's count of output tokens is a placeholder.
-        turn.usage = replace(usage, output=None) if usage and not is_saved else usage
-        if not is_subagent:
-            model, reply = model or text_of(message.get("model")), turn.text
-    parents = {line.get("parent_tool_use_id") for line in spoken if line["type"] == "assistant"}
-    has_sidechain = any(line.get("isSidechain") for line in spoken)
+        turn.usage = replace(turn.usage, output=None) if turn.usage and not is_saved else turn.usage
     for name, call in conversation.calls.items():
-        call.is_summary = name in parents or (has_sidechain and call.tool in _DELEGATING)
-    result: dict[str, Any] = next((line for line in reversed(lines) if line.get("type") == "result"), {})
+        call.is_summary = name in session.parents or (None in session.parents and call.tool in _DELEGATING)
+    # A subagent in the background wakes the agent again, so the answer need not be in the last result.
+    replies = [session.reply, *(text_of(result.get("result")) for result in results)]
+    answers = [reply for reply in replies if files_in_reply(reply) is not None]
+    last = results[-1] if results else {}
+    error = text_of(last.get("result")) if last.get("is_error") else session.error
     return Trajectory(
         "claude-code",
         conversation.turns,
-        len(turns) or None,
-        model=model,
+        len(conversation.turns) or None,
+        model=session.model,
         prompt=conversation.prompt,
-        folder=next((text_of(line["cwd"]) for line in lines if line.get("cwd")), ""),
-        total=_total(result),
-        lacks_usage=not (is_saved or result),
-        reply=text_of(result.get("result")) or reply,
-        ending=text_of(result.get("subtype")),
+        folder=text_of(_first(lines, "cwd")),
+        total=_total(results),
+        lacks_usage=not (is_saved or results),
+        reply=(answers or replies)[-1] or session.reply,
+        ending=f"error: {error}" if error else text_of(last.get("subtype")),
+        session_id=text_of(_first(lines, "sessionId") or _first(lines, "session_id")),
+        prompts=session.prompts,
+        tools=list(map(str, _first(lines, "tools") or ())),
     )
 
 
-def _total(result: dict[str, Any]) -> Usage | None:
-    """`usage` covers only the main thread; `modelUsage` adds the subagents."""
-    if by_model := result.get("modelUsage"):
+def _first(lines: list[Line], key: str) -> Any:
+    return next((line[key] for line in lines if line.get(key)), None)
+
+
+def _in_order(lines: list[Line]) -> Iterator[Line]:
+    """Each line once. A subagent whose file is missing is read from its parent's progress lines."""
+    filed = {line.get("agentId") for line in lines if line.get("isSidechain")}
+    read_before = set()
+    for line in sorted(lines, key=lambda each: str(each.get("timestamp"))) if filed else lines:
+        if (
+            at(line, "data", "type") == "agent_progress"
+            and (agent := line["data"].get("agentId")) not in filed
+        ):
+            inner = line["data"].get("message") or {}
+            line = {**inner, "agentId": agent, "parent_tool_use_id": line.get("parentToolUseID")}
+        if not line.get("uuid") or line["uuid"] not in read_before:
+            read_before.add(line.get("uuid"))
+            yield line
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.conversation = TurnBuilder()
+        self.prompts: list[Prompt] = []
+        self.parents: set[str | None] = set()
+        """The calls whose subagents are in the log. None stands for those that a saved file does not name."""
+        self.model = self.reply = self.error = ""
+        self._turns: dict[object, LoggedTurn] = {}
+        self._compacted: set[str] = set()
+
+    def add(self, line: Line) -> None:
+        is_subagent = line.get("isSidechain") or line.get("parent_tool_use_id")
+        subagent = str(line.get("agentId") or line.get("parent_tool_use_id") or "1") if is_subagent else ""
+        if line.get("subtype") in _COMPACTIONS:
+            self._compacted.add(subagent)
+        elif line.get("type") == "assistant":
+            self._add_reply(line, subagent)
+        elif line.get("type") == "user":
+            content = line["message"].get("content")
+            has_results = isinstance(content, list) and any(at(b, "type") == "tool_result" for b in content)
+            if has_results or not self._turns:
+                self.conversation.add(line["message"])
+            if not (has_results or subagent or line.get("isMeta") or line.get("isCompactSummary")):
+                self._add_prompt(line, _ADDED_CONTEXT.sub("", text_of(content)).strip())
+
+    def _add_reply(self, line: Line, subagent: str) -> None:
+        message = line["message"]
+        if not subagent:
+            is_error = line.get("isApiErrorMessage") or line.get("error")
+            self.error = text_of(message.get("content")) if is_error else ""
+        if message.get("model") == "<synthetic>":
+            return
+        # One message is spread over several lines, and the last has its final usage.
+        if (name := message.get("id") or len(self._turns)) not in self._turns:
+            turn = self._turns[name] = self.conversation.begin()
+            turn.subagent, turn.compacted = subagent, subagent in self._compacted
+            self._compacted.discard(subagent)
+        self.conversation.extend(turn := self._turns[name], message)
+        turn.usage = read_usage(message.get("usage"))
+        if subagent:
+            self.parents.add(line.get("parent_tool_use_id"))
+        else:
+            self.model, self.reply = self.model or text_of(message.get("model")), turn.text
+
+    def _add_prompt(self, line: Line, text: str) -> None:
+        turn = len(self._turns)
+        if text.startswith("<local-command-std"):
+            # The command before it ran in the program, and never reached the model.
+            self.prompts = [p for p in self.prompts if not (p.turn == turn and p.text.startswith("/"))]
+        if not _NOTICE.match(text):
+            text = " ".join(_COMMAND.findall(text)).strip() if text.startswith("<command-") else text
+            place = (text_of(line.get(key)) for key in ("uuid", "timestamp", "cwd", "gitBranch"))
+            self.prompts.append(Prompt(text, turn, *place))
+
+
+def _total(results: list[Line]) -> Usage | None:
+    """`modelUsage` covers the run so far, with its subagents; `usage` only the main thread since the last."""
+    if not results:
+        return None
+    if by_model := results[-1].get("modelUsage"):
         return total_usage(map(read_usage, by_model.values()))
-    return read_usage(result.get("usage"), result.get("total_cost_usd"))
+    total = total_usage(read_usage(result.get("usage")) for result in results)
+    last = read_usage(results[-1].get("usage"), results[-1].get("total_cost_usd"))
+    return last and replace(total, cost_usd=last.cost_usd)
