@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import CallToolResult, TextContent
 
 server = MCPServer("notes", instructions="Ask find_text first.", log_level="ERROR")
 indexed = {}
@@ -29,6 +30,12 @@ def surroundings(context: Context) -> str:
     """The variables and headers that the server was given."""
     request = context.request_context.request
     return str(dict(request.headers) if request else dict(os.environ))
+
+
+@server.tool()
+def hits(summary: str) -> CallToolResult:
+    """Give a summary as text, and the hits as data."""
+    return CallToolResult(content=[TextContent(text=summary)], structured_content={"hits": ["café.py"]})
 
 
 @server.tool()

@@ -51,6 +51,13 @@ def test_a_stdio_server_indexes_the_workspace_and_gets_no_key(shop, monkeypatch,
     assert SECRET not in text_of(bundle) and str(tmp_path) not in text_of(bundle)
 
 
+def test_structured_content_is_passed_on_unless_the_text_has_it():
+    with tools_on(index_of({"café.py": "x = 1\n"}), config()) as run:
+        assert run("hits", summary="1 hit").text == '1 hit\n{"hits": ["café.py"]}'
+        for whole in ("Found café.py", json.dumps({"hits": ["café.py"]}, indent=2)):
+            assert run("hits", summary=whole).text == whole
+
+
 def test_an_http_server_gets_its_headers():
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = free.getsockname()

@@ -42,7 +42,9 @@ class Connection:
             ):
                 return ToolResult.error(self._scrubbed(str(error)))
             raise RunFailure("tool-error", f"MCP server {self.name} failed: {self._cause(error)}") from None
-        parts = [_text(block) for block in result.content] or [json.dumps(result.structured_content or {})]
+        parts = [_text(block) for block in result.content]
+        if not parts or not _is_in_text(result.structured_content, "\n".join(parts)):
+            parts.append(json.dumps(result.structured_content or {}, ensure_ascii=False))
         return ToolResult(self._scrubbed("\n".join(parts)), is_error=bool(result.is_error))
 
     def start(self, stack: ExitStack) -> None:
@@ -125,6 +127,14 @@ def _close(session: Any) -> None:
     # An error while a server closes does not affect the run, and must not hide the run's own failure.
     with suppress(Exception):
         session.__exit__(None, None, None)
+
+
+def _is_in_text(data: object, text: str) -> bool:
+    """Whether the text already has every value of `structuredContent`, which many servers send twice."""
+    if isinstance(data, dict | list):
+        return all(_is_in_text(item, text) for item in (data.values() if isinstance(data, dict) else data))
+    spellings = (str(data), *(json.dumps(data, ensure_ascii=escaped) for escaped in (True, False)))
+    return data is None or any(each in text for each in spellings)
 
 
 def _text(block: Any) -> str:
