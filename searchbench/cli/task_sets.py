@@ -83,7 +83,9 @@ def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
         raise SearchBenchError("no task was found, so nothing was written")
     if out:
         mining.save(out)
-        round_ = wording.command("round", "--tasks", out, "--incumbent", "bm25", "--challenger", "default")
+        round_ = wording.command(
+            "round", "--tasks", out, "--incumbent", "bm25-no-tests", "--challenger", "default"
+        )
         say(f"Next: {round_}", err=as_json)
 
 
