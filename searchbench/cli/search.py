@@ -11,24 +11,43 @@ _FILES_SHOWN = 10
 
 
 @click.command("locate")
+@click.argument("query", required=False)
 @repo_options
 @click.option(
     "--issue",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    required=True,
-    help="A file with the issue's text, or - for standard input.",
+    help="Read the query from this file, or - for standard input.",
 )
 @click.option("--policy", default="default", show_default=True, help="A policy's name or file.")
 @click.option("--evidence", is_flag=True, help="Also print the snippets that were opened.")
+@click.option("--shortlist", is_flag=True, help="Print the reply that an agent gets from the locate tool.")
 @json_option
 def locate_command(
-    repo: Path, rev: str | None, issue: Path, policy: str, evidence: bool, as_json: bool
+    query: str | None,
+    repo: Path,
+    rev: str | None,
+    issue: Path | None,
+    policy: str,
+    evidence: bool,
+    shortlist: bool,
+    as_json: bool,
 ) -> None:
-    """Find the files that a fix for an issue would change."""
-    from searchbench.api.locating import locate
+    """Find the files that a fix for an issue would change.
+
+    QUERY may also be a name, a quoted string, or a request such as "tests for refunds".
+    """
+    from searchbench.api.locating import locate, make_shortlist
+    from searchbench.core.escaping import printable
     from searchbench.inputs.text import read_text
 
-    found = locate(read_text(issue), repo, rev=rev, policy=policy)
+    if (query is None) == (issue is None):
+        raise click.UsageError("Give either QUERY or --issue FILE.")
+    text = read_text(issue) if issue else query or ""
+    if shortlist:
+        reply = make_shortlist(text, repo, rev=rev, policy=policy, code=evidence)
+        print_json(reply) if as_json else click.echo(printable(reply.text))
+        return
+    found = locate(text, repo, rev=rev, policy=policy)
     if as_json:
         print_json(found)
         return

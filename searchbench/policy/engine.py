@@ -41,6 +41,7 @@ class Search:
         self.policy = policy
         self.index = index
         self.query = ""
+        self.anchors: list[Candidate] = []
         self.frontier: list[Candidate] = []
         self.opened: list[Candidate] = []
         self.pack: list[Snippet] = []
@@ -54,7 +55,8 @@ class Search:
         """Start again from the anchors of a query. What is open stays open."""
         self.query = without_colours(query)
         anchors = self.policy.anchor.propose(self.query, self.index)
-        self._set_frontier(sorted(anchors, key=lambda c: -c.score))
+        self.anchors = sorted(anchors, key=lambda c: -c.score)
+        self._set_frontier(self.anchors)
         return self.frontier
 
     def expand(self, node: Candidate) -> Snippet | None:

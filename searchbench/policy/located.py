@@ -1,4 +1,4 @@
-"""What a whole search found, as `locate` returns it to Python, the command line and a model."""
+"""What a whole search found, as `locate` returns it to Python and the command line."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from searchbench.policy.snippets import Snippet
 
 @dataclass(frozen=True)
 class LocatedFile:
-    """A ranked file. The policy commits to the `opened` ones, and `node` names the place for `expand`."""
+    """A ranked file. The policy commits to the `opened` ones; the others are its next guesses."""
 
     path: str
     score: float
@@ -20,7 +20,6 @@ class LocatedFile:
     opened: bool
     definition: str | None
     lines: Lines | None
-    node: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,6 @@ def run_search(policy: Policy, query: str, index: Index) -> Located:
             opened=file in answer.committed_files,
             definition=places[file].definition,
             lines=places[file].lines,
-            node=best[file].node,
         )
         for file in answer.files
     ]

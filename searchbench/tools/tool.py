@@ -36,12 +36,17 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Tool:
-    """A function that a model can call. `parameters` is a JSON schema."""
+    """A function that a model can call. `parameters` is a JSON schema.
+
+    A tool that `gives_way` is left out when another set has one of its name.
+    """
 
     name: str
     description: str
     parameters: dict[str, Any]
     call: Callable[[dict[str, Any]], ToolResult]
+    is_read_only: bool = True
+    gives_way: bool = False
 
     def schema(self) -> dict[str, Any]:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}

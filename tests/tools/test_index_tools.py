@@ -117,8 +117,27 @@ def test_a_policys_crash_is_the_policys(index):
 def test_sets_combine_unless_their_tools_clash(index):
     with tools_on(index, "structured", "locate") as run:
         assert "Used by:\nshop/cart.py:Cart.total" in run("expand", node="shop/tax.py:sales_tax").text
+    for sets in (("locate", "iterative-context"), ("iterative-context", "locate")):
+        with tools_on(index, *sets, issue=ISSUE) as run:
+            assert "money.py" in run("locate", query=ISSUE).text and run("resolve").frontier
+            assert run("expand", node="shop/money.py").frontier
     with (
-        pytest.raises(InputError, match="a tool named expand"),
-        tools_on(index, "locate", "iterative-context"),
+        pytest.raises(InputError, match="a tool named bash"),
+        tools_on(index, {"use": "bash", "sandbox": False}, {"use": "bash", "sandbox": False, "seconds": 5}),
     ):
         pass
+
+
+def test_one_call_reads_several_places_and_marks_overloads_and_cuts():
+    overloads = "class A {\n  void f() {}\n  void f(int n) {}\n}\n"
+    long = "def g():\n" + "    x = 1\n" * 299
+    with tools_on(index_of({"A.java": overloads, "b.py": long}), "structured") as run:
+        result = run("read", path="A.java:f", also=["absent.py", "b.py:g"])
+    first, missing, last = result.text.split("\n\n")
+    assert first == "A.java:3-3 of 4 lines\n3   void f(int n) {}\n... A.f is also defined at lines 2-2"
+    assert missing.startswith("Error: no text file") and not result.is_error
+    assert last.endswith("200     x = 1\n... cut: lines 201-300 are not shown")
+    assert [(seen.path, seen.lines) for seen in result.sightings] == [
+        ("A.java", ((3, 3),)),
+        ("b.py", ((1, 200),)),
+    ]

@@ -31,13 +31,17 @@ def test_a_client_locates_and_sees_edits(shop, mode):
             tools = (await client.list_tools()).tools
             assert [tool.name for tool in tools] == ["locate", "expand", "outline", "read"]
             assert sum(count_tokens(t.model_dump_json(by_alias=True, exclude_none=True)) for t in tools) < 600
+            assert all(tool.annotations.read_only_hint for tool in tools)
+            assert (
+                tools[0].meta == {"anthropic/alwaysLoad": True} and "call locate first" in client.instructions
+            )
             found = await text("locate", query="parcel_weight gives a count and not grams")
-            assert found.startswith("shop/shipping.py") and "len(cart.items)" in found
+            assert found.startswith("shop/\n  shipping.py") and "len(cart.items)" in found
             assert "Uses:\nshop/money.py:round_cents" in await text("expand", node="shop/tax.py:sales_tax")
             write_files(
                 shop.repo.path, {"shop/coupon.py": "def redeem_coupon():\n    pass\n", "shop/tax.py": None}
             )
-            assert (await text("locate", query="redeem_coupon")).startswith("shop/coupon.py")
+            assert "  coupon.py  redeem_coupon" in await text("locate", query="redeem_coupon")
             assert (await client.call_tool("read", {"path": "shop/tax.py"})).is_error
             assert "missing argument: path" in await text("outline")
 
@@ -79,6 +83,13 @@ def test_nothing_outside_the_repository_or_ignored_is_read(shop, tmp_path):
         for tool, argument in (("read", "path"), ("outline", "path"), ("expand", "node")):
             assert tools.call(tool, {argument: path}).is_error
     assert "PRIVATE =" not in tools.call("locate", {"query": "PRIVATE"}).text
+
+
+def test_tools_that_can_write_are_not_marked_read_only(shop):
+    sets = read_tool_sets(Table({"tools": ["memory", "remember", {"use": "bash", "sandbox": False}]}))
+    tools = LiveTools(sets, shop.repo.path, None)
+    assert [name for name, tool in tools.tools.items() if tool.is_read_only] == ["recall"]
+    tools.close()
 
 
 def test_bad_flags_fail_at_once(shop):

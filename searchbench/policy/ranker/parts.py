@@ -9,6 +9,7 @@ from searchbench.core.graph import Floats
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Count, NotNegative
 from searchbench.policy.parts import Candidate, Progress
+from searchbench.policy.ranker.direct import best_matches, direct_hits
 from searchbench.policy.ranker.model import SoftmaxModel
 from searchbench.policy.ranker.signals.gather import Gathered, gather
 from searchbench.policy.ranker.weights import read_weights
@@ -18,17 +19,34 @@ _CLARITY = {"frame": 6, "named": 3, "quoted": 3, "cited-commit": 3, "definition"
 """By family of signals, how much more a reason tells a reader than its weight says."""
 _FILES_READ = 8
 _WORTH_READING = 0.01
+_FILES_AFTER_HITS = 6
+_NEXT_HIT = 0.6
 _ANOTHER_PLACE = "another likely place in an opened file"
 
 
 class RankerAnchor:
     """Scores each file by the chance that the fix changes it. `weights` is a file from `tune --fit`."""
 
-    def __init__(self, weights: Path | None = None, top: Count = 20) -> None:
+    def __init__(self, weights: Path | None = None, top: Count = 40) -> None:
         self._weights = read_weights(weights)
         self._top = top
 
     def propose(self, query: str, index: Index) -> list[Candidate]:
+        """A query that names what it wants gets that first, and no probabilities: they are for fixes."""
+        hits, is_all = direct_hits(query, index)
+        ranked = [] if is_all else self._ranked(query, index)
+        if not hits and not ranked:
+            hits = best_matches(
+                query, index, np.ones(len(index.files), dtype=bool), "no code matches, but this does"
+            )
+        if not hits:
+            return ranked
+        rest = [
+            replace(file, probability=None, place_probability=None) for file in ranked[:_FILES_AFTER_HITS]
+        ]
+        return [replace(each, score=_NEXT_HIT**rank) for rank, each in enumerate([*hits, *rest])]
+
+    def _ranked(self, query: str, index: Index) -> list[Candidate]:
         gathered = gather(query, index)
         if not gathered.shortlist:
             return []
@@ -58,7 +76,7 @@ def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> s
                 reasons[families[signal]] = reason
         if len(reasons) == _REASONS:
             break
-    return "; ".join(reasons.values()) or "little else matches the issue"
+    return "; ".join(reasons.values()) or "a weak match"
 
 
 class LikelyPlaces:

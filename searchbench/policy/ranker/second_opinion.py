@@ -36,7 +36,7 @@ class SecondOpinion:
     def propose(self, query: str, index: Index) -> list[Candidate]:
         candidates = self._ranker.propose(query, index)
         judged, rest = candidates[: self._files], candidates[self._files :]
-        if len(judged) < 2:
+        if len(judged) < 2 or judged[0].probability is None:
             return candidates
         issue = Issue.parse(query)
         texts = [open_snippet(candidate, query, index, WINDOW_LINES).text for candidate in judged]

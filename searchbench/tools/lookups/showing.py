@@ -1,15 +1,19 @@
 """Code as a model is shown it: numbered lines, quoted hits and outlines."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
+from searchbench.core.graph import Definition
 from searchbench.core.listing import capped
 from searchbench.core.task import Lines
-from searchbench.core.trace import Sighting
+from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
 _MOST_LINES = 200
+_MOST_PLACES = 12
 _MOST_ENTRIES = 300
 _LONG_LINE = re.compile(r"(?<=^.{400}).+")
 
@@ -20,8 +24,51 @@ def show_lines(index: Index, file: str, span: Lines) -> ToolResult:
         raise ToolError(f"no such lines: {file} has {len(lines)}")
     last = min(span[1], len(lines), first + _MOST_LINES - 1)
     body = [f"{number} {shortened(lines[number - 1])}" for number in range(first, last + 1)]
-    text = "\n".join([f"{file}:{first}-{last} of {len(lines)} lines", *body])
+    end = min(span[1], len(lines))
+    cut = [f"... cut: lines {last + 1}-{end} are not shown"] if last < end else []
+    text = "\n".join([f"{file}:{first}-{last} of {len(lines)} lines", *body, *cut])
     return ToolResult(text, (Sighting(file, "opened", ((first, last),) if body else ()),))
+
+
+def show_definition(index: Index, file: str, definition: Definition, part: Lines | None = None) -> ToolResult:
+    """Show a definition or a part of it, and say where its overloads are."""
+    name, whole = definition.name, (definition.start, definition.end)
+    shown = show_lines(index, file, part or whole)
+    rows = [shown.text, *([f"... cut: {name} is lines {whole[0]}-{whole[1]}"] if part else [])]
+    if others := [each for each in index.definitions(file) if each.name == name and each != definition]:
+        spans = capped([f"{each.start}-{each.end}" for each in others], _MOST_PLACES)
+        rows.append(f"... {name} is also defined at lines {', '.join(spans)}")
+    return replace(shown, text="\n".join(rows))
+
+
+def joined(results: Sequence[ToolResult]) -> ToolResult:
+    """Join results with a blank line between. It is an error only if all of them are."""
+    by_file: dict[str, Sighting] = {}
+    for seen in (seen for result in results for seen in result.sightings):
+        earlier = by_file.get(seen.path, seen)
+        level = max(earlier.level, seen.level, key=LEVELS.index)
+        by_file[seen.path] = Sighting(seen.path, level, tuple(sorted({*earlier.lines, *seen.lines})))
+    text = "\n\n".join(result.text for result in results)
+    return ToolResult(text, tuple(by_file.values()), is_error=all(result.is_error for result in results))
+
+
+def read_places(index: Index, places: Sequence[str]) -> ToolResult:
+    """Show each `path`, `path:10-40` or `path:Name`. A wrong one gets its error, and the rest are shown."""
+    results = []
+    for text in list(dict.fromkeys(places))[:_MOST_PLACES]:
+        try:
+            results.append(show_place(index, place_named(index, text)))
+        except ToolError as error:
+            results.append(ToolResult.error(str(error)))
+    if len(set(places)) > _MOST_PLACES:
+        results.append(ToolResult.error(f"only the first {_MOST_PLACES} places were read"))
+    return joined(results)
+
+
+def show_place(index: Index, place: Location) -> ToolResult:
+    if place.definition:
+        return show_definition(index, place.path, index.facts[place.path].named[place.definition])
+    return show_lines(index, place.path, place.lines or (1, _MOST_LINES))
 
 
 def shortened(line: str) -> str:
@@ -40,13 +87,19 @@ def quoted_lines(index: Index, places: list[tuple[str, int, str]], most: int) ->
 
 
 def read_tool(index: Index) -> Tool:
-    def read(path: str, start: int | None = None, end: int | None = None) -> ToolResult:
-        """Show up to 200 numbered lines of a file, or the definition path:Name."""
+    def read(
+        path: str, start: int | None = None, end: int | None = None, also: list[str] | None = None
+    ) -> ToolResult:
+        """Show up to 200 numbered lines of path, path:10-40 or the definition path:Name. Put more of
+        those in also, to read them in the same call."""
+        if start is None and end is None:
+            return read_places(index, [path, *(also or ())])
         place = place_named(index, path)
         first, last = place.lines or (1, _MOST_LINES)
         if start is not None:
-            first, last = start, start + _MOST_LINES
-        return show_lines(index, place.path, (first, last if end is None else end))
+            first, last = start, start + _MOST_LINES - 1
+        shown = show_lines(index, place.path, (first, last if end is None else end))
+        return joined([shown, read_places(index, also)]) if also else shown
 
     return tool(read)
 

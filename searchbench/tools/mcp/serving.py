@@ -16,6 +16,7 @@ from searchbench.snapshots.opening import open_path
 from searchbench.tools.sets import ToolSet, Workbench, open_tool_sets
 from searchbench.tools.tool import Tool, ToolResult
 
+_ALWAYS_LOADED = ("locate", "read")
 _PINNED = "a commit, which never changes"
 
 
@@ -27,6 +28,7 @@ class LiveTools:
         self._stack = ExitStack()
         self._stamp: object = None
         self.tools: dict[str, Tool] = {}
+        self.instructions = ""
         self._refresh()
 
     def warm(self) -> None:
@@ -55,7 +57,9 @@ class LiveTools:
             return
         self.close()
         self._index = self._stack.enter_context(Index(snapshot))
-        tools = self._stack.enter_context(open_tool_sets(self._sets, Workbench(self._index)))
+        bench = Workbench(self._index)
+        tools = self._stack.enter_context(open_tool_sets(self._sets, bench))
+        self.instructions = "\n\n".join(bench.guidance)
         self.tools, self._stamp = {tool.name: tool for tool in tools}, stamp
         # An index refers to itself, so only a collection frees the last one and its workspace.
         gc.collect()
@@ -80,7 +84,15 @@ async def _answer_requests(live: LiveTools, searcher: ThreadPoolExecutor) -> Non
     from mcp.server.stdio import stdio_server
 
     listed = [
-        types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.parameters,
+            # Without this mark, `codex exec` cancels every call.
+            annotations=types.ToolAnnotations(read_only_hint=tool.is_read_only),
+            # Claude Code would otherwise hide the tool until the model searches for it.
+            _meta={"anthropic/alwaysLoad": True} if tool.name in _ALWAYS_LOADED else None,
+        )
         for tool in live.tools.values()
     ]
 
@@ -91,6 +103,12 @@ async def _answer_requests(live: LiveTools, searcher: ThreadPoolExecutor) -> Non
         result = await asyncio.wrap_future(searcher.submit(live.call, call.name, call.arguments or {}))
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.is_error)
 
-    server = Server("searchbench", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server(
+        "searchbench",
+        version=__version__,
+        instructions=live.instructions or None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
     async with stdio_server() as (requests, replies):
         await server.run(requests, replies, server.create_initialization_options())

@@ -87,7 +87,9 @@ def open_tool_sets(sets: Sequence[ToolSet], bench: Workbench) -> Iterator[list[T
         tools: dict[str, Tool] = {}
         for each in sets:
             for tool in stack.enter_context(each.open(bench)):
-                if tools.setdefault(tool.name, tool).schema() != tool.schema():
+                if tools.setdefault(tool.name, tool).gives_way:
+                    tools[tool.name] = tool
+                elif not tool.gives_way and tools[tool.name].schema() != tool.schema():
                     raise InputError(f"two tool sets have a tool named {tool.name}. Use one of them.")
         yield list(tools.values())
 

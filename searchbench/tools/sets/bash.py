@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError
@@ -76,7 +76,7 @@ class Bash:
                     output if done.status == 0 else f"{output.rstrip()}\n[{ending}]".lstrip(), seen
                 )
 
-            yield [tool(bash, self._description())]
+            yield [replace(tool(bash, self._description()), is_read_only=self.sandbox)]
 
     def _description(self) -> str:
         programs = ("rg, " if shutil.which("rg") else "") + "git grep, git log, find, sed and python"

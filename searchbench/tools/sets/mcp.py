@@ -114,7 +114,8 @@ class Mcp:
             return replace(result, text=text, sightings=seen)
 
         schema = {"type": "object", "properties": {}, **_each_text(described.input_schema, own.as_shown)}
-        return Tool(name, own.as_shown(described.description or ""), schema, call)
+        is_read_only = bool(described.annotations and described.annotations.read_only_hint)
+        return Tool(name, own.as_shown(described.description or ""), schema, call, is_read_only)
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting
@@ -63,7 +63,7 @@ class RememberTools:
                 raise ToolError(str(error)) from error
             return ToolResult("Remembered.")
 
-        yield [tool(remember)]
+        yield [replace(tool(remember), is_read_only=False)]
 
 
 def read_remember(options: Table) -> RememberTools:

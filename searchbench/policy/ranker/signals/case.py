@@ -62,14 +62,18 @@ class Case:
     def add_passages(self, name: str, by_passage: Floats, reason: str) -> None:
         """Add a signal by passage. A file scores as its best passage, whose name fills `{}` in `reason`."""
         self.passages[name] = by_passage
-        self.add(name, np.maximum.reduceat(by_passage, self.offsets[:-1]), self._at_best(by_passage, reason))
+        self.add(name, np.maximum.reduceat(by_passage, self.offsets[:-1]), self.at_best(by_passage, reason))
 
-    def _at_best(self, by_passage: Floats, reason: str) -> Reason:
+    def at_best(self, by_passage: Floats, reason: str) -> Reason:
+        """Explain a file by its best passage. That its top level "matches" says nothing, so is not said."""
+
         def explain(file: int) -> str:
             first, last = self.offsets[file : file + 2].tolist()
             passage = first + int(by_passage[first:last].argmax())
             definition = self.catalogue.definitions.get(passage)
-            return reason.format(definition.name if definition else "its top level")
+            if not by_passage[passage] or (definition is None and "matches" in reason):
+                return ""
+            return reason.format(definition.name if definition else "it")
 
         return explain
 

@@ -9,6 +9,7 @@ import numpy as np
 from searchbench.index.history import History, history_of
 from searchbench.index.index import Index, per_index
 from searchbench.policy.parts import best_positions
+from searchbench.policy.ranker.model import TRAIT
 from searchbench.policy.ranker.signals.case import Case, relative
 from searchbench.policy.ranker.signals.links import add_link_signals
 from searchbench.policy.ranker.signals.mentions import add_mention_signals
@@ -16,7 +17,7 @@ from searchbench.policy.ranker.signals.past import add_history_signals
 from searchbench.policy.ranker.signals.text import add_text_signals
 from searchbench.policy.ranker.signals.windows import windows_of
 
-SHORTLIST = 80
+SHORTLIST = 200
 _SHORTLIST_VOTES = {
     "text.whole": 2.0,
     "text.title": 1.0,
@@ -69,7 +70,8 @@ def gather_with(query: str, index: Index, history: History) -> Gathered:
     add_link_signals(case, history)
     add_priors(case)
     votes = np.sum([weight * relative(case.files[name]) for name, weight in _SHORTLIST_VOTES.items()], axis=0)
-    votes *= 0.5 + 0.5 * index.graph.is_source
+    evidence = [values for name, values in case.files.items() if not name.startswith((TRAIT, "churn"))]
+    votes *= (0.5 + 0.5 * index.graph.is_source) * np.any(evidence, axis=0)
     return Gathered(case, best_positions(votes, SHORTLIST), len(history) > 0)
 
 

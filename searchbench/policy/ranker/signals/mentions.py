@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from searchbench.core.graph import EDGE_KINDS, Floats
+from searchbench.index.terms import term_hashes
 from searchbench.policy.ranker.signals.case import Case
 from searchbench.policy.ranker.signals.catalogue import module_of
 from searchbench.policy.ranker.signals.issue import Place
@@ -38,15 +39,25 @@ def add_mention_signals(case: Case) -> None:
         names = {
             name: (1 + np.log(times) / 2) * (1 if part == "code" or name in marked else _plain_weight(name))
             for name, times in Counter(WORD.findall(text)).items()
+            if part == "code" or name in marked or not _is_ordinary(name)
         }
         scores = definitions_named(case, names)
         case.add_passages(f"named.{part}", scores, reason)
+        if part != "code":
+            as_code = {name: names[name] for name in names if name in marked or not name.islower()}
+            case.reasons[f"named.{part}"] = case.at_best(definitions_named(case, as_code), reason)
         mentioned += scores
-    words = set(WORD.findall(issue.raw))
+    marked.update(WORD.findall(f"{issue.code}\n{issue.stack}"))
+    words = {word for word in set(WORD.findall(issue.raw)) if word in marked or not _is_ordinary(word)}
     _add_members(case, words, mentioned)
     _add_qualified(case)
     _add_paths(case)
     _add_frames(case)
+
+
+def _is_ordinary(word: str) -> bool:
+    """Whether a word such as "to", "go" or "When" is too common to be taken for a name."""
+    return (len(word) < 3 and not word.isupper()) or not term_hashes(word).size
 
 
 def _plain_weight(word: str) -> float:

@@ -1,0 +1,171 @@
+"""Answers the short queries that say what they want: a name, a path, a string, or a kind of file.
+
+The ranker guesses where a fix goes. These need no guess, so their hits come before its files.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from searchbench.core.graph import Floats
+from searchbench.index.index import Index
+from searchbench.index.terms import count_terms
+from searchbench.policy.parts import Candidate, best_positions
+
+_LONGEST_QUERY = 300
+_MOST_FILES_READ = 200
+_MOST_LINES_READ = 50
+_MOST_FILES = 20
+_LINES_A_FILE = 3
+_FILES_OF_A_KIND = 8
+_FEWEST_WORDS = 3
+"""Inside a longer query, a shorter string is more often a value or a common phrase than a message."""
+
+_ASKING = re.compile(
+    r"(?:(?:where|what|who|is|are|find|show|the|all|of|def|class|function|method|definition|calls|callers"
+    r"|uses|users|usages?|references|to) +)*`?([^`\s]+?)(?:\(\))?`?(?: +(?:defined|used|called))?\??",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""(?<!\w)(["'`])(\S.*?)\1(?!\w)|“(.+?)”""")
+_PARTICULARS = re.compile(
+    r"""^\S*(?:Error|Exception|error|panic|fatal):|(?<!\w)(["'`]).*?\1|\S*[\d/\\]\S*|: """
+)
+_IMPORT = re.compile(r"\s*(?:import|from|use|using|#include)\b")
+
+# For each kind of file: the words that ask for it, and the graph's class or the paths that it has.
+_KINDS = {
+    "tests": (r"(?:unit |integration )?(?:tests?|specs?)(?: cases?| files?)?|tested", "test", None),
+    "docs": (r"docs?|documentation|documented|readme|guide", "doc", None),
+    "changelog": (r"change ?log|release notes", "changelog", None),
+    "types": (
+        r"types|typings|type (?:definitions?|declarations?|stubs?)",
+        None,
+        r"\.(?:pyi|d\.[cm]?ts|rbs|h|hpp)$|(?:^|[/_.])(?:types?|typings?|interfaces?)[/.]",
+    ),
+    "configuration": (
+        r"config|configuration|configured|settings",
+        None,
+        r"\.(?:toml|ya?ml|jsonc?|ini|cfg|conf|properties|gradle|kts)$|(?:^|/)\.\w+rc\b|config|settings",
+    ),
+}
+
+
+def direct_hits(query: str, index: Index) -> tuple[list[Candidate], bool]:
+    """Find what a short query asks for, in order. Also say whether that is the whole answer."""
+    query = query.strip()
+    if len(query) > _LONGEST_QUERY or "\n" in query:
+        return [], False
+    asked = _ASKING.fullmatch(query)
+    if asked and (hits := _name_hits(asked[1].strip("`\"'"), index)):
+        return hits, True
+    return _string_hits(query, index) or _files_of_kind(query, index), False
+
+
+def _name_hits(name: str, index: Index) -> list[Candidate]:
+    """Find the files with this path, or else the name's definitions and then the lines that use it."""
+    path = name.removeprefix("./")
+    if files := [
+        file for file in index.files if f"/{file}".endswith((f"/{path}", f":{path}")) and "." in path
+    ]:
+        return [Candidate(file, 0, "the query is its path") for file in files[:_MOST_FILES]]
+    dotted = re.sub(r"::|#|->", ".", name)
+    last = dotted.rpartition(".")[2]
+    holders = _files_with_terms(last, index)
+    defined = dict.fromkeys(
+        (file, each.name)
+        for file in holders
+        for each in index.definitions(file)
+        if each.name.endswith(last) and f".{_module(file)}.{each.name}".endswith(f".{dotted}")
+    )
+    definitions = [
+        Candidate(file, 0, f"it defines {found}", found, place_probability=1 / len(defined))
+        for file, found in list(defined)[:_MOST_FILES]
+    ]
+    if not defined:
+        return list(_lines_with(name, _files_with_terms(name, index), index, f"it holds {name}"))
+    # Any file with the word may use it, as the graph leaves out calls on objects of unknown type.
+    linked = {other for file, _ in defined for other in (file, *index.graph.neighbours(file))}
+    holders.sort(key=lambda file: (not _is_code(file, index), file not in linked))
+    return [*definitions, *_lines_with(last, holders, index, f"it uses {last}", outside=defined)]
+
+
+def _module(file: str) -> str:
+    return file.rpartition(".")[0].removesuffix("/__init__").replace("/", ".")
+
+
+def _string_hits(query: str, index: Index) -> list[Candidate]:
+    """Find a quoted string, or the query itself, word for word. A message may have values filled in."""
+    quotes = [found[2] or found[3] for found in _QUOTED.finditer(query)]
+    quotes = [text for text in quotes if text == query[1:-1] or len(text.split()) >= _FEWEST_WORDS]
+    for text in (*quotes, query):
+        pieces = sorted(_PARTICULARS.sub("\n", text).split("\n"), key=len, reverse=True)
+        for wanted in dict.fromkeys(piece.strip(" .,") for piece in (text, *pieces)):
+            if len(wanted.split()) >= _FEWEST_WORDS or (text in quotes and wanted == text.strip(" .,")):
+                files = [f for f in _files_with_terms(wanted, index) if text in quotes or _is_code(f, index)]
+                if hits := list(_lines_with(wanted, files, index, f'it holds "{wanted}"')):
+                    return hits
+    return []
+
+
+def _is_code(file: str, index: Index) -> bool:
+    return index.graph.classes[index.graph.position[file]] in ("source", "other")
+
+
+def _files_with_terms(text: str, index: Index) -> list[str]:
+    """List the files that have every term of a text: source first, then by BM25."""
+    matches = index.text.match(text).grouped(index.text.file_of_passage, len(index.files))
+    has_all = matches.total(np.ones(len(matches.weights))) == len(matches.weights)
+    numbers = best_positions(matches.bm25() * has_all, len(index.files))
+    return [index.files[n] for n in sorted(numbers, key=lambda n: not index.graph.is_source[n])]
+
+
+def _lines_with(
+    text: str, files: list[str], index: Index, reason: str, outside: Collection[tuple[str, str | None]] = ()
+) -> Iterator[Candidate]:
+    """Find the first lines of each file that hold the text as whole words. Imports count only if alone."""
+    pattern, found = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)"), 0
+    for file in files[:_MOST_FILES_READ]:
+        lines = index.lines(file)
+        numbers = [number for number, line in enumerate(lines, 1) if text in line and pattern.search(line)]
+        owners = {number: index.facts[file].definition_at(number) for number in numbers[:_MOST_LINES_READ]}
+        names = {number: owner.name if owner else None for number, owner in owners.items()}
+        numbers = [number for number, name in names.items() if (file, name) not in outside]
+        for number in ([n for n in numbers if not _IMPORT.match(lines[n - 1])] or numbers)[:_LINES_A_FILE]:
+            yield Candidate(file, 0, reason, names[number], (number, number))
+        if (found := found + bool(numbers)) == _MOST_FILES:
+            return
+
+
+def _files_of_kind(query: str, index: Index) -> list[Candidate]:
+    """Rank the files of the kind that a query asks for, as in "tests for refunds" or "proxy docs"."""
+    for kind, (words, file_class, paths) in _KINDS.items():
+        asked = re.search(
+            rf"^(?:(?:where|which|what|is|are|find|show|the|all) )*(?:{words}) "
+            rf"(?:for|of|on|about|that|which|cover\w*)\b|(?<![\w.-])(?:{words})\??$",
+            query,
+            re.IGNORECASE,
+        )
+        if asked:
+            among = [
+                re.search(paths, file, re.IGNORECASE) is not None and own != "test"
+                if paths
+                else own == file_class
+                for file, own in zip(index.files, index.graph.classes, strict=True)
+            ]
+            topic = query.replace(asked[0], " ").strip() or query
+            return best_matches(topic, index, np.array(among), f"{kind} matching the query")
+    return []
+
+
+def best_matches(query: str, index: Index, among: NDArray[np.bool_], reason: str) -> list[Candidate]:
+    """Rank some files by the query's words in their text and path, and keep those near the best."""
+    terms = count_terms(query).keys()
+    in_path: Floats = np.zeros(len(among))
+    for number in np.flatnonzero(among).tolist():
+        in_path[number] = len(terms & count_terms(index.files[number]).keys()) / max(len(terms), 1)
+    in_text = index.text.file_scores(query, among)
+    scores = in_text / (in_text.max(initial=0) or 1) + in_path
+    best = best_positions(scores * (scores >= scores.max(initial=0) / 2), _FILES_OF_A_KIND)
+    return [Candidate(index.files[number], 0, reason) for number in best]
