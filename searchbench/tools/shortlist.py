@@ -145,8 +145,15 @@ def _entry(
     entry.definitions = list(dict.fromkeys(names))[:most_names]
     if most_lines:
         spans = [place.lines for place in places if place.lines and place.definition in entry.definitions]
-        whole = (1, len(index.lines(best.path)))
-        entry.lines = _best_lines(index.lines(best.path), spans or [whole], rarity, most_lines)
+        lines, starts = (
+            index.lines(best.path),
+            {each.start for each in index.definitions(best.path) if each.kind != "variable"},
+        )
+        # A definition's first line would only repeat its name.
+        numbers = {
+            n for a, b in spans or [(1, len(lines))] for n in range(a, min(b, len(lines)) + 1)
+        } - starts
+        entry.lines = _best_lines(lines, numbers, rarity, most_lines)
     return entry
 
 
@@ -163,11 +170,11 @@ def _rarity(query: str, index: Index) -> dict[int, float]:
 
 
 def _best_lines(
-    lines: list[str], spans: list[Lines], rarity: dict[int, float], count: int
+    lines: list[str], numbers: set[int], rarity: dict[int, float], count: int
 ) -> dict[int, float]:
     """Find the lines that share most with the query."""
     scores = {}
-    for number in {number for first, last in spans for number in range(first, min(last, len(lines)) + 1)}:
+    for number in numbers:
         line = lines[number - 1].strip()[:_LONGEST_QUOTE]
         if not _SAYS_NOTHING.match(line) and (shared := rarity.keys() & count_terms(line).keys()):
             scores[number] = round(sum(rarity[term] for term in shared), 6)
