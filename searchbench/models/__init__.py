@@ -1,1 +1,1 @@
-"""Talking to a model: its settings, the two APIs, and the loop that lets it call tools."""
+"""Talking to a model: its settings, the providers' APIs, and the loop that lets it call tools."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from searchbench.core.errors import import_extra
-from searchbench.models.messages import Call, Message, Reply
+from searchbench.models.messages import Call, Message, Prompt, Reply
 from searchbench.models.requests import request
-from searchbench.models.spec import ModelSpec
-from searchbench.tools.tool import Tool
+from searchbench.models.spec import OUTPUT_TOKENS, ModelSpec
 
 _THINKING_BLOCKS = ("thinking", "redacted_thinking")
+_CUT = ("max_tokens", "model_context_window_exceeded")
 # With no timeout of its own, the SDK refuses long replies unless they are streamed.
 _REQUEST_SECONDS = 900.0
 
@@ -22,27 +22,27 @@ class AnthropicModel:
         # The SDK adds /v1 itself, and one address should serve both APIs.
         base_url = spec.base_url and spec.base_url.rstrip("/").removesuffix("/v1")
         self._client = self._sdk.Anthropic(
-            api_key=spec.key(), base_url=base_url, max_retries=spec.retries, timeout=_REQUEST_SECONDS
+            api_key=spec.key(), base_url=base_url, max_retries=0, timeout=_REQUEST_SECONDS
         )
 
-    def reply(
-        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
-    ) -> Reply:
+    def reply(self, prompt: Prompt) -> Reply:
         body: dict[str, Any] = {
             "model": self._spec.name,
-            "system": preamble,
-            "messages": _to_api(messages),
-            "max_tokens": self._spec.max_output_tokens,
+            "system": prompt.preamble,
+            "messages": _to_api(prompt.messages),
+            "max_tokens": self._spec.max_output_tokens or OUTPUT_TOKENS,
             "extra_body": self._spec.options,
         }
-        if tools:
+        if prompt.tools:
             body["tools"] = [
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-                for tool in tools
+                for tool in prompt.tools
             ]
-            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": {"type": "none"}})
+            body["extra_body"] = self._spec.options | (
+                {} if prompt.may_call else {"tool_choice": {"type": "none"}}
+            )
         create = self._client.messages.with_raw_response.create
-        return request(self._sdk, self._spec.key_env, lambda: create(**body), self._read)
+        return request(self._sdk, self._spec, lambda: create(**body), self._read, prompt.deadline)
 
     def _read(self, body: dict[str, Any]) -> Reply:
         blocks = body["content"]
@@ -54,7 +54,8 @@ class AnthropicModel:
         )
         thinking = [block for block in blocks if block["type"] in _THINKING_BLOCKS]
         message = Message("assistant", text, calls, native={"thinking": thinking} if thinking else None)
-        return Reply(message, self._spec.usage(body.get("usage")), body.get("stop_reason") == "refusal")
+        reason = body.get("stop_reason")
+        return Reply(message, self._spec.usage(body.get("usage")), reason == "refusal", reason in _CUT)
 
 
 def _to_api(messages: Sequence[Message]) -> list[dict[str, Any]]:

@@ -8,17 +8,19 @@ from searchbench.core.errors import RunFailure, unknown
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Event, Note, Sighting, Step, Totals
 from searchbench.models.anthropic_api import AnthropicModel
+from searchbench.models.chat_api import ChatModel
 from searchbench.models.messages import (
     Call,
     ContextOverflow,
     Message,
     Model,
+    Prompt,
     RecordedModel,
     Reply,
     message_tokens,
     reply_note,
 )
-from searchbench.models.openai_api import OpenAIModel
+from searchbench.models.responses_api import ResponsesModel
 from searchbench.models.spec import ModelSpec, RunLimits
 from searchbench.sandbox.secrets import without_secrets
 from searchbench.tools.tool import Tool, ToolResult, schema_tokens
@@ -26,6 +28,11 @@ from searchbench.tools.tool import Tool, ToolResult, schema_tokens
 AnswerCheck = Callable[[str], str | None]
 """Returns what is wrong with a reply as an answer, or None."""
 
+_APIS: dict[str, Callable[[ModelSpec], Model]] = {
+    "openai-chat": ChatModel,
+    "openai-responses": ResponsesModel,
+    "anthropic": AnthropicModel,
+}
 _DROPPED = "[dropped to fit the context]"
 
 
@@ -36,7 +43,7 @@ def check_not_empty(text: str) -> str | None:
 def _connect(spec: ModelSpec) -> Model:
     if spec.recorded is not None:
         return RecordedModel(spec.recorded)
-    return OpenAIModel(spec) if spec.api == "openai" else AnthropicModel(spec)
+    return _APIS[spec.protocol](spec)
 
 
 class ModelLoop:
@@ -50,15 +57,17 @@ class ModelLoop:
         limits: RunLimits,
         earlier: Sequence[Message] = (),
     ) -> None:
-        self.messages = list(earlier)
+        self.messages = [message.without_thinking() for message in earlier]
         self.sightings: list[Sighting] = []
         self._model, self._key_env = _connect(model), model.key_env
         self._tools = {tool.name: tool for tool in tools}
         self._preamble, self._limits = preamble, limits
         self._schema_tokens = schema_tokens(tools)
 
-    def ask(self, question: str, check: AnswerCheck = check_not_empty) -> Generator[Event, None, str]:
-        """Yields the trace and returns the answer. A reply that fails the check gets one more try."""
+    def ask(
+        self, question: str, check: AnswerCheck = check_not_empty, first_step: int = 1
+    ) -> Generator[Event, None, str]:
+        """Yield the trace and return the answer. A reply that fails the check gets one more try."""
         self._calls, self._billed, self._started = 0, 0, time.monotonic()
         self._stop: str | None = None
         schemas = [tool.schema() for tool in self._tools.values()]
@@ -68,18 +77,23 @@ class ModelLoop:
         retried = incomplete = False
         for turn in range(1, self._limits.turns + 1):
             reply, ending = self._next_reply(self._reason_to_end(turn))
+            step = first_step + turn - 1
             self._billed += (reply.usage and reply.usage.tokens) or self._context_tokens()
             incomplete |= reply.usage is None
             if ending:
-                yield Note("last-turn", {"step": turn, "reason": ending})
-            yield reply_note(turn, reply)
+                yield Note("last-turn", {"step": step, "reason": ending})
+            yield reply_note(step, reply)
             yield Totals(model_calls=turn, incomplete=incomplete)
             if reply.message.calls:
-                yield from self._run_calls(turn, reply)
+                yield from self._run_calls(step, reply)
                 continue
-            yield Step(turn, "", usage=reply.usage, reason=reply.message.text)
+            yield Step(step, "", usage=reply.usage, reason=reply.message.text)
             if reply.refused:
                 raise RunFailure("model-error", f"the model refused: {reply.message.text[:300]}")
+            if reply.cut:
+                raise RunFailure(
+                    "budget", "the reply was cut at the output limit. Raise the model's max_output_tokens."
+                )
             if not (complaint := check(reply.message.text)):
                 return reply.message.text
             if ending or retried:
@@ -106,19 +120,20 @@ class ModelLoop:
         return self._schema_tokens + count_tokens(self._preamble) + message_tokens(self.messages)
 
     def _next_reply(self, ending: str | None) -> tuple[Reply, str | None]:
+        tools, deadline = list(self._tools.values()), self._started + self._limits.retry_seconds
         while True:
             last = [Message("user", f"Stop searching: {ending}. Give your answer now.")] if ending else []
             try:
                 reply = self._model.reply(
-                    self._preamble, [*self.messages, *last], list(self._tools.values()), not ending
+                    Prompt(self._preamble, [*self.messages, *last], tools, not ending, deadline)
                 )
             except ContextOverflow as overflow:
                 if not self._drop_outputs():
                     raise RunFailure("budget", f"the prompt does not fit the model: {overflow}") from None
                 ending = "the context is full"
                 continue
-            if ending or reply.refused:
-                reply = replace(reply, message=replace(reply.message, calls=()))
+            if reply.message.calls and (ending or reply.refused or reply.cut):
+                reply = replace(reply, message=Message("assistant", reply.message.text))
             self.messages += [*last, reply.message]
             return reply, ending
 
@@ -128,6 +143,7 @@ class ModelLoop:
         droppable = sorted(pair for pair in sizes if -pair[0] > len(_DROPPED))
         for _, number in droppable[: (len(droppable) + 1) // 2]:
             self.messages[number] = replace(self.messages[number], text=_DROPPED)
+            self.messages[number:] = [message.without_thinking() for message in self.messages[number:]]
         return bool(droppable)
 
     def _run_calls(self, turn: int, reply: Reply) -> Iterator[Step]:

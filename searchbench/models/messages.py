@@ -27,6 +27,11 @@ class Call:
             return None
         return value if isinstance(value, dict) else None
 
+    @property
+    def valid_arguments(self) -> str:
+        """The arguments to send back. Servers parse earlier calls again, and refuse a malformed one."""
+        return self.arguments if self.parsed() else "{}"
+
 
 @dataclass(frozen=True)
 class Message:
@@ -37,6 +42,10 @@ class Message:
     calls: tuple[Call, ...] = ()
     call_id: str = ""
     native: dict[str, Any] | None = None
+
+    def without_thinking(self) -> "Message":
+        """Drop Anthropic's thinking blocks. It refuses one if anything before it has changed."""
+        return replace(self, native={k: v for k, v in (self.native or {}).items() if k != "thinking"} or None)
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}
@@ -53,9 +62,23 @@ def message_tokens(messages: Sequence[Message]) -> int:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply. It is `cut` if it ran into the limit on output."""
+
     message: Message
     usage: Usage | None = None
     refused: bool = False
+    cut: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What one request sends. No retry starts after `deadline`, a time of the monotonic clock."""
+
+    preamble: str
+    messages: Sequence[Message]
+    tools: Sequence[Tool]
+    may_call: bool
+    deadline: float
 
 
 class ContextOverflow(Exception):
@@ -63,21 +86,24 @@ class ContextOverflow(Exception):
 
 
 class Model(Protocol):
-    def reply(
-        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
-    ) -> Reply:
+    def reply(self, prompt: Prompt) -> Reply:
         """Raises ContextOverflow, or RunFailure once its retries are spent."""
 
 
 def reply_note(turn: int, reply: Reply) -> Note:
     message = replace(reply.message, native=None).to_json()
-    return Note("reply", {"step": turn, "message": message, "refused": reply.refused})
+    return Note("reply", {"step": turn, "message": message, "refused": reply.refused, "cut": reply.cut})
 
 
 def recorded_replies(trace: Trace) -> tuple[Reply, ...]:
     usages = {step.step: step.usage for step in trace.steps if step.usage}
     return tuple(
-        Reply(Message.from_json(note["message"]), usages.get(note["step"]), note["refused"])
+        Reply(
+            Message.from_json(note["message"]),
+            usages.get(note["step"]),
+            note["refused"],
+            note.get("cut", False),
+        )
         for note in trace.notes("reply")
     )
 
@@ -88,9 +114,7 @@ class RecordedModel:
     def __init__(self, replies: Sequence[Reply]) -> None:
         self._replies = iter(replies)
 
-    def reply(
-        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
-    ) -> Reply:
+    def reply(self, prompt: Prompt) -> Reply:
         if reply := next(self._replies, None):
             return reply
         raise RunFailure("model-error", "the recording has no more replies")

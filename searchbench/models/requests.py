@@ -1,33 +1,93 @@
-"""Sends one request through either SDK and gives each failure a status. The SDKs retry and back off."""
+"""Sends one request through either SDK, tries again while there is time, and gives each failure a status."""
 
-import re
-from collections.abc import Callable
+import random
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from types import ModuleType
 from typing import Any
 
+import orjson
+
 from searchbench.core.errors import RunFailure
+from searchbench.core.outages import is_outage, is_overflow
 from searchbench.inputs.lenient_json import parse_json
 from searchbench.models.messages import ContextOverflow, Reply
+from searchbench.models.spec import ModelSpec
 from searchbench.sandbox.secrets import without_secrets
 
-_OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|too many tokens", re.I)
-# A wrong key, address or quota says nothing of the system under test, so such a run can be retried.
-_NOT_THE_MODELS_FAULT = (401, 402, 403, 404, 429)
+_MAY_PASS = (200, 408, 409, 429, *range(500, 600))
+_MOST_DOUBLINGS = 4
+_SHOWN = 500
 
 
-def request(sdk: ModuleType, key_env: str, send: Callable[[], Any], read: Callable[[Any], Reply]) -> Reply:
+class _PassingFailure(Exception):
+    """A failure that another try may not meet. `wait` is the number of seconds that the server asked for."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+def request(
+    sdk: ModuleType, spec: ModelSpec, send: Callable[[], Any], read: Callable[[Any], Reply], deadline: float
+) -> Reply:
+    """Get a reply. The SDKs' own retries are off, as they would wait until an outage became a timeout."""
+    attempt = 0
+    while True:
+        try:
+            return _attempt(sdk, spec.key_env, send, read)
+        except _PassingFailure as failure:
+            wait = failure.wait or 0.5 * 2 ** min(attempt, _MOST_DOUBLINGS) * random.uniform(0.75, 1)
+            if attempt >= spec.retries:
+                raise RunFailure("infrastructure", str(failure)) from None
+            if time.monotonic() + wait > deadline:
+                late = f"{failure} (the run has no time to wait {wait:,.0f} s and try again)"
+                raise RunFailure("infrastructure", late) from None
+        time.sleep(wait)
+        attempt += 1
+
+
+def _attempt(sdk: ModuleType, key_env: str, send: Callable[[], Any], read: Callable[[Any], Reply]) -> Reply:
     try:
-        body = without_secrets(send().http_response.text, key_env)
+        response = send().http_response
     except sdk.APIStatusError as error:
-        said = without_secrets(error.response.text, key_env)[:500]
-        if error.status_code == 413 or (error.status_code != 429 and _OVERFLOW.search(said)):
-            raise ContextOverflow(said) from None
-        status = "infrastructure" if error.status_code in _NOT_THE_MODELS_FAULT else "model-error"
-        raise RunFailure(status, f"the model's server answered {error.status_code}: {said}") from None
+        response = error.response
     except sdk.APIConnectionError as error:
         cause = without_secrets(str(error.__cause__ or error), key_env)
-        raise RunFailure("infrastructure", f"no reply from the model's server: {cause}") from None
-    try:
-        return read(parse_json(body))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise RunFailure("model-error", f"the model's server sent no usable reply: {body[:300]}") from None
+        raise _PassingFailure(f"no reply from the model's server: {cause}") from None
+    status, said = response.status_code, without_secrets(response.text, key_env)
+    if status == 200:
+        try:
+            if not (inner := _error_in(body := parse_json(said))):
+                return read(body)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise _PassingFailure(f"the model's server sent no usable reply: {said[:_SHOWN]}") from None
+        said = orjson.dumps(inner).decode()
+    message = f"the model's server answered {status}: {said[:_SHOWN]}"
+    if is_overflow(said, status):
+        raise ContextOverflow(said[:_SHOWN])
+    if status in _MAY_PASS:
+        raise _PassingFailure(message, _retry_after(response.headers))
+    raise RunFailure("infrastructure" if is_outage(said, status) else "model-error", message)
+
+
+def _error_in(body: dict[str, Any]) -> object:
+    """Find an error inside a 200. Gateways send the status before the provider has answered."""
+    choice = next(iter(body.get("choices") or ()), {})
+    has_failed = choice.get("finish_reason") == "error" or body.get("status") in ("failed", "cancelled")
+    return body.get("error") or choice.get("error") or (has_failed and body)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Read the wait that a server asks for: in milliseconds, in seconds, or as a date."""
+    given = headers.get("retry-after", "")
+    for read in (
+        lambda: float(headers.get("retry-after-ms", "")) / 1000,
+        lambda: float(given),
+        lambda: parsedate_to_datetime(given).timestamp() - time.time(),
+    ):
+        with suppress(ValueError):
+            return wait if (wait := read()) > 0 else None
+    return None

@@ -11,7 +11,14 @@ from searchbench.core.usage import cache_writes, read_usage
 from searchbench.inputs.settings import Count, CountOrZero, NotNegative, Positive, Table
 from searchbench.models.messages import Reply
 
-_KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+APIS = ("openai", "openai-chat", "openai-responses", "anthropic")
+OUTPUT_TOKENS = 32_000
+"""The default limit on a reply. Thinking counts towards it, and OpenAI advises 25,000 or more."""
+
+_CHAT_ONLY_OPTIONS = (
+    "seed", "stop", "frequency_penalty", "presence_penalty", "logit_bias", "logprobs", "n",
+    "response_format", "max_tokens", "max_completion_tokens", "prediction",
+)  # fmt: skip
 # The rest of a run's time is for its last turn.
 _SHARE_OF_TIMEOUT = 0.8
 
@@ -38,21 +45,40 @@ class ModelSpec:
     name: str
     key_env: str
     base_url: str | None = None
-    max_output_tokens: Count = 4096
+    max_output_tokens: Count | None = None
     retries: CountOrZero = 5
     options: dict[str, object] = field(default_factory=dict)
     prices: Prices | None = None
     recorded: tuple[Reply, ...] | None = None
 
+    @property
+    def openai_host(self) -> str:
+        """The host that OpenAI's SDK would call."""
+        return (
+            urlsplit(self.base_url or os.environ.get("OPENAI_BASE_URL") or "//api.openai.com").hostname or ""
+        )
+
+    @property
+    def protocol(self) -> str:
+        """The API to speak. `openai` means Responses at OpenAI itself, and chat completions elsewhere."""
+        if self.api != "openai":
+            return self.api
+        needs_chat = any(option in self.options for option in _CHAT_ONLY_OPTIONS)
+        return (
+            "openai-responses"
+            if self.openai_host.endswith(".openai.com") and not needs_chat
+            else "openai-chat"
+        )
+
     def check(self) -> None:
         """Fail before a round starts, rather than once in each of its runs."""
         self.key()
-        import_extra(self.api, "models")
+        import_extra(self.api.partition("-")[0], "models")
 
     def key(self) -> str:
         """Return the key. A local server needs none, but the SDKs require one."""
         key = os.environ.get(self.key_env, "").strip()
-        if not key and not (self.base_url and self.key_env == _KEY_VARIABLES[self.api]):
+        if not key and not (self.base_url and self.key_env == _usual_key_env(self.api)):
             raise InfrastructureError(
                 f"model {self.name} needs a key. Put it in the variable {self.key_env}."
             )
@@ -80,6 +106,11 @@ class RunLimits:
     tokens: Count = 400_000
     seconds: Positive = DEFAULT_TIMEOUT * _SHARE_OF_TIMEOUT
 
+    @property
+    def retry_seconds(self) -> float:
+        """How far into a run a request may be tried again: half-way through the time for the last turn."""
+        return (self.seconds + self.seconds / _SHARE_OF_TIMEOUT) / 2
+
 
 def read_model(system: Table, round_table: Table) -> ModelSpec:
     """Read the round's `model` table, with the system's keys over it."""
@@ -88,8 +119,8 @@ def read_model(system: Table, round_table: Table) -> ModelSpec:
     if not table.values:
         raise system.error("tools", 'no model given. Add model = { api = "openai", name = "..." }')
     table.allow(*(each.name for each in fields(ModelSpec) if each.name != "recorded"))
-    api = table.choice("api", tuple(_KEY_VARIABLES), "openai")
-    key_env = table.get("key_env", str, _KEY_VARIABLES[api])
+    api = table.choice("api", APIS, "openai")
+    key_env = table.get("key_env", str, _usual_key_env(api))
     if not (key_env.isidentifier() and key_env.isupper()):
         raise table.error("key_env", "key_env must name a variable, in capitals, and not hold the key")
     if "name" not in table.values:
@@ -102,6 +133,10 @@ def read_limits(system: Table, round_table: Table) -> RunLimits:
     """Read the round's `limits` table, with the system's keys over it."""
     default = RunLimits(seconds=round_table.positive("timeout", float, DEFAULT_TIMEOUT) * _SHARE_OF_TIMEOUT)
     return system.table("limits").read(round_table.table("limits").read(default))
+
+
+def _usual_key_env(api: str) -> str:
+    return "ANTHROPIC_API_KEY" if api == "anthropic" else "OPENAI_API_KEY"
 
 
 def _base_url(table: Table) -> str | None:

@@ -1,49 +1,22 @@
-"""The loop, through both real SDKs."""
+"""The loop, through the real SDKs."""
 
 import json
-import time
 
 import pytest
-from scripted_server import APIS, CUT, OVERLONG, Fail, Say, ScriptedServer, call
+from models.conversing import converse, each_api, sent
+from scripted_server import OVERLONG, Fail, Say, call
 
-from searchbench.core.errors import InfrastructureError, InputError, RunFailure
-from searchbench.core.trace import Trace, Usage
+from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.trace import Usage
 from searchbench.core.trace_format import encode_trace
 from searchbench.inputs.settings import Table, read_table
-from searchbench.models.loop import ModelLoop
 from searchbench.models.messages import Message
 from searchbench.models.spec import RunLimits, read_limits, read_model
-from searchbench.tools.tool import ToolResult, tool
 
-both_apis = pytest.mark.parametrize("api", APIS)
 KEY = "sk-made-up-for-this-test"
 
 
-def echo(text: str, times: int = 1) -> ToolResult:
-    """Repeat a text."""
-    if text == "crash":
-        raise ValueError("broken tool")
-    return ToolResult(text * times, stop="enough is known" if text == "stop" else None)
-
-
-def converse(api, *script, limits=None, earlier=(), **model):
-    """The trace, with the answer as its error if it completed; the server; and the conversation."""
-    events = []
-    with ScriptedServer(*script) as server:
-        spec = read_model(Table({"model": server.model(api, **model)}), Table({}))
-        talk = ModelLoop(spec, [tool(echo)], "Be brief.", RunLimits(**limits or {}), earlier)
-        turns = talk.ask("Where?")
-        try:
-            while True:
-                events.append(next(turns))
-        except StopIteration as end:
-            status, said = "completed", end.value
-        except (RunFailure, ValueError) as failure:
-            status, said = getattr(failure, "status", "crashed"), str(failure)
-    return Trace("task", "system", 0, tuple(events), status, said), server, talk
-
-
-@both_apis
+@each_api
 def test_parallel_calls_share_a_step_and_its_usage_is_priced_once(api):
     both = Say("Looking.", (("echo", {"text": "a"}), ("echo", {"text": "b", "times": 2})))
     prices = {"input": 2, "cached": 0.5, "output": 10}
@@ -73,33 +46,7 @@ def test_anthropic_cache_writes_are_input_at_their_own_price_and_thinking_goes_b
     assert server.requests[1]["messages"][1]["content"] == [thought, use]
 
 
-@both_apis
-def test_retries_honour_retry_after_and_survive_errors_and_a_cut(api, monkeypatch):
-    waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
-    trace, server, _ = converse(api, Fail(429, headers={"retry-after": "7"}), Fail(500), CUT, Say("Here."))
-    assert (trace.status, len(server.requests), trace.totals.model_calls) == ("completed", 4, 1)
-    assert 6 < waits[0] <= 7
-
-
-@both_apis
-@pytest.mark.parametrize(
-    ("turn", "status"),
-    [
-        (Fail(500), "model-error"),
-        (Fail(400), "model-error"),
-        (b"<html>proxy</html>", "model-error"),
-        (Fail(429), "infrastructure"),
-        (Fail(401), "infrastructure"),
-        (CUT, "infrastructure"),
-        (OVERLONG, "budget"),
-    ],
-)
-def test_a_lasting_failure_has_a_status(api, turn, status):
-    assert converse(api, lambda _: turn, retries=0)[0].status == status
-
-
-@both_apis
+@each_api
 def test_missing_usage_is_unknown_and_still_counts_toward_the_limit(api):
     long = Say(calls=(("echo", {"text": "word ", "times": 300}),), usage=None)
     trace, *_ = converse(api, long, Say("Here.", usage=None), limits={"tokens": 600})
@@ -107,7 +54,7 @@ def test_missing_usage_is_unknown_and_still_counts_toward_the_limit(api):
     assert trace.notes("last-turn") == [{"step": 2, "reason": "the limit on tokens is reached"}]
 
 
-@both_apis
+@each_api
 def test_an_overlong_context_drops_output_and_asks_for_the_answer(api):
     trace, server, _ = converse(api, call("echo", text="bulk ", times=99), OVERLONG, Say("Here."))
     assert trace.status == "completed" and len(trace.steps[0].output) == 495
@@ -115,7 +62,7 @@ def test_an_overlong_context_drops_output_and_asks_for_the_answer(api):
     assert "bulk bulk" not in last and "the context is full" in last
 
 
-@both_apis
+@each_api
 def test_malformed_calls_are_explained_and_charged(api):
     calls = (("echo", '{"text": '), ("ecko", {}), ("echo", {}), ("echo", {"text": "a", "times": "2"}))
     trace, server, _ = converse(api, Say(calls=calls), Say("Here \ud83d."))
@@ -125,7 +72,7 @@ def test_malformed_calls_are_explained_and_charged(api):
     assert r'{\"text\": "' not in json.dumps(server.requests[1])
 
 
-@both_apis
+@each_api
 @pytest.mark.parametrize(
     ("turn", "status"), [(Say("No.", refusal=True), "model-error"), (call("echo", text="crash"), "crashed")]
 )
@@ -134,7 +81,7 @@ def test_a_turn_that_ends_the_run_is_charged(api, turn, status):
     assert (trace.status, trace.usage.tokens) == (status, 110)
 
 
-@both_apis
+@each_api
 @pytest.mark.parametrize(
     ("limits", "text", "reason"),
     [
@@ -148,10 +95,10 @@ def test_the_last_turn_asks_for_an_answer(api, limits, text, reason):
     trace, server, _ = converse(api, call("echo", text=text), Say("Here."), limits=limits)
     assert trace.status == "completed"
     assert "tool_choice" not in server.requests[0] and "none" in str(server.requests[1]["tool_choice"])
-    assert reason in str(server.requests[1]["messages"][-1])
+    assert reason in str(sent(server.requests[1])[-1])
 
 
-@both_apis
+@each_api
 def test_options_cannot_force_a_call_in_the_last_turn(api):
     script = call("echo", text="a"), Say("Here.")
     _, server, _ = converse(api, *script, limits={"turns": 2}, options={"tool_choice": "required"})
@@ -171,15 +118,15 @@ def test_a_model_that_never_answers_fails():
     assert converse("openai", Say(""), Say(" "))[0].status == "invalid-answer"
 
 
-@both_apis
+@each_api
 def test_a_saved_conversation_continues(api):
     *_, talk = converse(api, call("echo", text="first"), Say("Here."))
     saved = json.loads(json.dumps([message.to_json() for message in talk.messages]))
     _, server, _ = converse(api, Say("There."), earlier=list(map(Message.from_json, saved)))
-    assert json.dumps(server.requests[0]["messages"]).count("first") == 2
+    assert json.dumps(sent(server.requests[0])).count("first") == 2
 
 
-@both_apis
+@each_api
 def test_the_key_is_sent_but_never_recorded(api, monkeypatch):
     monkeypatch.setenv("MY_PASS", KEY)
     script = call("echo", text=KEY), Fail(401, f"wrong key {KEY}")

@@ -1,48 +1,44 @@
 """Calls a model through chat completions, at OpenAI or a compatible server."""
 
 import json
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from searchbench.core.errors import import_extra
-from searchbench.models.messages import Call, Message, Reply
+from searchbench.models.messages import Call, Message, Prompt, Reply
 from searchbench.models.requests import request
 from searchbench.models.spec import ModelSpec
-from searchbench.tools.tool import Tool
 
-_REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 
 
-class OpenAIModel:
+class ChatModel:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self._sdk = import_extra("openai", "models")
-        self._client = self._sdk.OpenAI(api_key=spec.key(), base_url=spec.base_url, max_retries=spec.retries)
+        self._client = self._sdk.OpenAI(api_key=spec.key(), base_url=spec.base_url, max_retries=0)
 
-    def reply(
-        self, preamble: str, messages: Sequence[Message], tools: Sequence[Tool], may_call: bool
-    ) -> Reply:
-        # OpenAI's reasoning models refuse the older name, and several other servers know no other.
-        host = urlsplit(str(self._client.base_url)).hostname or ""
-        cap = "max_completion_tokens" if host.endswith(("openai.com", "azure.com")) else "max_tokens"
+    def reply(self, prompt: Prompt) -> Reply:
         body: dict[str, Any] = {
             "model": self._spec.name,
-            "messages": [{"role": "system", "content": preamble}, *map(_to_api, messages)],
+            "messages": [{"role": "system", "content": prompt.preamble}, *map(_to_api, prompt.messages)],
             "extra_body": self._spec.options,
-            cap: self._spec.max_output_tokens,
         }
-        if tools:
-            body["tools"] = [{"type": "function", "function": tool.schema()} for tool in tools]
-            body["extra_body"] = self._spec.options | ({} if may_call else {"tool_choice": "none"})
+        # No limit is sent by default: a local server refuses one that does not fit its context.
+        if self._spec.max_output_tokens:
+            # OpenAI's reasoning models refuse the older name, and several other servers know no other.
+            is_openai = self._spec.openai_host.endswith(("openai.com", "azure.com"))
+            body["max_completion_tokens" if is_openai else "max_tokens"] = self._spec.max_output_tokens
+        if prompt.tools:
+            body["tools"] = [{"type": "function", "function": tool.schema()} for tool in prompt.tools]
+            body["extra_body"] = self._spec.options | ({} if prompt.may_call else {"tool_choice": "none"})
         create = self._client.chat.completions.with_raw_response.create
-        return request(
-            self._sdk, self._spec.key_env, lambda: create(**body), lambda got: self._read(got, len(messages))
-        )
+        read = partial(self._read, position=len(prompt.messages))
+        return request(self._sdk, self._spec, lambda: create(**body), read, prompt.deadline)
 
     def _read(self, body: dict[str, Any], position: int) -> Reply:
         choice = body["choices"][0]
-        said, calls = choice["message"], []
+        said, calls = choice.get("message") or {}, []
         native = {name: said[name] for name in _REASONING_FIELDS if said.get(name)}
         for number, entry in enumerate(said.get("tool_calls") or ()):
             function = entry.get("function") or {}
@@ -56,7 +52,9 @@ class OpenAIModel:
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         refused = bool(said.get("refusal")) or choice.get("finish_reason") == "content_filter"
         message = Message("assistant", text, tuple(calls), native=native or None)
-        return Reply(message, self._spec.usage(body.get("usage")), refused)
+        return Reply(
+            message, self._spec.usage(body.get("usage")), refused, choice.get("finish_reason") == "length"
+        )
 
 
 def _to_api(message: Message) -> dict[str, Any]:
@@ -68,8 +66,7 @@ def _to_api(message: Message) -> dict[str, Any]:
         {
             "id": call.id,
             "type": "function",
-            # Servers parse earlier calls again, and refuse a conversation that holds a malformed one.
-            "function": {"name": call.tool, "arguments": call.arguments if call.parsed() else "{}"},
+            "function": {"name": call.tool, "arguments": call.valid_arguments},
             **({"extra_content": extras[call.id]} if call.id in extras else {}),
         }
         for call in message.calls
