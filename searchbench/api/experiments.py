@@ -20,7 +20,16 @@ from searchbench.experiments.tuning.selection import Outcome, ranked_outcomes
 from searchbench.experiments.tuning.sweep import BASE, SweepSettings
 from searchbench.experiments.what_if import WhatIf, read_rules, try_rules
 from searchbench.rounds.runner import Execution
+from searchbench.scoring.results import Verdict
 from searchbench.systems.policy_system import PolicySystem
+
+_ADVICE = {
+    None: "It equals the base.",
+    "promote": "It beat the base on transfer, so use it.",
+    "hold": "Transfer does not show that it beats the base. Try it on more tasks first.",
+    "reject": "Do not use it: the transfer round rejected it. Keep the base.",
+    "invalid": "Do not use it yet: the transfer round gave no verdict.",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,11 @@ class Tuned:
     outcomes: list[Outcome]
     policy_file: Path
     transfer: Bundle | None
+
+    @property
+    def advice(self) -> str:
+        """What to do with the policy file. Only the transfer round can recommend it."""
+        return _ADVICE[_verdict(self.transfer)]
 
 
 def tune(settings: SweepSettings, execution: Execution, save: Path | None = None) -> Tuned:
@@ -60,8 +74,14 @@ def tune(settings: SweepSettings, execution: Execution, save: Path | None = None
         transfer = execute(last, execution, transfer_folder(bundle.path), resume)
     # Written last, so that --resume finds the same free name.
     changes = str(outcomes[0]) or "no change"
-    write_policy(save, winner.policy, f"{plan.details['base']}, tuned on {plan.task_set}: {changes}")
+    outcome = f" ({verdict} on transfer)" if (verdict := _verdict(transfer)) else ""
+    write_policy(save, winner.policy, f"{plan.details['base']}, tuned on {plan.task_set}: {changes}{outcome}")
     return Tuned(bundle, outcomes, save, transfer)
+
+
+def _verdict(transfer: Bundle | None) -> Verdict | None:
+    decision = transfer.summary["decision"] if transfer else None
+    return decision["verdict"] if decision else None
 
 
 def what_if(

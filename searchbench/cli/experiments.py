@@ -115,8 +115,13 @@ def _show(tuned: "Tuned") -> None:
         show(
             [line(), line("On transfer, which the choice never saw:"), *report_of(tuned.transfer).terminal()]
         )
-    use = f"use it as --challenger {tuned.policy_file}" if tuned.transfer else "it equals the base"
-    show([line(), line(f"Sweep: {tuned.sweep.path}"), line(f"Wrote {tuned.policy_file}; {use}.", "bold")])
+    show(
+        [
+            line(),
+            line(f"Sweep: {tuned.sweep.path}"),
+            line(f"Wrote {tuned.policy_file}. {tuned.advice}", "bold"),
+        ]
+    )
 
 
 @click.command("what-if")

@@ -1,6 +1,7 @@
 """Sends one request through either SDK, tries again while there is time, and gives each failure a status."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,12 +12,18 @@ from typing import Any
 import orjson
 
 from searchbench.core.errors import RunFailure
-from searchbench.core.outages import is_outage, is_overflow
+from searchbench.core.outages import is_outage
 from searchbench.inputs.lenient_json import parse_json
 from searchbench.models.messages import ContextOverflow, Reply
 from searchbench.models.spec import ModelSpec
 from searchbench.sandbox.secrets import without_secrets
 
+_OVERFLOW = re.compile(
+    r"context[ _](?:length|size|window|limit)|(?:prompt|input) is too long|too many (?:input )?tokens"
+    r"|input token count|maximum prompt length|reduce the length of the messages",
+    re.IGNORECASE,
+)
+_WRONG_ADDRESS = (404, 405, 407)
 _MAY_PASS = (200, 408, 409, 429, *range(500, 600))
 _MOST_DOUBLINGS = 4
 _SHOWN = 500
@@ -66,11 +73,13 @@ def _attempt(sdk: ModuleType, key_env: str, send: Callable[[], Any], read: Calla
             raise _PassingFailure(f"the model's server sent no usable reply: {said[:_SHOWN]}") from None
         said = orjson.dumps(inner).decode()
     message = f"the model's server answered {status}: {said[:_SHOWN]}"
-    if is_overflow(said, status):
+    # A rate limit may also speak of too many tokens.
+    if status == 413 or (status != 429 and _OVERFLOW.search(said) and "throttl" not in said.lower()):
         raise ContextOverflow(said[:_SHOWN])
     if status in _MAY_PASS:
         raise _PassingFailure(message, _retry_after(response.headers))
-    raise RunFailure("infrastructure" if is_outage(said, status) else "model-error", message)
+    is_outside = status in _WRONG_ADDRESS or is_outage(said, status)
+    raise RunFailure("infrastructure" if is_outside else "model-error", message)
 
 
 def _error_in(body: dict[str, Any]) -> object:

@@ -117,7 +117,9 @@ def read_model(system: Table, round_table: Table) -> ModelSpec:
     own, shared = system.table("model"), round_table.table("model")
     table = (own if own.values else shared).child(shared.values | own.values)
     if not table.values:
-        raise system.error("tools", 'no model given. Add model = { api = "openai", name = "..." }')
+        raise system.error(
+            "tools", 'no model given. Add model = { api = "openai", name = "..." } to a round file'
+        )
     table.allow(*(each.name for each in fields(ModelSpec) if each.name != "recorded"))
     api = table.choice("api", APIS, "openai")
     key_env = table.get("key_env", str, _usual_key_env(api))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from searchbench.core.tokens import count_tokens
+from searchbench.models.spec import OUTPUT_TOKENS
 from searchbench.systems.model_system import ModelSystem
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.sets import list_tools
@@ -38,7 +39,7 @@ def project(spec: SystemSpec, issues: Sequence[str], repeats: int) -> Projection
     runs = [_run(fixed + count_tokens(issue), turns, limits.tokens) for issue in issues] * repeats
     tokens_in, tokens_out = sum(run[0] for run in runs), sum(run[1] for run in runs)
     limit = limits.tokens * len(runs)
-    limit_out = min(limit, limits.turns * model.max_output_tokens * len(runs))
+    limit_out = min(limit, limits.turns * (model.max_output_tokens or OUTPUT_TOKENS) * len(runs))
     return Projection(
         schema_tokens=schemas,
         tokens=tokens_in + tokens_out,

@@ -97,6 +97,27 @@ def test_a_steady_setting_does_not_displace_a_better_base_and_no_file_is_overwri
     assert Path("tuned.toml").read_text() == "mine"
 
 
+def test_a_better_train_score_breaks_no_tie(shop):
+    command = prepare(shop, ["base fitted", "fitted"], ["base fitted"], ["base"])
+    result = tuning(*command, "--vary", "anchor.word=fitted", "--max-gap", "inf")
+    assert [(each["train"], each["validation"]) for each in result["settings"]] == [(0.5, 1), (1, 1)]
+    assert result["chosen"] == "base"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "advice"),
+    [
+        ("base", "reject", "Do not use it"),
+        ("neither", "hold", "on more tasks"),
+        ("new", "promote", "so use it"),
+    ],
+)
+def test_only_a_file_that_transfer_promotes_is_recommended(shop, text, verdict, advice):
+    command = prepare(shop, ["new 1"], ["new 2"], [f"{text} case {number}" for number in range(8)])
+    assert advice in " ".join(cli(*command, "--vary", "anchor.word=new").stdout.partition("Wrote")[2].split())
+    assert read_table(Path("tuned.toml")).values["description"].endswith(f"({verdict} on transfer)")
+
+
 def test_a_setting_cannot_win_by_failing(shop):
     command = prepare(shop, ["crash", "x"], ["crash", "x"], ["x"])
     result = tuning(*command, "--vary", "anchor.word=crash")

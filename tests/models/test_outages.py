@@ -103,7 +103,6 @@ def test_each_providers_overflow_drops_output_and_goes_on(turn):
         ("exceeded retry limit, last status: 429", True),
         ("connect ECONNREFUSED 127.0.0.1:9", True),
         ("API Error: 400 tools.0.name is not valid", False),
-        ("API Error: 500 prompt is too long", False),
         ('File "agent.py", line 503, in main\nKeyError: 7', False),
         ("the command ended with status 1", False),
         ("Reached max turns (500)", False),

@@ -32,8 +32,9 @@ class Outcome:
 
 
 def ranked_outcomes(bundle: Bundle) -> list[Outcome]:
-    """Rank the settings, the rejected last: by validation, then train, then fewer tokens.
+    """Rank the settings, the rejected last: by their validation score, then by fewer tokens there.
 
+    Train breaks no tie, as fitted weights are sure to do well on it.
     The base is never rejected, so that no setting wins by being worse but steadier. It also wins every tie.
     """
     rows = rows_by_system(bundle.runs, bundle.manifest.systems)
@@ -41,7 +42,7 @@ def ranked_outcomes(bundle: Bundle) -> list[Outcome]:
     sign = 1 if lower_is_better(bundle.scorer.primary) else -1
 
     def rank(outcome: Outcome) -> tuple[float, ...]:
-        costs = ((sign, outcome.validation), (sign, outcome.train), (1, outcome.tokens))
+        costs = ((sign, outcome.validation), (1, outcome.tokens))
         return bool(outcome.rejected), *(math.inf if value is None else by * value for by, value in costs)
 
     return sorted(outcomes, key=rank)
@@ -66,7 +67,8 @@ def _outcome(name: str, rows: Sequence[Row], base_rows: Sequence[Row], bundle: B
         > bundle.scorer.rules.promotion.completion_drop
     ):
         rejected = "too many failed runs"
-    tokens = _mean(list(by_task(rows, partial(spent, "tokens")).values()))
+    spend = by_task(rows, partial(spent, "tokens"))
+    tokens = _mean([spend[task] for task in details["splits"]["validation"] if task in spend])
     values = details["settings"][name]
     return Outcome(name, values, train, validation, gap, tokens, None if name == BASE else rejected)
 

@@ -75,10 +75,8 @@ def _choice(bundle: Bundle, outcomes: Sequence[Outcome]) -> list[str]:
     if winner is base:
         return [*sentences, "No setting that passed is better than the base, which is kept."]
     scores = f"{figure(metric, winner.validation)} against the base's {figure(metric, base.validation)}"
-    if (winner.validation, winner.train) == (base.validation, base.train):
+    if winner.validation == base.validation:
         scores += ", with fewer tokens"
-    elif winner.validation == base.validation:
-        scores += ", and better on train"
     return [*sentences, f"Chose {winner.setting} ({winner}): on validation, {metric} {scores}."]
 
 
@@ -95,5 +93,5 @@ def _settings_table(outcomes: Sequence[Outcome], metric: str) -> TextTable:
         ]
         for place, each in enumerate(outcomes)
     ]
-    headers = ["setting", "train", "validation", "gap", "mean tokens", "", "values"]
+    headers = ["setting", "train", "validation", "gap", "validation tokens", "", "values"]
     return TextTable("Settings", headers, rows, "lrrrrll")
