@@ -36,6 +36,7 @@ def _blocks(bundle: Bundle) -> Iterator[str]:
     yield f"**{escaped(found.headline)}**"
     yield _bullets([f"{found.subject}.", *found.details])
     for table in report.tables(brief=True):
+        yield from ([escaped(table.caption)] if table.caption else [])
         yield _table(table)
         if len(table.rows) > _MOST_ROWS:
             yield f"{len(table.rows) - _MOST_ROWS:,} more rows are in report.html."
