@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from searchbench.core.errors import InfrastructureError
 from searchbench.core.paths import WORKSPACE
 
 TOOLS = "/tools"
@@ -28,9 +29,8 @@ def sandbox_problem() -> str | None:
     """Say why bubblewrap cannot be used here, or return None."""
     if not shutil.which("bwrap"):
         return "bubblewrap (bwrap) is not installed"
-    probe = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", *_OWN_PROCESSES, "true"]
-    done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return f"bubblewrap does not work here ({done.stderr.strip()})" if done.returncode else None
+    cause = _failure(["bwrap", "--unshare-all", "--ro-bind", "/", "/", *_OWN_PROCESSES, "true"])
+    return cause and f"bubblewrap does not work here ({cause})"
 
 
 def shell_sandbox(workspace: Path, private: Iterable[Path]) -> list[str]:
@@ -45,12 +45,15 @@ def shell_sandbox(workspace: Path, private: Iterable[Path]) -> list[str]:
         words += ["--ro-bind", str(place)] if place in bound else ["--symlink", os.readlink(place)]
         words.append(str(place))
     installed = [found.resolve() for place in bound for name in _INSTALLED for found in place.glob(name)]
-    words += _masks(path for path in (*installed, *private) if any(place in path.parents for place in bound))
+    hidden = [path for path in (*installed, *private) if any(place in path.parents for place in bound)]
+    words += _masks(hidden, "--remount-ro")
     for name in ("python", "python3"):
         words += ["--symlink", str(python), f"{TOOLS}/{name}"]
     if ripgrep := shutil.which("rg"):
         words += ["--ro-bind", ripgrep, f"{TOOLS}/rg"]
-    words += ["--ro-bind", str(workspace), WORKSPACE, "--chdir", WORKSPACE, "--dev", "/dev", "--new-session"]
+    words += ["--ro-bind", str(workspace), WORKSPACE, "--chdir", WORKSPACE, "--new-session"]
+    # /dev is held in memory too, so all of it but a bounded /dev/shm is read-only.
+    words += ["--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
     return [_bwrap(), *words, *_OWN_PROCESSES, "--remount-ro", "/", "--"]
 
 
@@ -59,17 +62,29 @@ def agent_sandbox(private: Iterable[Path], needed: Iterable[Path]) -> list[str]:
     hidden = [path for path in private if path.exists()]
     kept = [path for path in needed if any(each in path.parents for each in hidden)]
     restored = [word for path in kept for word in ("--bind", str(path), str(path))]
-    return [_bwrap(), "--dev-bind", "/", "/", *_masks(hidden), *restored, *_OWN_PROCESSES, "--"]
+    # Root needs this one capability to start a sandbox inside ours, as Codex does. It cannot undo a mask.
+    nesting = ["--cap-add", "CAP_SETFCAP"] if os.geteuid() == 0 else []
+    return [_bwrap(), "--dev-bind", "/", "/", *_masks(hidden), *restored, *_OWN_PROCESSES, *nesting, "--"]
 
 
-def _masks(paths: Iterable[Path]) -> list[str]:
-    present = {path for path in paths if path.exists()}
-    outermost = sorted(path for path in present if present.isdisjoint(path.parents))
-    return [
-        word
-        for path in outermost
-        for word in (("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path)))
-    ]
+def require_start(sandbox: Sequence[str]) -> None:
+    """Raise InfrastructureError if this sandbox cannot start, which is no fault of what would run in it."""
+    if sandbox and (cause := _failure([*sandbox, "sh", "-c", ":"])):
+        raise InfrastructureError(f"the sandbox could not start: {cause}")
+
+
+def _failure(command: list[str]) -> str | None:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, cwd="/")
+    return done.stderr.strip() or f"status {done.returncode}" if done.returncode else None
+
+
+def _masks(paths: Iterable[Path], then: str = "") -> list[str]:
+    """Put an empty folder or file over each path. `then` is an option to apply to each such folder."""
+    present, words = {path for path in paths if path.exists()}, []
+    for path in sorted(path for path in present if present.isdisjoint(path.parents)):
+        over_folder = ["--tmpfs", str(path), *([then, str(path)] if then else [])]
+        words += over_folder if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    return words
 
 
 def _bwrap() -> str:

@@ -154,3 +154,19 @@ def test_several_repositories_are_folders(shop, shell, tmp_path):
             == "acme__bank\nacme__shop\nPay\n"
         )
         assert run("bash", command="cat acme__bank/pay.py").sightings[0].path == "acme/bank:pay.py"
+
+
+@needs_sandbox
+def test_memory_that_the_shell_can_write_to_is_bounded():
+    with tools_on(index_of({"a.py": ""}), "bash") as run:
+        assert "No space left" in run("bash", command="head -c 300M /dev/zero > /dev/shm/big").text
+        assert "Read-only" in run("bash", command="echo x > /dev/big").text
+        assert run("bash", command="echo x > /dev/shm/small && echo x > /dev/null && echo ok").text == "ok\n"
+
+
+@needs_sandbox
+def test_a_sandbox_that_cannot_start_is_no_fault_of_the_model(monkeypatch, tmp_path):
+    monkeypatch.setattr(bash, "shared_workspace", lambda *_: tmp_path / "gone")
+    index = index_of({"a.py": ""})
+    with pytest.raises(InfrastructureError, match="could not start: bwrap"), tools_on(index, "bash"):
+        pass

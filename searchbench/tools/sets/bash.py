@@ -11,7 +11,7 @@ from searchbench.core.folders import cache_folder
 from searchbench.core.paths import WORKSPACE
 from searchbench.core.trace import Sighting
 from searchbench.inputs.settings import Count, Positive, Table
-from searchbench.sandbox.bubblewrap import SHELL_PATH, sandbox_problem, shell_sandbox
+from searchbench.sandbox.bubblewrap import SHELL_PATH, require_start, sandbox_problem, shell_sandbox
 from searchbench.sandbox.processes import run_program
 from searchbench.sandbox.secrets import plain_environment
 from searchbench.sandbox.workspace import origins, own_workspace, shared_workspace
@@ -57,6 +57,7 @@ class Bash:
                 root = shared_workspace(index, bench.source)
                 environment = {"PATH": SHELL_PATH, "HOME": "/tmp"}
                 prefix = shell_sandbox(root, [*origins(index.snapshot), cache_folder().resolve(), Path.cwd()])
+                require_start(prefix)
 
             def bash(command: str) -> ToolResult:
                 if "\0" in command or len(command) > _LONGEST_COMMAND:
