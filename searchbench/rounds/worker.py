@@ -7,12 +7,13 @@ from typing import Any
 
 from searchbench.core.errors import RunFailure, SearchBenchError
 from searchbench.core.task import Brief, Source
-from searchbench.core.trace import STATUSES, Answer, Event
-from searchbench.core.trace_format import decode_event, encode_event
+from searchbench.core.trace import STATUSES, Answer
+from searchbench.core.trace_format import encode_event
 from searchbench.core.workers.loop import Send, described
 from searchbench.index.index import Index
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
+from searchbench.systems.events import checked
 from searchbench.systems.system import SystemSpec
 
 
@@ -48,11 +49,7 @@ class RoundWorker:
         answer = None
         try:
             for event in spec.run(brief, index):
-                if not isinstance(event, Event):
-                    raise TypeError(f"a system must yield trace events, not {type(event).__name__}")
-                line = encode_event(event)
-                decode_event(line)
-                self._send("event", line)
+                self._send("event", encode_event(checked(event)))
                 answer = event if isinstance(event, Answer) else answer
         except RunFailure as failure:
             return failure.status if failure.status in STATUSES[1:] else spec.crash_status, str(failure)
@@ -60,6 +57,6 @@ class RoundWorker:
             return "infrastructure", str(error)
         except (Exception, SystemExit) as error:
             return spec.crash_status, described(error)
-        if answer is None or not all(isinstance(file, str) for file in answer.files):
+        if answer is None:
             return "invalid-answer", "the system gave no list of files"
         return "completed", ""

@@ -20,7 +20,14 @@ from searchbench.sandbox.commands import digest_of_files, filled, read_command, 
 from searchbench.sandbox.processes import Finished, run_program, scratch_root
 from searchbench.sandbox.secrets import is_secret_name, without_secrets
 from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
-from searchbench.systems.model_system import ACCESS_KEYS, LOCATE, Access, layout_sentences, read_access
+from searchbench.systems.model_system import (
+    AGENT_KEYS,
+    LOCATE,
+    Access,
+    layout_sentences,
+    read_access,
+    read_preamble,
+)
 from searchbench.systems.presets import PRESETS, Preset
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.places import file_names
@@ -166,7 +173,7 @@ def _imported(
 
 def read(table: Table, round_table: Table) -> CommandSystem:
     keys = ("description", "command", "preset", "args", "env", "goal", "preamble", "verifier", "sandbox")
-    table.allow(*keys, "sha256", *ACCESS_KEYS)
+    table.allow(*keys, "sha256", *AGENT_KEYS)
     if "preset" in table.values and "command" in table.values:
         raise table.error(
             "preset", "give a preset or a command, not both. A preset takes more words in args."
@@ -186,7 +193,7 @@ def read(table: Table, round_table: Table) -> CommandSystem:
     return CommandSystem(
         command=command,
         env=preset.env | read_variables(table.table("env")),
-        preamble=table.get("preamble", str, _PREAMBLES[goal]),
+        preamble=read_preamble(table, _PREAMBLES[goal]),
         verifier=verifier,
         seconds=round_table.positive("timeout", float, DEFAULT_TIMEOUT),
         sandbox=table.get("sandbox", bool, True),

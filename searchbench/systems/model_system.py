@@ -2,23 +2,27 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from searchbench.core.answers import answer_naming, files_in_reply
 from searchbench.core.task import Brief
 from searchbench.core.trace import Answer, Event, Location, Note
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
+from searchbench.inputs.text import read_text
 from searchbench.models.loop import AnswerCheck, ModelLoop, check_not_empty
 from searchbench.models.messages import Message
 from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
+from searchbench.policy.spec import PolicySpec
 from searchbench.sandbox.workspace import SOURCES
 from searchbench.snapshots.combined import workspace_folder
+from searchbench.systems.policy_system import check_policy
 from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.citations import citations_in
 from searchbench.tools.lookups.places import file_names, repos_of
 from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
 
-ACCESS_KEYS = ("source", "reach")
+AGENT_KEYS = ("description", "preamble", "instructions", "source", "reach")
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
 LOCATE = (
     "You are given an issue from a code repository. Find the files that a fix would have to change. "
@@ -58,6 +62,16 @@ def layout_sentences(index: Index) -> list[str]:
     return [sentence] if len(repos) > 1 else []
 
 
+def read_preamble(table: Table, default: str) -> str:
+    """Read an agent's preamble, and append its `instructions` file. A bundle thus records that text."""
+    preamble = table.get("preamble", str, default)
+    if "instructions" not in table.values:
+        return preamble
+    if not (file := table.value("instructions", Path)).is_file():
+        raise table.error("instructions", f"instructions must name a file, and there is none at {file}")
+    return "\n\n".join(filter(None, [preamble, read_text(file).strip()]))
+
+
 def read_access(table: Table) -> Access:
     reach = table.strings("reach") if "reach" in table.values else None
     return Access(table.choice("source", SOURCES, "visible"), reach)
@@ -87,6 +101,8 @@ class ModelSystem(SystemSpec):
         for each in self.tools:
             if isinstance(each, NeedsCheck):
                 each.check()
+            if isinstance(policy := getattr(each, "policy", None), PolicySpec):
+                check_policy(policy)
 
     @property
     def lacks_sandbox(self) -> bool:
@@ -120,12 +136,12 @@ def _check_has_files(reply: str) -> str | None:
 
 
 def read(table: Table, round_table: Table) -> ModelSystem:
-    table.allow("description", "tools", "policy", "model", "limits", "preamble", *ACCESS_KEYS)
+    table.allow("tools", "policy", "model", "limits", *AGENT_KEYS)
     return ModelSystem(
         tools=read_tool_sets(table),
         model=read_model(table, round_table),
         limits=read_limits(table, round_table),
-        preamble=table.get("preamble", str, LOCATE),
+        preamble=read_preamble(table, LOCATE),
         access=read_access(table),
     )
 

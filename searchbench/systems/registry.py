@@ -5,6 +5,7 @@ from pathlib import Path
 from searchbench.core.folders import shipped_files
 from searchbench.inputs.plugins import Registry
 from searchbench.inputs.settings import Table, find_table
+from searchbench.systems.presets import PRESETS
 from searchbench.systems.system import PLUGINS, SystemSpec
 from searchbench.tools.sets import TOOL_SETS
 
@@ -12,7 +13,7 @@ from searchbench.tools.sets import TOOL_SETS
 _KINDS = Registry(
     "kind of system",
     {
-        "use": "searchbench.systems.system:read_plugin",
+        "use": "searchbench.systems.plugin_system:read",
         "ask": "searchbench.systems.model_system:read_ask",
         "command": "searchbench.systems.command_system:read",
         "preset": "searchbench.systems.command_system:read",
@@ -26,7 +27,7 @@ SHARED_KEYS = ("model", "limits")
 
 
 def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
-    """Find a table of the round, a plug-in, a tool set, a shipped policy or a file. Also return a label."""
+    """Find a table of the round, a plug-in, a tool set, a preset, a policy or a file, and its label."""
     tables = round_table.table("systems")
     if name in tables.values:
         return name, read_system(tables.table(name), round_table)
@@ -35,6 +36,8 @@ def find_system(name: str, round_table: Table) -> tuple[str, SystemSpec]:
         return name.rpartition(":")[2], read_system(round_table.child({"use": name}), round_table)
     if name in TOOL_SETS and not is_shipped:
         return name, read_system(round_table.child({"tools": [name]}), round_table)
+    if name in PRESETS and not (round_table.folder / name).is_file():
+        return name, read_system(round_table.child({"preset": name}), round_table)
     table = find_table("system", "policies", name, round_table)
     return Path(name).name.removesuffix(".toml"), read_system(table, round_table)
 

@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from searchbench.core.task import Brief
 from searchbench.core.trace import Event
 from searchbench.index.index import Index
-from searchbench.inputs.plugins import Part, Registry
-from searchbench.inputs.settings import Table
+from searchbench.inputs.plugins import Registry
 
 PLUGINS = Registry("system")
 
@@ -47,21 +45,3 @@ class SystemSpec(ABC):
     def lacks_sandbox(self) -> bool:
         """Whether an agent runs commands that could read the fix."""
         return False
-
-
-@dataclass(frozen=True)
-class PluginSystem(SystemSpec):
-    """A System that the user wrote."""
-
-    part: Part
-
-    def run(self, brief: Brief, index: Index) -> Iterable[Event]:
-        system: System = self.part.build()
-        return system.run(brief, index)
-
-    def describe(self) -> dict[str, Any]:
-        return self.part.describe()
-
-
-def read_plugin(table: Table, round_table: Table) -> PluginSystem:
-    return PluginSystem(PLUGINS.read(table.values, table))

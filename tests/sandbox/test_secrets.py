@@ -1,6 +1,5 @@
 """Secrets never reach a bundle. The keys here are made up, and put together so that no scanner finds them."""
 
-
 import pytest
 
 from searchbench.sandbox.secrets import is_secret_name, value_masker, without_key_shapes

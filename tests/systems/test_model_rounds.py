@@ -83,6 +83,28 @@ def test_prose_is_asked_once_for_the_list_and_reach_is_noted(shop):
     assert trace.notes("reach") == [{"repos": []}] and "tools" not in server.requests[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_instructions_reach_a_model_and_a_command_and_are_recorded(shop, encoding):
+    write_files(".", {"map.md": "Café prices: shop/money.py\r\n".encode(encoding)})
+    given, whole = (
+        {"preamble": "Find it.", "instructions": "map.md"},
+        "Find it.\n\nCafé prices: shop/money.py",
+    )
+    systems = {"a": {"tools": [], **given}, "b": {"command": ["sh", "-c", "cat >&2"], **given}}
+    with ScriptedServer(answer("shop/money.py")) as server:
+        plan(shop, "--out", "bundle", systems=systems, model=server.model(), repeats=1, limit=1)
+    bundle = open_bundle(Path("bundle"))
+    assert server.requests[0]["messages"][0]["content"] == whole
+    assert bundle.trace("rounding", "b").notes("command")[0]["stderr"].startswith(whole + "\n\nround_cents")
+    assert [each["preamble"] for each in bundle.manifest.systems.values()] == [whole, whole]
+
+
+def test_a_presets_name_is_a_system(shop):
+    flags = ("--incumbent", "claude", "--challenger", "codex", "--dry-run", "--json")
+    systems = json.loads(plan(shop, *flags).stdout)["plan"]["systems"]
+    assert [each["command"][0] for each in systems.values()] == list(systems) == ["claude", "codex"]
+
+
 def test_a_cost_limit_stops_the_round_and_it_resumes(shop):
     systems = {"a": {"tools": []}, "b": {"tools": []}}
     with ScriptedServer(lambda _: answer("shop/money.py")) as server:
@@ -129,6 +151,7 @@ def test_an_uneven_round_is_warned_of(shop, other, warning):
         ({"tools": [{"use": "bash", "second": 1}]}, "Did you mean 'seconds'"),
         ({"tools": ["mcp"]}, "mcp needs a file of servers"),
         ({"tools": [], "source": "none"}, "unknown source"),
+        ({"tools": [], "instructions": "lost.md"}, "instructions must name a file"),
         ({"preset": "cloud"}, "Did you mean 'claude'"),
         ({"command": "make && make test"}, "does not run in a shell"),
         ({"command": "true", "env": {"API_KEY": KEY}}, "may hold no secret"),

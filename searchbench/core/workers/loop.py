@@ -39,7 +39,20 @@ def main() -> None:
                 os.killpg(0, signal.SIGKILL)
             os._exit(1)
 
+    descriptors = inbox.fileno(), outbox.fileno()
+
+    def leave_pipes() -> None:
+        for descriptor in descriptors:
+            os.dup2(0, descriptor)
+
+    # A plug-in may fork. Its copy must neither answer for this process nor hide this process's death.
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=leave_pipes)
+    own_id = os.getpid()
+
     def send(kind: str, value: object) -> None:
+        if os.getpid() != own_id:
+            os._exit(0)
         pickle.dump((kind, value), outbox)
         outbox.flush()
 
