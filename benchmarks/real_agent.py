@@ -11,7 +11,7 @@ from statistics import median
 
 from searchbench.bundles.bundle import open_bundle
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
-from searchbench.scoring.metrics import spend
+from searchbench.scoring.metrics import evidence, spend
 from searchbench.scoring.run import Run, Unknown
 
 
@@ -27,7 +27,7 @@ def known(metric: Callable[[Run], float], runs: list[Run]) -> dict[str, float]:
 
 def print_spend(runs: list[Run]) -> None:
     """Over the runs that opened gold, so that the three parts add up to the whole."""
-    reached = [run for run in runs if spend.opened_gold(run)]
+    reached = [run for run in runs if evidence.opened_gold(run)]
     whole = sum(map(spend.tokens, reached))
     parts: dict[str, Callable[[Run], float]] = {
         "to the first exact anchor": spend.tokens_to_first_exact_anchor,
@@ -49,7 +49,7 @@ def print_steps(runs: list[Run]) -> None:
     print("  latest:", sorted(opened.items(), key=lambda item: -item[1])[:5])
     print("median steps of search:", median(len(run.search_turns) for run in runs))
     print("median steps in all:", median(map(spend.steps, runs)))
-    print("showed a changed line:", sum(known(spend.showed_changed_line, runs).values()))
+    print("showed a changed line:", sum(known(evidence.showed_changed_line, runs).values()))
 
 
 def print_misses(runs: list[Run]) -> None:

@@ -6,6 +6,7 @@ import re
 import shlex
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, Required, TypedDict, cast
@@ -58,6 +59,15 @@ def listed_hashes(sums: bytes) -> dict[str, str]:
     return {name: digest for digest, _, name in lines}
 
 
+def _with_pins(task: Task, row: dict[str, Any]) -> Task:
+    """Add what only a bundle records of a task's sources. In a task file it could be out of date."""
+    stored = zip(task.sources, row.get("repos") or [row], strict=False)
+    sources = (
+        replace(source, content=at.get("folder_sha256"), ref=at.get("base_ref")) for source, at in stored
+    )
+    return replace(task, sources=tuple(sources))
+
+
 class Bundle:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -83,10 +93,10 @@ class Bundle:
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
-        records = Records()
-        for number, row in enumerate(self._json_lines("tasks.jsonl"), 1):
+        records, rows = Records(), list(self._json_lines("tasks.jsonl"))
+        for number, row in enumerate(rows, 1):
             records.add(f"{self.path / 'tasks.jsonl'}:{number}", row)
-        return {task.instance_id: task for task in tasks_from_records(records, Path())}
+        return {task.instance_id: task for task in map(_with_pins, tasks_from_records(records, Path()), rows)}
 
     @cached_property
     def runs(self) -> list[Row]:

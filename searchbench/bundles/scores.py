@@ -5,6 +5,7 @@ import orjson
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import task_set_digest
+from searchbench.scoring.counting import normalised
 from searchbench.scoring.results import Row, Summary, TaskSummary
 from searchbench.scoring.rows import metric_functions, score_run
 from searchbench.scoring.scorer import Scorer
@@ -18,6 +19,8 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], TaskSummary
     skipped, left_out, chance = {}, {}, []
     for name, task in bundle.tasks.items():
         target, traces = bundle.target(task, scorer.rules), bundle.traces(name)
+        if scorer.rules.revision > bundle.manifest.scoring_revision:  # As copying them to a new bundle would.
+            traces = list(map(normalised, traces))
         if target.gold.left_out:
             left_out[name] = target.gold.left_out
         # An imported run with no task has no gold at all, and is still shown.
@@ -45,8 +48,14 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], TaskSummary
 
 def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: TaskSummary) -> Summary:
     manifest = bundle.manifest
+    controls = (name for name, system in manifest.systems.items() if system.get("control") == "no-repository")
     summary = summarise(
-        rows, list(bundle.tasks.values()), list(manifest.systems), manifest.comparisons, scorer
+        rows,
+        list(bundle.tasks.values()),
+        list(manifest.systems),
+        manifest.comparisons,
+        scorer,
+        next(controls, None),
     )
     return {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary}
 

@@ -17,6 +17,7 @@ from searchbench.core.folders import write_atomically
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import encode_trace, json_line
+from searchbench.scoring.counting import normalised
 from searchbench.scoring.gold import Spans
 from searchbench.scoring.revisions import REVISION
 from searchbench.scoring.scorer import Scorer
@@ -117,7 +118,7 @@ class BundleWriter:
         self.write(link_name(instance_id), json_line({"graph": name, "definitions": definitions}))
 
     def add_trace(self, trace: Trace) -> None:
-        self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(trace))
+        self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(normalised(trace)))
 
     def add_timing(self, row: Timing) -> None:
         with self._appending, (self.path / "timings.jsonl").open("ab") as stream:

@@ -174,6 +174,7 @@ def history(
 def verify(path: Path) -> None:
     """Check a bundle's hashes, and recompute its scores from its traces."""
     from searchbench.bundles.integrity import verify_bundle
+    from searchbench.reports.wording import command
 
     result = verify_bundle(path)
     if result.problems:
@@ -181,5 +182,9 @@ def verify(path: Path) -> None:
             "\n  ".join([f"{path} does not verify:", *capped(result.problems, MOST_PROBLEMS_SHOWN)])
         )
     click.echo(f"Verified: {result.files:,} files match their hashes, and {result.runs:,} runs their scores.")
+    if result.rescore_changes:
+        click.echo("It was scored under older rules. Scoring it again would change:")
+        click.echo("\n".join(f"  {change}" for change in result.rescore_changes))
+        click.echo(f"Run: {command('score', path)}")
     if result.not_recomputed:
         click.echo(f"Not recomputed, as no code runs from a bundle: {', '.join(result.not_recomputed)}")

@@ -32,12 +32,18 @@ class Source:
     release: Release | None = None
     clone: Path | None = field(default=None, compare=False)
     """A local repository that holds the commit. It says only where to look, so no bundle records it."""
+    content: str | None = None
+    """A hash of the folder's files, as a bundle records it."""
+    ref: str | None = field(default=None, compare=False)
+    """The branch or tag that `base_commit` was resolved from."""
 
     def to_json(self) -> dict[str, Any]:
         fields = {
             "repo": self.repo,
             "base_commit": self.base_commit,
             "folder": self.folder and portable_path(self.folder),
+            "folder_sha256": self.content,
+            "base_ref": self.ref,
             "release": self.release and asdict(self.release),
         }
         return {name: value for name, value in fields.items() if value}
@@ -50,6 +56,8 @@ class Brief:
     instance_id: str
     problem_statement: str
     repeat: int = 0
+    repo: str = ""
+    commit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,8 @@ class Task:
         return file.partition(":")[2] or file if len(self.sources) != 1 else file
 
     def brief(self, repeat: int = 0) -> Brief:
-        return Brief(self.instance_id, self.problem_statement, repeat)
+        commit = self.sources[0].base_commit if len(self.sources) == 1 else None
+        return Brief(self.instance_id, self.problem_statement, repeat, self.repo, commit)
 
     def to_json(self) -> dict[str, Any]:
         sources = [source.to_json() for source in self.sources]

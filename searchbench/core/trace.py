@@ -43,12 +43,16 @@ def total_usage(usages: Iterable[Usage | None]) -> Usage:
 
 @dataclass(frozen=True)
 class Sighting:
-    """A file in a step's output. `edited` marks a change to a file that existed before the run."""
+    """A file in a step's output. `edited` marks a change to a file that existed before the run.
+
+    `tokens` are the evidence tokens that came from this file. None means an even share of the step's.
+    """
 
     path: str
     level: Level
     lines: tuple[Lines, ...] = ()
     edited: bool = False
+    tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,23 @@ class Step:
     reason: str = ""
     frontier: tuple[Lead, ...] = ()
     remembered: bool = False
+
+
+def tokens_by_file(step: Step) -> dict[str, int]:
+    """Split a step's evidence tokens among its files, in their order. Some tokens may belong to no file.
+
+    Files with no count of their own share what is left. A path alone is short, so where some of them were
+    shown, those that were only listed get nothing.
+    """
+    counted = sum(max(seen.tokens or 0, 0) for seen in step.sightings)
+    tokens = dict.fromkeys((seen.path for seen in step.sightings), 0)
+    for seen in step.sightings:
+        tokens[seen.path] += max(seen.tokens or 0, 0) * min(step.evidence_tokens, counted) // (counted or 1)
+    uncounted = [seen for seen in step.sightings if seen.tokens is None]
+    sharing = {seen.path for seen in [seen for seen in uncounted if seen.level != "listed"] or uncounted}
+    for file in sharing:
+        tokens[file] += max(step.evidence_tokens - counted, 0) // len(sharing)
+    return tokens
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from searchbench.bundles.bundle import Bundle, Timing
-from searchbench.reports.wording import count, figure, p_value
-from searchbench.scoring.comparison import by_task
-from searchbench.scoring.metrics.catalogue import is_rate
-from searchbench.scoring.results import Change, Comparison
+from searchbench.core.listing import capped
+from searchbench.reports.wording import count, difference, figure, is_measured, reason, token_change
+from searchbench.scoring.comparison import Pairs, by_task
+from searchbench.scoring.decision import failed_every_run
+from searchbench.scoring.identity import counted_once
+from searchbench.scoring.metrics.catalogue import is_rate, lower_is_better
+from searchbench.scoring.results import SIDES, Change, Comparison, Row
+from searchbench.scoring.rows import DIGITS
 from searchbench.scoring.statistics import mean_interval
 
+_TASKS_NAMED = 5
 _RULINGS = {
     "promote": "{challenger} should replace {incumbent}",
     "reject": "{challenger} should not replace {incumbent}",
@@ -37,48 +42,104 @@ def gain(metric: str, change: Change) -> str:
 def decision_sentences(bundle: Bundle, decision: Comparison) -> Iterator[str]:
     metric, ratio = decision["metric"], decision["token_ratio"]
     ruling = _RULINGS[decision["verdict"]].format_map(decision)
-    if change := decision["differences"][metric]:
+    if is_measured(decision) and (change := decision["differences"][metric]):
         after, before = mean_score(bundle, decision["challenger"]), mean_score(bundle, decision["incumbent"])
         whose = "" if "{incumbent}" in _RULINGS[decision["verdict"]] else f" for {decision['incumbent']}"
         ruling += f": {metric} is {after} against {before}{whose}, a change of {gain(metric, change)}"
     yield f"{ruling}."
-    yield "{finding} {advice}".format_map(decision["reading"])
-    yield f"Why: {decision['reason']} ({p_value(decision['p'])})."
-    if ratio:
+    yield advice(decision)
+    yield f"Why: {reason(decision, 1)}"
+    if is_measured(decision) and ratio:
         interval = _interval([f"{bound:.2f}" for bound in ratio["interval"] or ()])
         yield (
             f"It spent {ratio['ratio']:.2f} times the tokens{interval} "
             f"on {count(ratio['tasks'], 'task')} that both completed."
         )
+    yield from won_and_lost(bundle, decision)
+
+
+def advice(comparison: Comparison) -> str:
+    return "{finding} {advice}".format_map(comparison["reading"])
+
+
+def runs_of(bundle: Bundle, system: str) -> list[Row]:
+    """A system's rows as the summary counts them, with each copy of a task as a repeat of it."""
+    return counted_once(
+        [row for row in bundle.runs if row["system"] == system], bundle.summary.get("copies", {})
+    )
+
+
+def won_and_lost(bundle: Bundle, comparison: Comparison) -> Iterator[str]:
+    """Name the tasks on which the challenger did better and worse, those that differ most first."""
+    metric, sign = comparison["metric"], -1 if lower_is_better(comparison["metric"]) else 1
+    incumbent, challenger = (runs_of(bundle, comparison[side]) for side in SIDES)
+    pairs = Pairs(incumbent, challenger, lambda row: row["metrics"].get(metric)).by_task
+    gains = {task: round(sign * (after - before), DIGITS) for task, (before, after) in pairs.items()}
+    for verb, side in (("Won", 1), ("Lost", -1)) if is_measured(comparison) else ():
+        if tasks := sorted((task for task in gains if side * gains[task] > 0), key=lambda t: -abs(gains[t])):
+            yield f"{verb} ({len(tasks):,}): {', '.join(capped(tasks, _TASKS_NAMED))}"
+
+
+def changes(comparison: Comparison) -> str:
+    """Give a comparison's two figures in brief, or "" if its verdict does not rest on them."""
+    metric, ratio = comparison["metric"], comparison["token_ratio"]
+    tokens = f", tokens {token_change(ratio)}" if ratio else ""
+    return f"{metric} {difference(metric, comparison)}{tokens}." if is_measured(comparison) else ""
 
 
 def leader_sentences(bundle: Bundle, leader: str, place: str) -> Iterator[str]:
     """Give the best system's score. `place` says how it stands, such as "leads 3 systems, with"."""
-    metric = bundle.scorer.primary
-    rows = [row for row in bundle.runs if row["system"] == leader]
+    metric, rows = bundle.scorer.primary, runs_of(bundle, leader)
     scores = by_task(rows, lambda row: row["metrics"].get(metric))
-    if not scores:
-        yield f"{count(len(bundle.runs), 'run')} to replay. None has a score for {metric}."
-        return
-    bounds = mean_interval(np.array(list(scores.values()))) or ()
-    # When every task scores the same, resampling gives an interval of no width, which would claim too much.
-    bounds = bounds if len(set(bounds)) > 1 else ()
-    score = f"{metric} {mean_score(bundle, leader)}{_interval([figure(metric, bound) for bound in bounds])}"
-    yield f"{leader} {place} {score} on {count(len(scores), 'task')}."
+    if failure := failed_every_run(rows):
+        yield f"{failure}."
+    elif not scores:
+        yield f"{count(len(bundle.runs), 'run')} to replay, not judged: none has a score for {metric}."
+    else:
+        bounds = mean_interval(np.array(list(scores.values()))) or ()
+        # If every task scores the same, resampling gives an interval of no width, which would claim too much.
+        interval = _interval([figure(metric, bound) for bound in bounds if len(set(bounds)) > 1])
+        score = f"{metric} {mean_score(bundle, leader)}{interval}"
+        yield f"{leader} {place} {score} on {count(len(scores), 'task')}."
     if verdicts := Counter(each["verdict"] for each in bundle.summary["comparisons"]):
         tally = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
         yield f"Of {verdicts.total()} comparisons, corrected for their number: {tally}."
 
 
+def known_by_heart(bundle: Bundle) -> Iterator[str]:
+    """Set apart the tasks that the control answered with no repository, as no search was needed for them."""
+    if not (found := bundle.summary.get("by_heart")):
+        return
+    known, metric = found["tasks"], bundle.scorer.primary
+    named = f": {', '.join(capped(known, _TASKS_NAMED))}" if known else "."
+    tasks = f"{len(known):,} of {count(len(known) + found['others'], 'task')}"
+    yield f"With no repository, {found['control']} knew {tasks} by heart{named}"
+    means = found["means_on_others"].items()
+    scores = [f"{name} {figure(metric, mean)}" for name, mean in means if name != found["control"]]
+    if known and not found["others"]:
+        yield "No task is left on which to judge a search."
+    elif known and scores:
+        yield f"On the other {found['others']:,}, {metric} is: {', '.join(scores)}."
+
+
 def limits(bundle: Bundle, is_selected: bool) -> Iterator[str]:
     """Say what the scores do not show. `is_selected` means that the best of many systems was picked."""
-    systems, scored = bundle.summary["systems"], bundle.summary["tasks"]["scored"]
+    systems, scored = (
+        bundle.summary["systems"],
+        bundle.summary["tasks"]["scored"] - len(bundle.summary.get("copies", {})),
+    )
     if not any(task.gold_files for task in bundle.tasks.values()):
         yield "No gold: the runs can be replayed, but not judged."
         return
     if scored < (fewest := bundle.scorer.rules.promotion.min_tasks):
         yield f"Few tasks: with {scored}, only a large difference can show. Use {fewest} or more."
-    shares = {name: each["completed"] / each["runs"] for name, each in systems.items() if each["runs"]}
+    # An outage is no miss, and has a note of its own.
+    ran = {
+        name: each
+        for name, each in systems.items()
+        if each["runs"] and "infrastructure" not in each["statuses"]
+    }
+    shares = {name: each["completed"] / each["runs"] for name, each in ran.items()}
     if len(set(shares.values())) > 1:
         ends = (pick(shares, key=shares.__getitem__) for pick in (min, max))
         tally = " and ".join(f"{n} {systems[n]['completed']} of {systems[n]['runs']}" for n in ends)
@@ -102,21 +163,26 @@ def notes(bundle: Bundle) -> Iterator[str]:
     """List skipped tasks, failed runs, and spending that no score includes."""
     account = bundle.summary["tasks"]
     yield from bundle.manifest.warnings
-    for reason, number in Counter(account["skipped"].values()).items():
-        yield f"{count(number, 'task')} skipped: {reason}."
-    left_out = Counter(reason for files in account["gold_left_out"].values() for reason in files.values())
+    for why, number in Counter(account["skipped"].values()).items():
+        yield f"{count(number, 'task')} skipped: {why}."
+    if copies := bundle.summary.get("copies"):
+        examples = ", ".join(capped([f"{copy} of {task}" for copy, task in copies.items()], _TASKS_NAMED))
+        yield f"Copies of a task count once, as its repeats ({len(copies):,}): {examples}"
+    left_out = Counter(why for files in account["gold_left_out"].values() for why in files.values())
     if left_out:
-        yield f"Gold files left out: {', '.join(f'{n} {reason}' for reason, n in left_out.most_common())}."
+        yield f"Gold files left out: {', '.join(f'{n} {why}' for why, n in left_out.most_common())}."
     if account["uses"] > 1:
         yield f"These tasks have now been used in {account['uses']} rounds; confirm the winner on fresh ones."
     failures = Counter(
         (r["system"], r["status"], r["error"]) for r in bundle.runs if r["status"] != "completed"
     )
     for (system, status, error), number in failures.most_common(5):
-        yield f"{system}: {number} {status}{f': {error}' if error else ''}"
+        yield f"{system}: {count(number, 'run')} ended with {status}{f': {error}' if error else '.'}"
+    if bundle.manifest.timeout and any(status == "infrastructure" for _, status, _ in failures):
+        yield "To redo only the runs that could not start or finish, repeat the command with --reuse BUNDLE."
     has_tokens = any(each["metrics"].get("tokens") is not None for each in bundle.summary["systems"].values())
     if failures and has_tokens:
-        yield "Mean and median tokens are of completed runs; totals cover every run."
+        yield "Mean and median tokens are of completed runs; totals include failed runs."
     elif not has_tokens and bundle.scorer.rules.token_measure == "billed":
         yield "This scorer counts billed tokens. No run has them, so there is no composite."
     yield from _broken_attempts(bundle)

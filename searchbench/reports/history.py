@@ -6,7 +6,10 @@ from pathlib import Path
 
 from searchbench.bundles.bundle import SUMS, Bundle
 from searchbench.core.errors import InputError, unknown
+from searchbench.core.task import Source, Task
 from searchbench.reports.wording import figure
+from searchbench.scoring.decision import outage
+from searchbench.scoring.identity import snapshot_key
 from searchbench.scoring.metrics.catalogue import lower_is_better
 
 
@@ -41,10 +44,49 @@ def series(bundles: Sequence[Bundle], metric: str) -> dict[str, list[float | Non
     return {name: [column.get(name) for column in columns] for column in columns for name in column}
 
 
+def _scored_tasks(bundle: Bundle) -> dict[str, Task]:
+    return {
+        name: task for name, task in bundle.tasks.items() if name not in bundle.summary["tasks"]["skipped"]
+    }
+
+
+def _gold(bundle: Bundle, task: Task) -> object:
+    left_out = bundle.summary["tasks"]["gold_left_out"].get(task.instance_id, {})
+    files = [file for file in task.gold_files if file not in left_out]
+    graded = {file: (task.grades.get(file, 1), sorted(task.gold_hunks.get(file, ()))) for file in files}
+    return graded, task.any_of or bundle.scorer.rules.gold.any_of
+
+
+def _same_files(old: Source, new: Source) -> bool:
+    """Release 0.1.0 recorded a folder by its path alone."""
+    if old.folder and new.folder and not (old.content and new.content):
+        return old.folder == new.folder
+    return snapshot_key(old) == snapshot_key(new)
+
+
+def _mismatches(before: Bundle, after: Bundle) -> Iterator[str]:
+    old, new = _scored_tasks(before), _scored_tasks(after)
+    yield from (f"different tasks: only one scores {name}" for name in sorted(old.keys() ^ new.keys()))
+    for name in sorted(old.keys() & new.keys()):
+        one, other = old[name], new[name]
+        if one.problem_statement.split() != other.problem_statement.split():
+            yield f"different tasks: the issue of {name} has changed"
+        if len(one.sources) != len(other.sources) or not all(map(_same_files, one.sources, other.sources)):
+            yield f"different tasks: {name} is at another commit, or its files have changed"
+        if _gold(before, one) != _gold(after, other):
+            yield f"different gold for {name}. Score both with the same tasks and scorer"
+    for rule in ("token_measure", "rank_cutoff", "composite"):
+        if getattr(before.scorer.rules, rule) != getattr(after.scorer.rules, rule):
+            yield f"a different {rule}. Score both with the same scorer"
+
+
 def losses(before: Bundle, after: Bundle, metric: str, tolerance: float) -> Iterator[str]:
     """Describe each system that got worse. Refuse bundles that cannot be compared, so no gate passes."""
-    if before.summary["tasks"]["digest"] != after.summary["tasks"]["digest"]:
-        raise InputError(f"{before.path} and {after.path} have different tasks")
+    for bundle in (before, after):
+        if failure := outage(bundle.runs):
+            raise InputError(f"{bundle.path} cannot be compared, as {failure}")
+    if mismatch := next(_mismatches(before, after), None):
+        raise InputError(f"{before.path} and {after.path} have {mismatch}")
     old, new = means(before, metric), means(after, metric)
     shared = {name: value for name, value in old.items() if name in new and value is not None}
     if not shared:

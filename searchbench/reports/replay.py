@@ -6,13 +6,22 @@ from searchbench.scoring.results import Row
 from searchbench.scoring.run import Run
 
 
+def is_judged(row: Row) -> bool:
+    """Whether a run is a hit or a miss. It is neither if its task has no gold, or after an outage."""
+    return row["dispersion"] is not None and row["status"] != "infrastructure"
+
+
 def outcome(row: Row) -> str:
     """Say in a few words how a run ended."""
+    if not is_judged(row):
+        return "not judged: " + (
+            "it could not run" if row["status"] == "infrastructure" else "the task has no gold"
+        )
     if row["status"] != "completed":
         return f"failed: {row['status']}"
     if row["diagnosis"]:
         return DIAGNOSES[row["diagnosis"]]
-    return "exact hit" if row["metrics"].get("exact", 1) else "not judged"
+    return "exact hit"
 
 
 def action(step: Step) -> str:
@@ -37,7 +46,8 @@ def story(run: Run) -> str:
     """Say in a sentence or two how the run ended."""
     trace, gold = run.trace, run.target.gold.grades
     if not trace.completed:
-        return f"The run ended with {trace.status}: {trace.error}"
+        judged = ", so it is not judged" if trace.status == "infrastructure" else ""
+        return f"The run ended with {trace.status}{judged}: {trace.error}"
     if not gold:
         return "The task has no gold, so the run is not judged."
     first_step = {
@@ -55,7 +65,7 @@ def story(run: Run) -> str:
         "opened-not-named": f"Gold was {opened} and not named.",
         "listed-not-opened": f"Gold was listed at step {first_step['seen']} and never opened.",
     }.get(kind) or f"The search {kind and DIAGNOSES[kind]}."
-    total = sum(step.evidence_tokens for step in trace.steps)
     for file, tokens in list(decoy_tokens(run).items())[:1]:
-        sentence += f" Decoy: {file} took {tokens / total:.0%} of the evidence tokens."
+        total = sum(turn.evidence_tokens for turn in run.search_turns)
+        sentence += f" Decoy: {file} took {tokens / total:.0%} of the search's evidence tokens."
     return sentence

@@ -55,10 +55,20 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def verdict(comparison: Comparison) -> str:
-    p = p_value(comparison["p"])
+def is_measured(comparison: Comparison) -> bool:
+    """Whether a verdict rests on its figures, rather than on runs that failed or have no score."""
+    return comparison["reading"]["name"] not in ("invalid", "always-failed", "not-judged")
+
+
+def reason(comparison: Comparison, comparisons: int) -> str:
+    """Give a verdict's reason and its p, which is corrected if it is one of several comparisons."""
+    p = f" ({'corrected ' * (comparisons > 1)}{p_value(comparison['p'])})"
+    return f"{comparison['reason']}{p if is_measured(comparison) else ''}."
+
+
+def verdict(comparison: Comparison, comparisons: int) -> str:
     names = f"{comparison['challenger']} against {comparison['incumbent']}"
-    return f"{comparison['verdict'].upper()}: {names}: {comparison['reason']} ({p})."
+    return f"{comparison['verdict'].upper()}: {names}: {reason(comparison, comparisons)}"
 
 
 def command(*words: object) -> str:

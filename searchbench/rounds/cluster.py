@@ -47,11 +47,15 @@ def _dispatch(
     inbox = distributed.Queue(channel, client=client)
     running: dict[tuple[str, int], tuple[Any, Job]] = {}
     stopped_early = False
-    while running or (backlog and not ledger.limit_reached()):
+    while running or (backlog and not (ledger.limit_reached() or ledger.down)):
         if not (threads := client.nthreads()):
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
         for slot in ((worker, number) for worker, count in threads.items() for number in range(count)):
-            if slot not in running and not ledger.limit_reached() and (job := backlog.take(slot)):
+            if (
+                slot not in running
+                and not (ledger.limit_reached() or ledger.down)
+                and (job := backlog.take(slot))
+            ):
                 place = {"workers": [slot[0]], "allow_other_workers": True, "pure": False}
                 running[slot] = client.submit(_work, pickle.dumps(job), channel, _versions(), **place), job
         futures = [future for future, _ in running.values()]
@@ -69,7 +73,7 @@ def _dispatch(
                 on_done(job)
             else:
                 stopped_early = True
-    if backlog or stopped_early:
+    if (backlog and not ledger.down) or stopped_early:
         raise RoundStopped(ledger.limit_reached())
 
 

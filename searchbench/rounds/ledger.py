@@ -1,7 +1,7 @@
 """Keeps what jobs report: results in the bundle, and spend against the user's limits."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, cast
@@ -11,7 +11,10 @@ from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, SearchBenchError
 from searchbench.core.trace import Trace, Usage
 from searchbench.rounds.job import RunKey
+from searchbench.scoring.counting import has_possible_cost, has_possible_tokens, normalised
 from searchbench.scoring.gold import Spans
+
+_TASKS_THAT_SHOW_AN_OUTAGE = 3
 
 
 class RoundStopped(SearchBenchError):
@@ -42,7 +45,11 @@ class Ledger:
         self._unavailable: set[str] = set()
         self._attempts: Counter[RunKey] = Counter()
         self._tokens, self._cost = 0, 0.0
+        self._outages: dict[str, set[str]] = defaultdict(set)
+        self._working: set[str] = set()
         self.closed = False
+        self.down: str | None = None
+        """A system whose every run has failed for a reason outside it. No further task is then started."""
         for row in writer.bundle.timings:
             if row["event"] == "spend":
                 key = (row["instance_id"], row["system"], row["repeat"])
@@ -71,7 +78,8 @@ class Ledger:
         self._attempts[run] += 1
 
     def spent(self, run: RunKey, usage: Usage) -> None:
-        tokens, cost = usage.tokens or 0, usage.cost_usd or 0.0
+        tokens = (usage.tokens or 0) if has_possible_tokens(usage) else 0
+        cost = (usage.cost_usd or 0.0) if has_possible_cost(usage) else 0.0
         with self._lock:
             self._tokens += tokens
             self._cost += cost
@@ -82,10 +90,14 @@ class Ledger:
         seconds = {name: round(value, 4) for name, value in timing.items()}
         self._log("run", (trace.instance_id, trace.system, trace.repeat), **seconds)
         self._writer.add_trace(trace)
-        # Said at once, so that a round with a wrong key or no working limit can be stopped.
-        if trace.status == "infrastructure" and trace.instance_id not in self._unavailable:
+        if trace.status != "infrastructure":
+            self._working.add(trace.system)
+        elif trace.instance_id not in self._unavailable:  # A missing snapshot says nothing of other tasks.
+            (tasks := self._outages[trace.system]).add(trace.instance_id)
+            if len(tasks) >= _TASKS_THAT_SHOW_AN_OUTAGE and trace.system not in self._working:
+                self.down = trace.system
             self._warn_once(f"failing {trace.system}", f"{trace.system} could not run: {trace.error}")
-        if trace.totals.incomplete and self._limit != SpendLimit():
+        if self._limit != SpendLimit() and normalised(trace).totals.incomplete:
             uncounted = f"{trace.system} has calls with no reported usage. The spending limit misses those."
             self._warn_once(uncounted, uncounted)
 

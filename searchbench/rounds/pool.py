@@ -49,7 +49,7 @@ def run_locally(
 
     def work(number: int) -> RoundStopped | None:
         try:
-            while not ledger.closed and (job := backlog.take(number)):
+            while not (ledger.closed or ledger.down) and (job := backlog.take(number)):
                 do_job(job, processes[number], ledger)
                 on_done(job)
         except RoundStopped as stop:

@@ -10,6 +10,7 @@ from searchbench.core.errors import InputError
 from searchbench.core.listing import capped
 from searchbench.core.task import Task
 from searchbench.core.trace_format import json_line
+from searchbench.rounds.sources import as_written, is_pinned
 
 _AFFECTS_RUNS = ("timeout", "graph_builder", "counter", "searchbench")
 _CHANGES_SHOWN = 5
@@ -34,10 +35,18 @@ def _changes(started: Bundle, manifest: Manifest, tasks: Sequence[Task]) -> Iter
         yield from (
             f"task {name}" for name in dict.fromkeys([*then, *now]) if then.get(name) != now.get(name)
         )
+        hashes = {(t.instance_id, s.repo): s.content for t in started.tasks.values() for s in t.sources}
+        folders = ((hashes.get((t.instance_id, s.repo)), s) for t in tasks for s in t.sources if s.content)
+        yield from dict.fromkeys(f"the files of {s.repo}" for old, s in folders if old and old != s.content)
 
 
 def _rows(tasks: Sequence[Task]) -> dict[str, bytes]:
-    return {task.instance_id: json_line(task.to_json()) for task in tasks}
+    return {task.instance_id: json_line(as_written(task).to_json()) for task in tasks}
+
+
+def _input(task: Task) -> object:
+    """All that a system is given. A folder counts by its content, wherever it lies."""
+    return task.brief(), [replace(source, folder=None) for source in task.sources]
 
 
 def copy_finished_runs(donor: Bundle, writer: BundleWriter, manifest: Manifest, tasks: Sequence[Task]) -> int:
@@ -53,9 +62,7 @@ def copy_finished_runs(donor: Bundle, writer: BundleWriter, manifest: Manifest, 
     written, copied = writer.bundle, 0
     for task in tasks:
         earlier = donor.tasks.get(task.instance_id)
-        # Nothing pins a folder's content, so its runs may be stale.
-        is_pinned = not any(source.folder for source in task.sources)
-        if earlier and is_pinned and (earlier.brief(), earlier.sources) == (task.brief(), task.sources):
+        if earlier and all(map(is_pinned, task.sources)) and _input(earlier) == _input(task):
             for name, twin in twins.items():
                 for repeat in range(manifest.repeats):
                     trace = donor.trace(task.instance_id, twin, repeat)

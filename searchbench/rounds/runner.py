@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from searchbench.bundles.bundle import Bundle, link_name
 from searchbench.bundles.writer import BundleWriter
@@ -14,6 +14,7 @@ from searchbench.rounds.ledger import Ledger, SpendLimit
 from searchbench.rounds.plan import Plan
 from searchbench.rounds.pool import run_locally
 from searchbench.rounds.reuse import copy_finished_runs, refuse_if_changed
+from searchbench.rounds.sources import pin_sources
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.snapshots.repositories import Repositories
@@ -44,9 +45,11 @@ def run_plan(
     With `after_task` the tasks form a chain for a system that learns: they run one at a time, in order,
     and it is called once each task's runs are written.
     """
-    manifest = plan.manifest()
-    if writer.bundle.has("manifest.json"):
-        refuse_if_changed(writer.bundle, manifest, plan.tasks)
+    manifest, started = plan.manifest(), writer.bundle
+    earlier = list(started.tasks.values()) if started.has("tasks.jsonl") else []
+    plan = replace(plan, tasks=pin_sources(plan.tasks, execution.repositories, writer.path, earlier))
+    if started.has("manifest.json"):
+        refuse_if_changed(started, manifest, plan.tasks)
     writer.describe(manifest, plan.tasks)
     for donor in execution.reuse:
         copied = copy_finished_runs(donor, writer, manifest, plan.tasks)
@@ -57,7 +60,9 @@ def run_plan(
     )
     every = (_job(plan, number, written, execution) for number in with_gold)
     jobs = [job for job in every if job.runs or not written.has(link_name(job.task.instance_id))]
-    _run_jobs(jobs, writer, execution, after_task)
+    if stop := _run_jobs(jobs, writer, execution, after_task):
+        execution.warn(stop)
+        writer.describe(replace(manifest, warnings=[stop, *manifest.warnings]), plan.tasks)
 
 
 def add_graphs(tasks: Sequence[Task], writer: BundleWriter, execution: Execution) -> None:
@@ -81,7 +86,8 @@ def _job(plan: Plan, number: int, written: Bundle, execution: Execution) -> Job:
 
 def _run_jobs(
     jobs: Sequence[Job], writer: BundleWriter, execution: Execution, after_task: Callable[[Task], None] | None
-) -> None:
+) -> str | None:
+    """Do the jobs. If an outage stops them early, return a sentence that says so."""
     done: list[Job] = []
 
     def on_done(job: Job) -> None:
@@ -98,3 +104,6 @@ def _run_jobs(
         raise InputError("an ordered chain of tasks runs on one machine. Leave out --scheduler.")
     else:
         run_on_cluster(jobs, execution.scheduler, ledger, on_done)
+    if not ledger.down or len(done) == len(jobs):
+        return None
+    return f"Stopped after {len(done):,} of {len(jobs):,} tasks, as {ledger.down} could not run on any."

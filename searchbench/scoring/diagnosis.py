@@ -2,7 +2,9 @@
 
 from collections import Counter
 
+from searchbench.core.trace import tokens_by_file
 from searchbench.scoring.results import Diagnosis
+from searchbench.scoring.revisions import decoys_in_revision_1
 from searchbench.scoring.run import Run
 
 DIAGNOSES: dict[Diagnosis, str] = {
@@ -10,9 +12,9 @@ DIAGNOSES: dict[Diagnosis, str] = {
     "named-too-low": "named gold, but not first",
     "opened-not-named": "opened gold, but did not name it",
     "listed-not-opened": "gold was listed, but never opened",
-    "near-then-left": "came near gold, then left",
-    "never-near": "never came near gold",
-    "never-saw-gold": "gold is nowhere in the trace (there is no graph to tell how near it came)",
+    "near-then-left": "reached a file close to gold, but never gold itself",
+    "never-near": "never listed, opened or named gold",
+    "never-saw-gold": "never listed, opened or named gold (no graph shows how close it came)",
 }
 
 
@@ -38,13 +40,16 @@ def diagnose(run: Run) -> Diagnosis | None:
 
 
 def decoy_tokens(run: Run) -> dict[str, int]:
-    """Evidence tokens that the search spent opening files that the fix did not change, most first."""
+    """Count the search's evidence tokens from each file that it showed and the fix did not change."""
     if not run.trace.steps or not run.target.gold.grades:
         return {}
+    drawn = _shown_tokens(run) if run.target.rules.revision > 1 else decoys_in_revision_1(run)
+    return {file: n for file, n in drawn.most_common() if n and file not in run.target.task.gold_files}
+
+
+def _shown_tokens(run: Run) -> Counter[str]:
+    shown = {file for turn in run.search_turns for file in turn.files("shown")}
     drawn: Counter[str] = Counter()
     for step in (step for turn in run.search_turns for step in turn.steps):
-        opened = dict.fromkeys(seen.path for seen in step.sightings if seen.level == "opened")
-        for file in opened:
-            if file not in run.target.task.gold_files:
-                drawn[file] += step.evidence_tokens // len(opened)
-    return {file: tokens for file, tokens in drawn.most_common() if tokens}
+        drawn.update({file: tokens for file, tokens in tokens_by_file(step).items() if file in shown})
+    return drawn

@@ -7,6 +7,7 @@ from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
 from searchbench.core.task import Lines, Task
 from searchbench.core.trace import Location
+from searchbench.scoring.revisions import REVISION, role_in_revision_1
 from searchbench.scoring.rules import GoldRule
 
 Spans = Mapping[str, Sequence[Definition]]
@@ -25,21 +26,21 @@ class Gold:
         return frozenset(self.grades)
 
 
-def select_gold(task: Task, rule: GoldRule, graph: FileGraph | None) -> Gold:
+def select_gold(task: Task, rule: GoldRule, graph: FileGraph | None, revision: int = REVISION) -> Gold:
     grades, left_out = {}, {}
     for file in task.gold_files:
         is_absent = file not in graph.position if graph else file in task.added_files
         if is_absent and not rule.keep_absent:
             left_out[file] = "not in the snapshot"
-        elif reason := reason_to_leave_out(task.path_of(file), rule):
+        elif reason := reason_to_leave_out(task.path_of(file), rule, revision):
             left_out[file] = reason
         else:
             grades[file] = task.grades.get(file, 1)
     return Gold(grades, left_out, rule.any_of or task.any_of)
 
 
-def reason_to_leave_out(path: str, rule: GoldRule) -> str | None:
-    if rule.leave_out and (role := role_of(path)) in rule.leave_out:
+def reason_to_leave_out(path: str, rule: GoldRule, revision: int = REVISION) -> str | None:
+    if rule.leave_out and (role := (role_of if revision > 1 else role_in_revision_1)(path)) in rule.leave_out:
         return role
     if rule.suffixes and not path.endswith(rule.suffixes):
         return "with another suffix"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.results import SIDES, Decision, Reading, Segment, SystemSummary
-from searchbench.scoring.rules import PromotionRule
+from searchbench.scoring.rules import PromotionRule, Rules
 from searchbench.scoring.segments import HEAVY, LIGHT
 
 _LEAST_ADOPTION = 0.5
@@ -12,7 +12,9 @@ _CEILING = 0.9
 _FEWEST_HEAVY_TASKS = 10
 
 READINGS = {
-    "invalid": ("No reading.", "Remove the cause and run the round again."),
+    "invalid": ("No verdict.", "Fix the cause, then run again."),
+    "always-failed": ("It never completed a run.", "Keep {incumbent}. Fix {challenger}, then run again."),
+    "not-judged": ("Not judged.", "Run both on tasks that have gold."),
     "tool-not-adopted": (
         "Tool not adopted.",
         "Most runs of {challenger} never called it: improve its description or the prompt, then run again.",
@@ -33,6 +35,7 @@ READINGS = {
         "Too few tasks to tell.",
         "Keep {incumbent} for now, and run about {needed:,} tasks.",
     ),
+    "slightly-cheaper": ("The same, and a little cheaper.", "Keep {incumbent}, unless that saving matters."),
     "no-difference": ("No difference shown.", "Keep {incumbent}."),
 }
 
@@ -41,9 +44,10 @@ def reading(
     comparison: Decision,
     segments: Sequence[Segment],
     systems: Mapping[str, SystemSummary],
-    rule: PromotionRule,
+    rules: Rules,
 ) -> Reading:
     """The first of READINGS that holds."""
+    rule = rules.promotion
     better, cheaper, worse = comparison["better"], comparison["cheaper"], comparison["worse"]
     adoption, ratio = systems[comparison["challenger"]]["adoption"], comparison["token_ratio"]
     exact = [systems[comparison[side]]["metrics"].get("exact") or 0 for side in SIDES]
@@ -64,6 +68,12 @@ def reading(
         "too-easy": min(exact) >= _CEILING and not cheaper,
         "unsettled": comparison["tasks_needed"],
     }
+    if rules.revision > 1:
+        holds["always-failed"] = (
+            comparison["verdict"] == "reject" and not systems[comparison["challenger"]]["completed"]
+        )
+        holds["not-judged"] = comparison["differences"][comparison["metric"]] is None
+        holds["slightly-cheaper"] = tokens and tokens[1] < 1
     name = next((name for name in READINGS if holds.get(name)), "no-difference")
     finding, advice = READINGS[name]
     times = ratio and f"{ratio['ratio']:.2f} times"

@@ -1,7 +1,7 @@
 """The shapes of runs.jsonl and summary.json. A figure that is not known is None."""
 
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from searchbench.core.trace import Status
 
@@ -152,10 +152,21 @@ class TaskSummary(TypedDict):
     uses: int  # how many rounds of this lineage have used these tasks
 
 
+class ByHeart(TypedDict):
+    """What a model got right with no repository to search."""
+
+    control: str  # the system that had only the issue
+    tasks: list[str]  # where its first file was gold in at least half of the repeats
+    others: int  # how many tasks it was judged on and did not know
+    means_on_others: dict[str, float | None]  # of the primary metric, by system
+
+
 class Results(TypedDict):
     systems: dict[str, SystemSummary]
     comparisons: list[Comparison]
     decision: Comparison | None  # the last comparison: in a round, the only one
+    copies: NotRequired[dict[str, str]]  # tasks that count as repeats of another, with its id
+    by_heart: NotRequired[ByHeart | None]
 
 
 class Summary(Results):

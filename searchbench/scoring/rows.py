@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 from searchbench.core.folders import without_absolute_paths
@@ -11,6 +12,7 @@ from searchbench.inputs.plugins import Part
 from searchbench.scoring.diagnosis import decoy_tokens, diagnose
 from searchbench.scoring.metrics.catalogue import Metric, find_metric
 from searchbench.scoring.results import Row
+from searchbench.scoring.revisions import score_in_revision_1
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
 from searchbench.tasks.traits import NAMING_TAGS, dispersion, naming_tags
@@ -29,8 +31,17 @@ def rows_by_system(rows: Iterable[Row], systems: Iterable[str]) -> dict[str, lis
 
 def metric_functions(scorer: Scorer) -> dict[str, Metric]:
     """The scorer's metrics. A scorer read from a bundle lacks the user's own, as it holds no code."""
-    builtin = {name: entry.compute for name in scorer.metrics if (entry := find_metric(name))}
-    return builtin | {name: _guarded(part) for name, part in scorer.custom if isinstance(part, Part)}
+    builtin: dict[str, Metric] = {name: spec for name in scorer.metrics if (spec := find_metric(name))}
+    metrics = builtin | {name: _guarded(part) for name, part in scorer.custom if isinstance(part, Part)}
+    score = _score if scorer.rules.revision > 1 else score_in_revision_1
+    return {name: partial(score, name, compute) for name, compute in metrics.items()}
+
+
+def _score(name: str, compute: Metric, run: Run) -> float | None:
+    """An outage is neither a hit nor a miss. What the run had spent by then is still counted."""
+    if run.trace.status == "infrastructure" and not ((spec := find_metric(name)) and spec.is_totalled):
+        raise Unknown("the run failed for a reason outside the system")
+    return compute(run)
 
 
 def _guarded(part: Part) -> Metric:

@@ -38,7 +38,7 @@ class Target:
 
     @cached_property
     def gold(self) -> Gold:
-        return select_gold(self.task, self.rules.gold, self.graph)
+        return select_gold(self.task, self.rules.gold, self.graph, self.rules.revision)
 
     @cached_property
     def distances(self) -> Distances | None:

@@ -20,13 +20,17 @@ Members = dict[tuple[str, str], list[str]]
 """Task ids by what splits them and the part's name."""
 
 HEAVY, LIGHT = "search-heavy", "search-light"
-SPLITS = ("burden", "issue", "dispersion", "tool", "tag", "language", "repository")
+SPLITS = ("control", "burden", "issue", "dispersion", "tool", "tag", "language", "repository")
 
 _MOST_PARTS = 30
 
 
 def segment_members(
-    tasks: Mapping[str, Task], incumbent: Sequence[Row], challenger: Sequence[Row], rule: BurdenRule
+    tasks: Mapping[str, Task],
+    incumbent: Sequence[Row],
+    challenger: Sequence[Row],
+    rule: BurdenRule,
+    known: Mapping[str, bool] | None = None,
 ) -> Members:
     """Each split's parts, largest first. A part that holds every task says nothing, and is left out."""
     theirs = {row["instance_id"] for row in challenger}
@@ -35,6 +39,8 @@ def segment_members(
     called = by_task(challenger, lambda row: row["called_tool"])
     parts: dict[str, dict[str, list[str]]] = {split: defaultdict(list) for split in SPLITS}
     for name, row in shared.items():
+        if known and name in known:
+            parts["control"]["known by heart" if known[name] else "not known by heart"].append(name)
         for split, part in _parts_of(tasks[name], row, heavy.get(name), called.get(name)):
             if part:
                 parts[split][part].append(name)
@@ -61,6 +67,15 @@ def _parts_of(
     yield "repository", task.repo
 
 
+def known_by_heart(control: Sequence[Row]) -> dict[str, bool]:
+    """By task: whether a model with no repository named gold first in at least half of its answers."""
+    hits = by_task(
+        control,
+        lambda row: bool(row["files"]) and not row["diagnosis"] if row["status"] == "completed" else None,
+    )
+    return {task: share >= 0.5 for task, share in hits.items()}
+
+
 def _burden(measure: str, row: Row) -> float | None:
     return row["burden"][measure] if row["burden"] else None
 
@@ -74,11 +89,17 @@ def _heavy_by_task(rows: Sequence[Row], rule: BurdenRule) -> dict[str, bool]:
 
 
 def segments(
-    tasks: Mapping[str, Task], incumbent: Sequence[Row], challenger: Sequence[Row], scorer: Scorer
+    tasks: Mapping[str, Task],
+    incumbent: Sequence[Row],
+    challenger: Sequence[Row],
+    scorer: Scorer,
+    known: Mapping[str, bool],
 ) -> Iterator[Segment]:
     quality = Pairs(incumbent, challenger, lambda row: row["metrics"].get(scorer.primary))
     tokens, cost = (Pairs(incumbent, challenger, partial(spent, name)) for name in ("tokens", "cost_usd"))
-    for (split, part), ids in segment_members(tasks, incumbent, challenger, scorer.rules.burden).items():
+    for (split, part), ids in segment_members(
+        tasks, incumbent, challenger, scorer.rules.burden, known
+    ).items():
         before, after = quality.among(ids)
         yield {
             "by": split,

@@ -115,6 +115,11 @@ def tasks_to_detect(gain: float, deviation: float) -> int:
     return int(np.ceil(((_Z_SIGNIFICANT + _Z_POWER) * deviation / gain) ** 2))
 
 
+def deviation_behind(reach: float, tasks: int) -> float:
+    """The standard deviation that gives a 95% interval of this half-width on so many tasks."""
+    return float(reach * tasks**0.5 / _Z_SIGNIFICANT)
+
+
 def detectable_gain(tasks: int, deviation: float) -> float:
     """The smallest gain that so many tasks show at p < 0.05 four times in five."""
     return float((_Z_SIGNIFICANT + _Z_POWER) * deviation / tasks**0.5)

@@ -7,13 +7,15 @@ from statistics import fmean, median
 from typing import Any, TypeVar, cast
 
 from searchbench.core.task import Task
+from searchbench.scoring.comparison import by_task
 from searchbench.scoring.decision import decide_all
+from searchbench.scoring.identity import counted_once, find_copies
 from searchbench.scoring.metrics.catalogue import find_metric
 from searchbench.scoring.reading import reading
-from searchbench.scoring.results import Comparison, Decoy, Figures, Results, Row, SystemSummary
+from searchbench.scoring.results import ByHeart, Comparison, Decoy, Figures, Results, Row, SystemSummary
 from searchbench.scoring.rows import DIGITS, rows_by_system
 from searchbench.scoring.scorer import Scorer
-from searchbench.scoring.segments import burden, segments
+from searchbench.scoring.segments import burden, known_by_heart, segments
 
 T = TypeVar("T")
 
@@ -26,18 +28,39 @@ def summarise(
     systems: Sequence[str],
     pairs: Sequence[tuple[str, str]],
     scorer: Scorer,
+    control: str | None = None,
 ) -> Results:
-    by_system = {name: _without_lone_penalties(own) for name, own in rows_by_system(rows, systems).items()}
-    task_by_id = {task.instance_id: task for task in tasks}
+    """`control` is the system, if any, that was given no repository."""
+    task_by_id, scored = {task.instance_id: task for task in tasks}, {row["instance_id"] for row in rows}
+    copies = find_copies(task for task in tasks if task.instance_id in scored and scorer.rules.revision > 1)
+    grouped = rows_by_system(counted_once(rows, copies), systems)
+    by_system = {name: _without_lone_penalties(own) for name, own in grouped.items()}
     figures = {name: _system(own, task_by_id) for name, own in by_system.items()}
+    known = known_by_heart(by_system[control]) if control else {}
     comparisons: list[Comparison] = []
     for decision in decide_all(pairs, by_system, scorer):
         both = by_system[decision["incumbent"]], by_system[decision["challenger"]]
-        parts, load = list(segments(task_by_id, *both, scorer)), burden(*both, scorer.rules.burden)
-        advice = reading(decision, parts, figures, scorer.rules.promotion)
+        parts, load = list(segments(task_by_id, *both, scorer, known)), burden(*both, scorer.rules.burden)
+        advice = reading(decision, parts, figures, scorer.rules)
         comparisons.append({**decision, "segments": parts, "burden": load, "reading": advice})
-    last = comparisons[-1] if comparisons else None
-    return rounded(Results(systems=figures, comparisons=comparisons, decision=last))
+    results: Results = {
+        "systems": figures,
+        "comparisons": comparisons,
+        "decision": comparisons[-1] if comparisons else None,
+        "copies": copies,
+        "by_heart": _by_heart(control, known, by_system, scorer.primary) if control and known else None,
+    }
+    return rounded(results)
+
+
+def _by_heart(control: str, known: dict[str, bool], by_system: dict[str, list[Row]], metric: str) -> ByHeart:
+    means: Figures = {}
+    for name, rows in by_system.items():
+        scores = by_task(rows, lambda row: row["metrics"].get(metric))
+        others = [score for task, score in scores.items() if known.get(task) is False]
+        means[name] = fmean(others) if others else None
+    tasks = [task for task, is_known in known.items() if is_known]
+    return {"control": control, "tasks": tasks, "others": len(known) - len(tasks), "means_on_others": means}
 
 
 def _without_lone_penalties(rows: list[Row]) -> list[Row]:

@@ -25,7 +25,7 @@ def with_corrected_gold(tasks: Sequence[Task], file: Place) -> list[Task]:
 
 
 def _commits(task: Task) -> set[str]:
-    return {source.base_commit[:7] for source in task.sources if source.base_commit}
+    return {name[:7] for source in task.sources for name in (source.base_commit, source.ref) if name}
 
 
 def _corrected(old: Task, new: Task) -> Task:

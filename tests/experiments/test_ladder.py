@@ -47,7 +47,9 @@ def shipped(name):
 
 
 def many_tasks(shop, number):
-    write_jsonl(shop.tasks, [{**shop.rows[0], "instance_id": f"bug-{n}"} for n in range(number)])
+    row = shop.rows[0]
+    issues = {f"bug-{n}": f"{row['problem_statement']} ({n})" for n in range(number)}
+    write_jsonl(shop.tasks, [{**row, "instance_id": n, "problem_statement": t} for n, t in issues.items()])
 
 
 def test_the_shipped_ladder_climbs_from_bm25_to_default_a_part_at_a_time(shop):
@@ -87,12 +89,14 @@ def test_it_says_what_helped_what_hurt_and_what_altered_no_trace(shop):
     many_tasks(shop, 8)
     write_files("plans", {"parts.py": PARTS, "ladder.toml": LADDER})
     shown = cli("ladder", "plans/ladder.toml", *shop.flags, "--out", "out").stdout
-    right, idle, wrong = ladder_findings(open_bundle("out"))
+    headline, right, idle, wrong = ladder_findings(open_bundle("out"))
     # Eight wins give p = 2 / 2**8, and there are three comparisons.
-    assert right.startswith("right helped: exact +100.0 [+100.0, +100.0], corrected p = 0.023.")
-    assert idle.startswith("Warning: idle altered no trace")
-    assert wrong.startswith("wrong hurt: exact -100.0")
-    assert all(sentence in shown for sentence in (right, idle, wrong))
+    assert headline.startswith("Of 3 changes, right helped most: exact +100.0 points")
+    assert right.startswith("PROMOTE: right against") and "better on exact (corrected p = 0.023)." in right
+    assert idle.startswith("HOLD: idle against right") and "Warning: idle altered no trace" in idle
+    assert wrong.startswith("REJECT: wrong against idle: worse on exact")
+    assert shown.startswith(headline)
+    assert [shown.count(each.partition(" The change")[0]) for each in (right, idle, wrong)] == [1, 1, 1]
     cli("verify", "out")
 
 
@@ -101,7 +105,7 @@ def test_a_gain_that_one_comparison_would_show_is_not_claimed_among_three(shop):
     write_files(".", {"parts.py": PARTS, "ladder.toml": LADDER})
     result = cli("ladder", "ladder.toml", *shop.flags, "--json")
     assert json.loads(result.stdout)["comparisons"][0]["differences"]["exact"]["p"] < 0.05
-    assert "right made no clear difference" in result.stderr
+    assert "HOLD: right against" in result.stderr
 
 
 def test_finished_runs_are_reused_without_being_named(shop):

@@ -148,8 +148,9 @@ def test_tasks_left_with_no_gold_are_skipped_and_counted(shop):
 
 
 def test_a_continuation_starts_from_the_winner_and_counts_uses(shop):
-    copies = [{**shop.rows[1], "instance_id": f"weight-{number}"} for number in range(7)]
-    write_jsonl(shop.tasks, copies)
+    row = shop.rows[1]
+    issues = {f"weight-{number}": f"{row['problem_statement']} ({number})" for number in range(7)}
+    write_jsonl(shop.tasks, [{**row, "instance_id": n, "problem_statement": t} for n, t in issues.items()])
     cli("round", *shop.flags, "--incumbent", "hubs", "--challenger", "lexical-anchor", "--require", "promote")
     result = cli("round", "--continue", "artifacts/001", "--challenger", "hubs", "--repos", shop.repos)
     assert "REJECT: hubs against lexical-anchor" in result.stdout and "used in 2 rounds" in result.stdout

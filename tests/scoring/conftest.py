@@ -27,8 +27,10 @@ class Ring:
         return [self.run(hit, *arguments, **options) for hit in [True] * hits + [False] * misses]
 
     def task(self, number, **fields):
-        defaults = {"problem_statement": "It breaks", "gold_files": (self.GOLD,), "sources": (Source("a/b"),)}
-        return Task(f"t{number}", **{**defaults, **fields})
+        issue = f"{fields.pop('problem_statement', 'It breaks')} in case {number}"
+        return Task(
+            f"t{number}", issue, **{"gold_files": (self.GOLD,), "sources": (Source("a/b"),), **fields}
+        )
 
     def summary(self, old, new, tasks=None, scorer="default"):
         """A system's entry for a task is a run, or a list of repeats."""

@@ -77,11 +77,9 @@ def test_states_that_count_as_twelve(file, state):
     assert (found["metrics"]["gold_hop"], found["hop_state"]) == (12, state)
 
 
-@pytest.mark.parametrize("status", ["timeout", "policy-error", "infrastructure"])
+@pytest.mark.parametrize("status", ["timeout", "policy-error", "model-error"])
 def test_a_failed_run_is_a_miss_whatever_it_said(status):
-    graph = None if status == "infrastructure" else GRAPH
-    events = () if graph is None else (step(1, 5), answer("h0.py"))
-    found = scores(*events, status=status, graph=graph)
+    found = scores(step(1, 5), answer("h0.py"), status=status)
     zero = ("exact", "mrr", "recall", "composite", "proximity", "near", "opened_gold")
     assert [found[name] for name in zero] == [0] * len(zero)
     assert (found["gold_hop"], found["v1_gold_hop"]) == (12, None)

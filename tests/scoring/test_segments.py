@@ -132,12 +132,20 @@ def test_dispersion_across_repositories():
     assert dispersion(task, ["a/x:p/m.py", "a/x:p/n.py"]) == "one directory"
 
 
-def test_a_round_prints_segments_first_and_still_verifies(shop):
-    rows = [{**row, "instance_id": f"{row['instance_id']}-{n}"} for n in range(10) for row in shop.rows[1:]]
+def test_a_round_prints_the_verdict_then_scores_then_segments_and_still_verifies(shop):
+    rows = [
+        {
+            **row,
+            "instance_id": f"{row['instance_id']}-{n}",
+            "problem_statement": f"{row['problem_statement']} {n}",
+        }
+        for n in range(10)
+        for row in shop.rows[1:]
+    ]
     write_jsonl(shop.tasks, rows)
     text = cli("round", *shop.flags, "--incumbent", "hubs", "--challenger", "bm25", "--out", "out").stdout
-    assert text.index("issue: named") < text.index("exact hits") < text.index("Adopt bm25")
-    assert text.split("\n")[2].split()[-1] == "time"
+    assert text.startswith("PROMOTE: bm25 against hubs")
+    assert text.index("Adopt bm25") < text.index("exact hits") < text.index("issue: named")
     assert max(map(len, text.split("\n"))) <= 100
     found = segments(json.loads(Path("out/summary.json").read_text())["decision"])
     assert (found["issue", "named"]["tasks"], found["issue", "named"]["challenger"]) == (10, 1)

@@ -1,16 +1,14 @@
 """Reports which change of a ladder helped."""
 
 from collections.abc import Iterator
-
-from rich.console import RenderableType
+from functools import cached_property
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports import wording
-from searchbench.reports.findings import gain
+from searchbench.reports.findings import gain, runs_of
 from searchbench.reports.kinds.report import ScoredReport
-from searchbench.reports.terminal import line
 from searchbench.scoring.comparison import difference
-from searchbench.scoring.results import SIDES, Comparison, Difference
+from searchbench.scoring.results import SIDES, Comparison
 
 _SIDE_METRICS = ("acc@5", "opened_gold", "showed_changed_line")
 
@@ -18,73 +16,53 @@ _SIDE_METRICS = ("acc@5", "opened_gold", "showed_changed_line")
 class LadderReport(ScoredReport):
     step_noun = "rung"
 
-    def opening(self) -> Iterator[str]:
-        metric = self.bundle.scorer.primary
-        changes = wording.count(len(self.bundle.summary["comparisons"]), "change")
-        if self.decision:
-            yield from super().opening()
-        elif helped := _gains(self.bundle):
-            best, change = next(iter(helped.items()))
-            yield f"Of {changes}, {best} helped most: {metric} {gain(metric, change)}."
-        else:
-            yield f"Of {changes}, none is shown to improve {metric}."
-        yield from ladder_findings(self.bundle)
+    @cached_property
+    def by_change(self) -> dict[str, Comparison]:
+        changes, comparisons = self.bundle.manifest.details["changes"], self.bundle.summary["comparisons"]
+        return dict(zip(changes, comparisons, strict=True))
 
-    def terminal(self) -> Iterator[RenderableType]:
-        yield from super().terminal()
-        yield from (line(), line("Which change helped", "bold"), *map(line, ladder_findings(self.bundle)))
+    def headline(self) -> Iterator[str]:
+        metric, changes = self.bundle.scorer.primary, wording.count(len(self.by_change), "change")
+        promoted = {name: each for name, each in self.by_change.items() if each["verdict"] == "promote"}
+        gains = {
+            name: d
+            for name, each in promoted.items()
+            if each["better"] and (d := each["differences"][metric])
+        }
+        cheaper = " and ".join(name for name in promoted if name not in gains)
+        if gains:
+            best = max(gains, key=lambda name: abs(gains[name]["mean"]))
+            yield f"Of {changes}, {best} helped most: {metric} {gain(metric, gains[best])}."
+        elif cheaper:
+            yield f"Of {changes}, {cheaper} helped, by saving tokens at no loss of {metric}."
+        else:
+            yield f"Of {changes}, none is shown to help."
+
+    def listed_comparisons(self) -> list[Comparison]:
+        return list(self.by_change.values())
+
+    def remarks(self, comparison: Comparison) -> list[str]:
+        name = next(name for name, each in self.by_change.items() if each is comparison)
+        change = f"The change: {self.bundle.manifest.details['changes'][name]}."
+        if not wording.is_measured(comparison):
+            return [change]
+        if _same_traces(self.bundle, comparison["incumbent"], comparison["challenger"]):
+            return [change, f"Warning: {name} altered no trace, so these tasks do not test it."]
+        side = ", ".join(_side_effects(self.bundle, comparison))
+        return [change, *([f"Also, not corrected: {side}."] if side else [])]
 
 
 def ladder_findings(bundle: Bundle) -> list[str]:
-    sentences = [_finding(bundle, name, comparison) for name, comparison in _by_change(bundle).items()]
-    if len(helped := _gains(bundle)) > 1:
-        sentences.append(f"The largest gain came from {next(iter(helped))}.")
-    return sentences
-
-
-def _gains(bundle: Bundle) -> dict[str, Difference]:
-    """The changes that helped, each with its difference on the primary metric, largest first."""
-    helped = [
-        (name, change)
-        for name, each in _by_change(bundle).items()
-        if each["better"] and each["verdict"] != "invalid" and (change := each["differences"][each["metric"]])
-    ]
-    return dict(sorted(helped, key=lambda pair: -abs(pair[1]["mean"])))
-
-
-def _by_change(bundle: Bundle) -> dict[str, Comparison]:
-    return dict(zip(bundle.manifest.details["changes"], bundle.summary["comparisons"], strict=True))
-
-
-def _finding(bundle: Bundle, name: str, comparison: Comparison) -> str:
-    if comparison["verdict"] == "invalid":
-        return f"{name} cannot be judged: {comparison['reason']}."
-    if _same_traces(bundle, comparison["incumbent"], comparison["challenger"]):
-        change = bundle.manifest.details["changes"][name]
-        return f"Warning: {name} altered no trace, so these tasks do not test it ({change})."
-    metric, ratio = comparison["metric"], comparison["token_ratio"]
-    effect = (
-        "helped" if comparison["better"] else "hurt" if comparison["worse"] else "made no clear difference"
-    )
-    sentence = f"{name} {effect}: {metric} {wording.change(metric, comparison['differences'][metric])}"
-    sentence += f", corrected {wording.p_value(comparison['p'])}."
-    if ratio and ratio["interval"] and not ratio["interval"][0] <= 1 <= ratio["interval"][1]:
-        sentence += f" It {'saved' if ratio['ratio'] < 1 else 'cost'} tokens: {wording.token_change(ratio)}."
-    if guards := comparison["failed_guards"]:
-        sentence += f" But {' and '.join(guards)}."
-    if side := list(_side_effects(bundle, comparison)):
-        sentence += f" Uncorrected, it also {' and '.join(side)}."
-    return sentence
+    return list(LadderReport(bundle).opening())
 
 
 def _side_effects(bundle: Bundle, comparison: Comparison) -> Iterator[str]:
     """List other metrics that moved. Lookahead and stopping seldom change the first file."""
-    before, after = ([row for row in bundle.runs if row["system"] == comparison[side]] for side in SIDES)
+    before, after = (runs_of(bundle, comparison[side]) for side in SIDES)
     for metric in _SIDE_METRICS:
         change = difference(before, after, metric) if metric != comparison["metric"] else None
         if change and change["p"] < bundle.scorer.rules.promotion.alpha:
-            verb = "raised" if change["mean"] > 0 else "lowered"
-            yield f"{verb} {metric} by {wording.change(metric, change)}"
+            yield f"{metric} {wording.change(metric, change)}"
 
 
 def _same_traces(bundle: Bundle, one: str, other: str) -> bool:

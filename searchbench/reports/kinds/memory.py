@@ -52,9 +52,8 @@ class MemoryReport(ScoredReport):
         chart = metric_chart("Learning curve", self.bundle.scorer.primary, labels, series, across)
         return super().charts() | {"learning": chart}
 
-    def terminal(self) -> Iterator[RenderableType]:
-        yield from _learning_table(learning(self.bundle))
-        yield from super().terminal()
+    def extra_lines(self) -> Iterator[RenderableType]:
+        return _learning_table(learning(self.bundle))
 
 
 def learning(bundle: Bundle) -> Learning:

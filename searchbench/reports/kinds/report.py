@@ -13,11 +13,16 @@ from searchbench.reports import findings
 from searchbench.reports.charts.canvas import Chart
 from searchbench.reports.charts.gallery import Gallery
 from searchbench.reports.tables import TextTable
-from searchbench.reports.tables.comparisons import comparison_table, largest_segments, segment_table
-from searchbench.reports.tables.scores import ranked_systems, score_table
+from searchbench.reports.tables.comparisons import (
+    comparison_table,
+    largest_segments,
+    segment_table,
+    telling_segments,
+)
+from searchbench.reports.tables.scores import MOST_NARROW_ROWS, ranked_systems, score_table
 from searchbench.reports.terminal import drawn, line
-from searchbench.reports.terminal.scoreboard import scoreboard
-from searchbench.reports.wording import command, count
+from searchbench.reports.terminal.scoreboard import scoreboard, verdict_lines, where_next
+from searchbench.reports.wording import count, verdict
 from searchbench.scoring.results import Comparison, Verdict
 
 _MOST_WARNINGS_FIRST = 2
@@ -80,7 +85,7 @@ class Report(ABC):
         for table in self.tables(brief=True):
             yield from (line(table.title, "bold"), drawn(table), line())
         yield from (line(note, "dim") for note in (*found.limits, *found.notes))
-        yield line(f"Next: {command('replay', self.bundle.path)}")
+        yield from where_next(self.bundle)
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -104,8 +109,27 @@ class ScoredReport(Report):
 
     def opening(self) -> Iterable[str]:
         if self.decision:
-            return findings.decision_sentences(self.bundle, self.decision)
+            return [
+                *findings.decision_sentences(self.bundle, self.decision),
+                *self.remarks(self.decision),
+                *findings.known_by_heart(self.bundle),
+            ]
+        total = len(self.bundle.summary["comparisons"])
+        each = (" ".join([verdict(one, total), *self.remarks(one)]) for one in self.listed_comparisons())
+        return [*self.headline(), *each, *findings.known_by_heart(self.bundle)]
+
+    def headline(self) -> Iterable[str]:
+        """Sum up a bundle that has several comparisons, or none."""
         return findings.leader_sentences(self.bundle, self.ranking[0], self.leaders_place())
+
+    def listed_comparisons(self) -> list[Comparison]:
+        """The comparisons that get a message each. Very many are only tallied."""
+        comparisons = self.bundle.summary["comparisons"]
+        return comparisons if len(comparisons) <= MOST_NARROW_ROWS else []
+
+    def remarks(self, comparison: Comparison) -> list[str]:
+        """Say what this kind of report adds to a comparison's verdict."""
+        return []
 
     def leaders_place(self) -> str:
         if len(self.ranking) == 1:
@@ -115,12 +139,16 @@ class ScoredReport(Report):
 
     def tables(self, *, brief: bool = False) -> list[TextTable]:
         if self.decision:
-            fewest = self.bundle.scorer.rules.promotion.min_tasks if brief else 0
-            shown = largest_segments(self.decision, _MOST_PER_SPLIT, fewest)
+            shown = (
+                telling_segments(self.decision)
+                if brief
+                else largest_segments(self.decision["segments"], _MOST_PER_SPLIT)
+            )
             compared = segment_table(self.bundle, self.decision, shown)
         else:
             compared = comparison_table(self.bundle.summary["comparisons"], self.bundle.scorer.primary)
-        return [table for table in (compared, score_table(self.bundle)) if table.rows]
+        tables = (score_table(self.bundle), compared) if brief else (compared, score_table(self.bundle))
+        return [table for table in tables if table.rows]
 
     def limits(self) -> Iterable[str]:
         return findings.limits(self.bundle, is_selected=len(self.ranking) > 2)
@@ -129,4 +157,16 @@ class ScoredReport(Report):
         return Gallery(self.bundle, self.ranking, self.step_noun).charts()
 
     def terminal(self) -> Iterator[RenderableType]:
-        return scoreboard(self.bundle)
+        if not self.decision:
+            first, *rest = self.headline()
+            yield from (line(first, "bold"), *map(line, rest))
+        for comparison in self.listed_comparisons():
+            yield from verdict_lines(self.bundle, comparison, self.remarks(comparison))
+        yield from (*map(line, findings.known_by_heart(self.bundle)), line(), *self.extra_lines())
+        yield from (line(self.subject(), "bold"), line(), *scoreboard(self.bundle))
+        yield from (line(note, "dim") for note in self.notes())
+        yield from where_next(self.bundle)
+
+    def extra_lines(self) -> Iterable[RenderableType]:
+        """Draw what this kind of report shows in the terminal, between the verdicts and the scores."""
+        return ()

@@ -1,16 +1,30 @@
 """Tables of comparisons: several of them side by side, or one on each kind of task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from searchbench.bundles.bundle import Bundle
+from searchbench.reports.findings import runs_of
 from searchbench.reports.tables import TextTable
 from searchbench.reports.tables.scores import seconds_by_task
-from searchbench.reports.wording import change, difference, figure, p_value, shortened, times, token_change
+from searchbench.reports.wording import (
+    UNKNOWN,
+    change,
+    difference,
+    figure,
+    is_measured,
+    p_value,
+    shortened,
+    times,
+    token_change,
+)
 from searchbench.scoring.results import SIDES, Comparison, Ratio, Segment
 from searchbench.scoring.segments import segment_members
 
 _LONGEST_NARROW_NAME = 26
+_FEWEST_TELLING = 10
+_MOST_TELLING_PER_SPLIT = 4
+_TELLING_FACTOR = 1.2  # Token ratios are so precise that a far smaller gap would count as clear.
 _PREFIXES = {"issue": "issue: ", "dispersion": "gold: ", "tool": "tool ", "tag": "tag: "}
 
 
@@ -20,16 +34,46 @@ def comparison_table(comparisons: Sequence[Comparison], metric: str) -> TextTabl
         "against": [each["incumbent"] for each in comparisons],
         "verdict": [each["verdict"] for each in comparisons],
         **{f"{name} [95%]": [difference(name, each) for each in comparisons] for name in (metric, "tokens")},
-        "corrected p": [p_value(each["p"]) for each in comparisons],
+        "corrected p": [p_value(each["p"]) if is_measured(each) else UNKNOWN for each in comparisons],
         "reading": [each["reading"]["finding"] for each in comparisons],
     }
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return TextTable("Comparisons", list(columns), rows, "lll".ljust(len(columns) - 1, "r") + "l")
 
 
-def largest_segments(comparison: Comparison, per_split: int, fewest_tasks: int) -> list[Segment]:
-    splits = (list(split) for _, split in groupby(comparison["segments"], key=lambda segment: segment["by"]))
-    return [each for split in splits for each in split[:per_split] if each["tasks"] >= fewest_tasks]
+def largest_segments(segments: Iterable[Segment], per_split: int) -> list[Segment]:
+    splits = (list(split) for _, split in groupby(segments, key=lambda segment: segment["by"]))
+    return [each for split in splits for each in split[:per_split]]
+
+
+def telling_segments(comparison: Comparison) -> list[Segment]:
+    """Pick the segments whose result clearly differs from the whole's, and those that a reading rests on."""
+    whole, tokens = comparison["differences"][comparison["metric"]], comparison["token_ratio"]
+    if not (whole and is_measured(comparison)):
+        return []
+    always = (
+        ("control", "burden") if comparison["reading"]["name"] == "gains-on-heavy-tasks" else ("control",)
+    )
+
+    def differs(segment: Segment) -> bool:
+        change, ratio = segment["difference"], segment["token_ratio"]
+        if (
+            change
+            and change["interval"]
+            and not change["interval"][0] <= whole["mean"] <= change["interval"][1]
+        ):
+            return True
+        if not (tokens and ratio and ratio["interval"]):
+            return False
+        low, high = ratio["interval"]
+        return not low / _TELLING_FACTOR <= tokens["ratio"] <= high * _TELLING_FACTOR
+
+    chosen = (
+        each
+        for each in comparison["segments"]
+        if each["by"] in always or (each["tasks"] >= _FEWEST_TELLING and differs(each))
+    )
+    return largest_segments(chosen, _MOST_TELLING_PER_SPLIT)
 
 
 def segment_table(
@@ -71,7 +115,7 @@ def _time_ratios(bundle: Bundle, comparison: Comparison) -> dict[tuple[str, str]
     seconds = seconds_by_task(bundle)
     names = comparison["incumbent"], comparison["challenger"]
     before, after = (seconds.get(name, {}) for name in names)
-    incumbent, challenger = ([row for row in bundle.runs if row["system"] == name] for name in names)
+    incumbent, challenger = (runs_of(bundle, name) for name in names)
     ratios = {}
     for key, ids in segment_members(bundle.tasks, incumbent, challenger, bundle.scorer.rules.burden).items():
         timed = [task for task in ids if task in before and task in after]

@@ -100,7 +100,7 @@ def _measures(bundle: Bundle) -> list[Measure]:
         return label, None, partial(_of_completed, metric, kind=kind)
 
     def total(label: str, metric: str) -> Measure:
-        return label, metric, lambda system: figure(metric, system["totals"].get(metric))
+        return label, metric, partial(_total, metric)
 
     measure = scorer.rules.token_measure
     other = "billed" if measure == "evidence" else "evidence"
@@ -109,9 +109,14 @@ def _measures(bundle: Bundle) -> list[Measure]:
     extra = [m for m in (scorer.primary, *ranking, *dict(scorer.custom)) if m not in have_own_rows]
     rows: list[Measure] = [
         ("completed", None, _completed),
+        ("not judged", None, _unjudged),
         ("called the tool under test", None, _adoption),
         ("exact hits", None, _exact_hits),
-        ("  of all runs", "exact", partial(_mean, "exact")),
+        (
+            "  of judged runs" if any(_unjudged(each) != UNKNOWN for each in systems) else "  of all runs",
+            "exact",
+            partial(_mean, "exact"),
+        ),
         completed("  of completed runs", "metrics", "exact"),
         *map(mean, dict.fromkeys(extra)),
         ("mean hop (chance)", "gold_hop", _hop),
@@ -135,7 +140,27 @@ def _mean(metric: str, system: SystemSummary) -> str:
 
 
 def _of_completed(metric: str, system: SystemSummary, kind: str = "metrics") -> str:
-    return figure(metric, system["on_completed"][kind].get(metric))
+    value = system["on_completed"][kind].get(metric)
+    return figure(metric, value) + (
+        _of_some(metric, system, system["completed"]) if value is not None else ""
+    )
+
+
+def _total(metric: str, system: SystemSummary) -> str:
+    value = system["totals"].get(metric)
+    return figure(metric, value) + (_of_some(metric, system, system["runs"]) if value is not None else "")
+
+
+def _of_some(metric: str, system: SystemSummary, runs: int) -> str:
+    """Mark a figure of spend that leaves out runs for which it is unknown."""
+    known = system["known"][metric]
+    return f" ({known:,} of {runs:,} runs)" if known < runs and metric != "exact" else ""
+
+
+def _unjudged(system: SystemSummary) -> str:
+    """Count the runs with no gold to judge them by, or with an outage."""
+    unjudged = system["runs"] - system["known"].get("exact", system["runs"])
+    return f"{unjudged} of {system['runs']}" if unjudged else UNKNOWN
 
 
 def _adoption(system: SystemSummary) -> str:
@@ -156,4 +181,5 @@ def _to_gold(system: SystemSummary) -> str:
     metric = "tokens_to_first_exact_anchor"
     if (tokens := system["medians"].get(metric)) is None:
         return UNKNOWN
-    return f"{figure(metric, tokens)} ({system['known'][metric] / system['runs']:.0%})"
+    judged = system["known"].get("exact") or system["runs"]
+    return f"{figure(metric, tokens)} ({system['known'][metric] / judged:.0%})"

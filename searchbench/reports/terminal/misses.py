@@ -1,47 +1,73 @@
 """Where each system got lost, over a whole bundle."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich.console import RenderableType
 
 from searchbench.bundles.bundle import Bundle
-from searchbench.reports.replay import outcome
-from searchbench.reports.terminal import line, table
-from searchbench.reports.wording import command, count, figure
+from searchbench.reports.replay import is_judged, outcome
+from searchbench.reports.tables import TextTable
+from searchbench.reports.terminal import drawn, line, table
+from searchbench.reports.wording import UNKNOWN, command, count, figure, shortened
 from searchbench.scoring.results import Row
 
 _TASKS_SHOWN = 8
 _DECOYS_SHOWN = 8
+_LONGEST_ERROR = 200
+_ALIGNMENT = {"task": "l", "hops to gold": "r", "error": "l"}
 
 
 def misses(bundle: Bundle, systems: Sequence[str]) -> Iterator[RenderableType]:
     example = None
     for system in systems:
         rows = [row for row in bundle.runs if row["system"] == system]
-        lost = [row for row in rows if row["diagnosis"] or row["status"] != "completed"]
+        judged = list(filter(is_judged, rows))
+        lost = [row for row in judged if row["diagnosis"] or row["status"] != "completed"]
         example = next(iter(lost), example or next(iter(rows), None))
-        yield line(f"{system}: {count(len(lost), 'miss')} in {count(len(rows), 'run')}", "bold")
-        yield from _by_diagnosis(lost)
+        tallies = [f"{count(len(lost), 'miss')} in {count(len(judged), 'run')}"] if judged else []
+        if unjudged := [row for row in rows if not is_judged(row)]:
+            tallies.append(f"{count(len(unjudged), 'run')} not judged")
+        yield line(f"{system}: {', and '.join(tallies) or 'no runs'}", "bold")
+        yield from _by_outcome(bundle, [*lost, *unjudged])
         yield from _decoys(bundle, system)
         yield line()
     if example:
-        yield line(
-            f"Next: {command('replay', bundle.path, example['instance_id'], '--system', example['system'])}"
-        )
+        run = example["instance_id"], "--system", example["system"]
+        yield line(f"Next: {command('replay', bundle.path, *run)}")
 
 
-def _by_diagnosis(lost: Sequence[Row]) -> Iterator[RenderableType]:
+def _by_outcome(bundle: Bundle, runs: Sequence[Row]) -> Iterator[RenderableType]:
     groups: dict[str, list[Row]] = {}
-    for row in lost:
+    for row in runs:
         groups.setdefault(outcome(row), []).append(row)
     for label, rows in sorted(groups.items(), key=lambda group: -len(group[1])):
-        yield line(f"  {len(rows)} {label}")
-        for row in rows[:_TASKS_SHOWN]:
-            hop = row["metrics"].get("gold_hop")
-            answer = f"  {row['files'][0]}" + ("" if hop is None else f" (hop {hop})") if row["files"] else ""
-            yield line(f"      {row['instance_id']}{answer}")
+        shown = rows[:_TASKS_SHOWN]
+        columns = {
+            "task": [row["instance_id"] for row in shown],
+            "its first answer": [row["files"][0] if row["files"] else UNKNOWN for row in shown],
+            "hops to gold": [_hops(row) for row in shown],
+            "gold": [_gold(bundle, row["instance_id"]) for row in shown],
+            "error": [shortened(row["error"] or UNKNOWN, _LONGEST_ERROR) for row in shown],
+        }
+        listing = TextTable.of_columns("", columns)
+        align = "".join(_ALIGNMENT.get(header, "c") for header in listing.headers)
+        yield from (line(), line(f"{count(len(rows), 'run')}: {label}"), drawn(replace(listing, align=align)))
         if len(rows) > _TASKS_SHOWN:
-            yield line(f"      ... and {len(rows) - _TASKS_SHOWN} more in runs.jsonl", "dim")
+            yield line(f"... and {len(rows) - _TASKS_SHOWN} more in runs.jsonl", "dim")
+
+
+def _hops(row: Row) -> str:
+    hop = row["metrics"].get("gold_hop")
+    if hop is None or not row["files"]:
+        return UNKNOWN
+    return f"{hop:.0f}" if row["hop_state"] == "reachable" else str(row["hop_state"])
+
+
+def _gold(bundle: Bundle, task: str) -> str:
+    left_out = bundle.summary["tasks"]["gold_left_out"].get(task, {})
+    files = [file for file in bundle.tasks[task].gold_files if file not in left_out]
+    return (files[0] if files else UNKNOWN) + (f" +{len(files) - 1}" if len(files) > 1 else "")
 
 
 def _decoys(bundle: Bundle, system: str) -> Iterator[RenderableType]:
@@ -53,5 +79,8 @@ def _decoys(bundle: Bundle, system: str) -> Iterator[RenderableType]:
         for repo, d in decoys[:_DECOYS_SHOWN]
     ]
     if rows:
-        yield line()
+        yield from (
+            line(),
+            line("Decoys: files that the fix did not change, and that drew answers or tokens"),
+        )
         yield table(("decoy", "repository", "named first", "runs", "tokens"), rows, "ccrrr")

@@ -2,10 +2,10 @@
 
 import inspect
 import re
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
-from searchbench.scoring.metrics import MetricSpec, closeness, spend
+from searchbench.scoring.metrics import MetricSpec, closeness, evidence, spend
 from searchbench.scoring.ranking import Ranking
 from searchbench.scoring.run import Run
 
@@ -15,7 +15,12 @@ class Metric(Protocol):
         """The run's score. Raise Unknown to give a reason for null."""
 
 
-_DECLARED = {name: it for name, it in (vars(closeness) | vars(spend)).items() if isinstance(it, MetricSpec)}
+_DECLARED = {
+    name: value
+    for module in (closeness, spend, evidence)
+    for name, value in vars(module).items()
+    if isinstance(value, MetricSpec)
+}
 _ON_COMMITTED = {"precision": Ranking.precision, "recall": Ranking.recall, "f1": Ranking.f1}
 _RATES_AT_K = {"acc": Ranking.accuracy, "hit": Ranking.hit, "p": Ranking.precision, "recall": Ranking.recall}
 _TO_CUTOFF = {"mrr": Ranking.reciprocal_rank, "map": Ranking.average_precision}
@@ -25,8 +30,8 @@ _BY_FUNCTION = (
     " that names none."
 )
 
-METRICS = (*_DECLARED, *_ON_COMMITTED, *_TO_CUTOFF, *(f"{name}@5" for name in _AT_K))
-"""One name of each kind. Any k may follow `@`, and `function_` may precede those, `mrr` and `map`."""
+METRICS = (*_DECLARED, *_ON_COMMITTED, *_TO_CUTOFF, *(f"{name}@5" for name in (*_AT_K, "recall_within")))
+"""One name of each kind. Any k may follow `@`, and `function_` may precede a ranking metric."""
 
 
 @cache
@@ -40,7 +45,11 @@ def find_metric(name: str) -> MetricSpec | None:
         )
     by_function = name.startswith("function_")
     base, at, k = name.removeprefix("function_").partition("@")
-    if base not in _AT_K or not (re.fullmatch(r"[1-9][0-9]{0,8}", k) if at else base in _TO_CUTOFF):
+    has_k = re.fullmatch(r"[1-9][0-9]{0,8}", k)
+    if base == "recall_within" and has_k and not by_function:
+        within = partial(evidence.recall_within, budget=int(k))
+        return MetricSpec(within, inspect.getdoc(within.func) or "", is_rate=True, penalises_failure=True)
+    if base not in _AT_K or not (has_k if at else base in _TO_CUTOFF):
         return None
 
     def compute(run: Run) -> float:

@@ -22,12 +22,7 @@ def gold_hop(run: Run) -> float:
 
 
 def _nearest(run: Run, files: tuple[str, ...]) -> int:
-    return HOP_CAP if _could_not_start(run) else min(map(run.distances.hop, files), default=HOP_CAP)
-
-
-def _could_not_start(run: Run) -> bool:
-    """Whether infrastructure failed the run. It may have no graph, yet it counts as a miss."""
-    return bool(run.gold) and run.trace.status == "infrastructure" and run.failed_in_search
+    return min(map(run.distances.hop, files), default=HOP_CAP)
 
 
 @metric(lower_is_better=True)
@@ -42,15 +37,13 @@ def proximity(run: Run) -> float:
 
     Ties count half. Gold scores 1; no answer, or a path not in the snapshot, scores 0.
     """
-    if _could_not_start(run):
-        return 0.0
     return known(run.distances.proximity(run.first_file), "no source file reaches gold")
 
 
 @metric(is_rate=True, penalises_failure=True)
 def near(run: Run) -> float:
     """1 if the first file is gold, or within 2 hops and among the closest tenth. 0 for no answer."""
-    return float(not _could_not_start(run) and any(map(run.distances.is_near, run.answer.files[:1])))
+    return float(any(map(run.distances.is_near, run.answer.files[:1])))
 
 
 @metric(penalises_failure=True)
@@ -144,12 +137,12 @@ def fpr(run: Run) -> float:
     A file could have been gold if it is in the snapshot, passes the scorer's gold rules, and has the
     suffix of a gold file.
     """
-    gold, target = run.gold.files, run.target
+    gold, task, rules = run.gold.files, run.target.task, run.target.rules
     suffixes = tuple({splitext(file)[1] for file in gold})
     wrong = set(run.answer.committed_files) - gold
     eligible = {
         file
         for file in run.distances.graph.files
-        if file.endswith(suffixes) and not reason_to_leave_out(target.task.path_of(file), target.rules.gold)
+        if file.endswith(suffixes) and not reason_to_leave_out(task.path_of(file), rules.gold, rules.revision)
     }
     return len(wrong) / len((eligible - gold) | wrong) if wrong else 0.0

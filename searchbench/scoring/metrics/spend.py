@@ -112,28 +112,3 @@ def first_shown_step(run: Run) -> int:
 def first_opened_step(run: Run) -> int:
     """The first step, from 1, that opens a gold file. Null if none does."""
     return _first_turn(run, "opened").number
-
-
-def _failed_before_any_step(run: Run) -> bool:
-    """Such a run counts among those that never reached gold."""
-    return bool(run.gold) and run.failed_in_search and not run.trace.steps
-
-
-@metric(is_rate=True, penalises_failure=True)
-def opened_gold(run: Run) -> float:
-    """1 if any step opens a gold file. Read it beside any median of tokens to gold."""
-    if _failed_before_any_step(run):
-        return 0.0
-    return float(run.first_turn("opened", run.gold.grades.__contains__) is not None)
-
-
-@metric(is_rate=True, penalises_failure=True)
-def showed_changed_line(run: Run) -> float:
-    """1 if any step shows a line that the fix changed. Null if the task has no gold lines."""
-    hunks = {file: run.target.task.gold_hunks.get(file, ()) for file in run.gold.grades}
-    if not any(hunks.values()):
-        raise Unknown("the task has no gold lines")
-    if _failed_before_any_step(run):
-        return 0.0
-    shown = ((seen.path, *lines) for turn in run.turns for seen in turn.sightings for lines in seen.lines)
-    return float(any(first <= b and a <= last for file, first, last in shown for a, b in hunks.get(file, ())))

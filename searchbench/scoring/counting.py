@@ -1,0 +1,90 @@
+"""The rules that every trace is counted by, whichever system or log it came from."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from searchbench.core.task import Lines
+from searchbench.core.trace import Event, Step, Totals, Trace, Usage
+
+LINES_THAT_OPEN = 10
+_MOST_TOKENS = 10**11
+
+
+def normalised(trace: Trace) -> Trace:
+    """Mark a file as opened where a step showed enough of it, and make impossible usage unknown."""
+    events = (_with_long_reads_opened(event) if isinstance(event, Step) else event for event in trace.events)
+    return _without_impossible_usage(replace(trace, events=tuple(events)))
+
+
+def merged(ranges: Iterable[Lines]) -> list[Lines]:
+    """Join ranges of lines that overlap or touch."""
+    joined: list[Lines] = []
+    for first, last in sorted(ranges):
+        if joined and first <= joined[-1][1] + 1:
+            joined[-1] = joined[-1][0], max(joined[-1][1], last)
+        else:
+            joined.append((first, last))
+    return joined
+
+
+def _with_long_reads_opened(step: Step) -> Step:
+    shown: dict[str, list[Lines]] = defaultdict(list)
+    for seen in step.sightings:
+        if seen.level == "shown":
+            shown[seen.path] += seen.lines
+    opened = {
+        file for file, lines in shown.items() if any(b - a + 1 >= LINES_THAT_OPEN for a, b in merged(lines))
+    }
+    if not opened:
+        return step
+    sightings = (
+        replace(s, level="opened") if s.level == "shown" and s.path in opened else s for s in step.sightings
+    )
+    return replace(step, sightings=tuple(sightings))
+
+
+def _is_amount(value: object, most: float) -> bool:
+    return value is None or (
+        isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < most
+    )
+
+
+def has_possible_tokens(usage: Usage) -> bool:
+    if not all(_is_amount(count, _MOST_TOKENS) for count in (usage.input, usage.cached, usage.output)):
+        return False
+    return usage.input is None or (usage.cached or 0) <= usage.input
+
+
+def has_possible_cost(usage: Usage) -> bool:
+    return _is_amount(usage.cost_usd, math.inf)
+
+
+def _without_impossible_usage(trace: Trace) -> Trace:
+    """One impossible figure makes the run's total unknown, as the rest would pass for a saving."""
+    totals = trace.totals
+    usages = [usage for usage in (*(step.usage for step in trace.steps), totals.unattributed) if usage]
+    # Some servers report 0 for every call when they mean that they did not count.
+    is_counted = all(map(has_possible_tokens, usages)) and {usage.tokens for usage in usages} != {0}
+    is_priced, has_calls = all(map(has_possible_cost, usages)), _is_amount(totals.model_calls, math.inf)
+    if is_counted and is_priced and has_calls:
+        return trace
+
+    def kept(usage: Usage | None) -> Usage | None:
+        if usage is None or not has_possible_tokens(usage):
+            return None
+        return usage if is_priced else replace(usage, cost_usd=None)
+
+    events: list[Event] = [
+        replace(event, usage=kept(event.usage)) if isinstance(event, Step) else event
+        for event in trace.events
+        if not isinstance(event, Totals)
+    ]
+    totals = replace(
+        totals,
+        model_calls=totals.model_calls if has_calls else None,
+        unattributed=kept(totals.unattributed),
+        incomplete=totals.incomplete or not is_counted,
+    )
+    return replace(trace, events=(*events, totals))

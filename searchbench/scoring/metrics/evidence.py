@@ -1,0 +1,106 @@
+"""Metrics of what a search showed: how soon gold appeared, and how much of it was the changed code."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from searchbench.core.task import Lines
+from searchbench.core.trace import tokens_by_file
+from searchbench.scoring.counting import merged
+from searchbench.scoring.metrics import metric
+from searchbench.scoring.run import Run, known
+
+
+def recall_within(run: Run, budget: int) -> float:
+    """Gold files that the first k evidence tokens list or show, over the number of gold files.
+
+    A step that passes the budget counts in part only if it records each file's tokens.
+    """
+    if _failed_before_any_step(run):
+        return 0.0
+    seen: set[str] = set()
+    spent = 0
+    for step in (step for turn in run.turns for step in turn.steps):
+        shares, end = tokens_by_file(step), spent + step.evidence_tokens
+        is_counted = all(each.tokens is not None for each in step.sightings)
+        spent = end - sum(shares.values())  # Text that belongs to no file is taken to come first.
+        for file, tokens in shares.items():
+            spent += tokens
+            if (spent if is_counted else end) <= budget:
+                seen.add(file)
+        if spent > budget:
+            break
+    found = len(seen & run.gold.files)
+    return float(found > 0) if run.gold.any_of else found / len(run.gold.files)
+
+
+def _failed_before_any_step(run: Run) -> bool:
+    """Such a run counts among those that never reached gold."""
+    return bool(run.gold) and run.failed_in_search and not run.trace.steps
+
+
+@metric(is_rate=True, penalises_failure=True)
+def opened_gold(run: Run) -> float:
+    """1 if any step opens a gold file. Read it beside any median of tokens to gold."""
+    if _failed_before_any_step(run):
+        return 0.0
+    return float(run.first_turn("opened", run.gold.grades.__contains__) is not None)
+
+
+def _changed_lines(run: Run) -> dict[str, tuple[Lines, ...]]:
+    hunks = run.target.task.gold_hunks
+    changed = {file: hunks[file] for file in run.gold.grades if hunks.get(file)}
+    return known(changed or None, "the task has no gold lines")
+
+
+@metric(is_rate=True, penalises_failure=True)
+def showed_changed_line(run: Run) -> float:
+    """1 if any step shows a line that the fix changed. Null if the task has no gold lines."""
+    changed = _changed_lines(run)
+    if _failed_before_any_step(run):
+        return 0.0
+    sightings = (seen for turn in run.turns for seen in turn.sightings)
+    return float(any(_overlap(seen.lines, changed.get(seen.path, ())) for seen in sightings))
+
+
+def _overlap(one: Sequence[Lines], other: Sequence[Lines]) -> int:
+    return sum(max(min(b, d) - max(a, c) + 1, 0) for a, b in one for c, d in other)
+
+
+def _length(ranges: Sequence[Lines]) -> int:
+    return sum(last - first + 1 for first, last in ranges)
+
+
+def _lines_to_find(run: Run) -> dict[str, list[Lines]]:
+    # An insertion before the first line is recorded at line 0, which no output can show.
+    return {
+        file: merged((max(a, 1), max(b, 1)) for a, b in hunks) for file, hunks in _changed_lines(run).items()
+    }
+
+
+def _lines_shown(run: Run, files: Collection[str] | None = None) -> dict[str, list[Lines]]:
+    """The distinct lines that the search showed, of these files or of all."""
+    shown: dict[str, list[Lines]] = defaultdict(list)
+    for turn in [] if _failed_before_any_step(run) else run.search_turns:
+        for seen in turn.sightings:
+            if seen.level != "listed" and not seen.edited and (files is None or seen.path in files):
+                shown[seen.path] += known(seen.lines or None, "a step does not record which lines it showed")
+    return {file: merged(lines) for file, lines in shown.items()}
+
+
+@metric(is_rate=True, penalises_failure=True)
+def line_recall(run: Run) -> float:
+    """Changed lines that the search showed, over all changed lines. Null if either is not recorded."""
+    changed = _lines_to_find(run)
+    shown = _lines_shown(run, changed)
+    found = {file: _overlap(shown.get(file, ()), lines) for file, lines in changed.items()}
+    if run.gold.any_of:
+        return max(found[file] / _length(lines) for file, lines in changed.items())
+    return sum(found.values()) / sum(map(_length, changed.values()))
+
+
+@metric(is_rate=True, penalises_failure=True)
+def line_precision(run: Run) -> float:
+    """Changed lines that the search showed, over all distinct lines that it showed. 0 if it showed none."""
+    changed, shown = _lines_to_find(run), _lines_shown(run)
+    found = sum(_overlap(lines, changed.get(file, ())) for file, lines in shown.items())
+    return found / sum(map(_length, shown.values())) if found else 0.0
