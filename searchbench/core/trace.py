@@ -14,6 +14,8 @@ Status = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 Level = Literal["listed", "shown", "opened"]
 LEVELS: tuple[Level, ...] = ("listed", "shown", "opened")
+LINES_THAT_OPEN = 10
+"""A step that shows so many lines of a file in a row has opened it."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,9 @@ class Step:
     frontier: tuple[Lead, ...] = ()
     remembered: bool = False
 
+    subagent: str | None = None  # names the subagent that took this step, in a context of its own
+    compacted: bool = False  # the context was summarised just before this step
+
 
 def tokens_by_file(step: Step) -> dict[str, int]:
     """Split a step's evidence tokens among its files, in their order. Some tokens may belong to no file.
@@ -144,6 +149,7 @@ class Totals:
     unattributed: Usage | None = None
     estimated: bool = False
     incomplete: bool = False
+    lacks_output: bool = False  # the log omits what the tools printed, so evidence tokens are unknown
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from searchbench.core.task import Lines
-from searchbench.core.trace import Event, Step, Totals, Trace, Usage
+from searchbench.core.trace import LINES_THAT_OPEN, Event, Step, Totals, Trace, Usage
 
-LINES_THAT_OPEN = 10
 _MOST_TOKENS = 10**11
 
 

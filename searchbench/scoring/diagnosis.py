@@ -41,7 +41,7 @@ def diagnose(run: Run) -> Diagnosis | None:
 
 def decoy_tokens(run: Run) -> dict[str, int]:
     """Count the search's evidence tokens from each file that it showed and the fix did not change."""
-    if not run.trace.steps or not run.target.gold.grades:
+    if not run.trace.steps or run.trace.totals.lacks_output or not run.target.gold.grades:
         return {}
     drawn = _shown_tokens(run) if run.target.rules.revision > 1 else decoys_in_revision_1(run)
     return {file: n for file, n in drawn.most_common() if n and file not in run.target.task.gold_files}

@@ -27,6 +27,11 @@ def known(value: T | None, reason: str) -> T:
     return value
 
 
+def require_output(trace: Trace) -> None:
+    if trace.totals.lacks_output:
+        raise Unknown("the log omits the tools' output")
+
+
 @dataclass(frozen=True)
 class Target:
     """A task under a scorer's rules. `spans` are the definitions of its gold files."""

@@ -7,7 +7,7 @@ from searchbench.core.task import Lines
 from searchbench.core.trace import tokens_by_file
 from searchbench.scoring.counting import merged
 from searchbench.scoring.metrics import metric
-from searchbench.scoring.run import Run, known
+from searchbench.scoring.run import Run, known, require_output
 
 
 def recall_within(run: Run, budget: int) -> float:
@@ -15,6 +15,7 @@ def recall_within(run: Run, budget: int) -> float:
 
     A step that passes the budget counts in part only if it records each file's tokens.
     """
+    require_output(run.trace)
     if _failed_before_any_step(run):
         return 0.0
     seen: set[str] = set()
@@ -47,6 +48,7 @@ def opened_gold(run: Run) -> float:
 
 
 def _changed_lines(run: Run) -> dict[str, tuple[Lines, ...]]:
+    require_output(run.trace)
     hunks = run.target.task.gold_hunks
     changed = {file: hunks[file] for file in run.gold.grades if hunks.get(file)}
     return known(changed or None, "the task has no gold lines")

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 
 from searchbench.core.trace import Level
 from searchbench.scoring.metrics import metric
-from searchbench.scoring.run import Run, Turn, Unknown, known
+from searchbench.scoring.run import Run, Turn, Unknown, known, require_output
 
 
 @metric(lower_is_better=True, is_totalled=True)
 def evidence_tokens(run: Run) -> int:
     """Tokens of tool output, each counted once. Null for a trace with no steps."""
+    require_output(run.trace)
     return sum(turn.evidence_tokens for turn in run.turns)
 
 
@@ -96,6 +97,7 @@ def _first_turn(run: Run, level: Level) -> Turn:
 @metric(lower_is_better=True)
 def first_listed_step(run: Run) -> int:
     """The first step, from 1, whose output lists a gold file or a search hit in it, before it is opened."""
+    require_output(run.trace)
     turn = _first_turn(run, "listed")
     if not any(seen.path in run.gold.grades and seen.level != "opened" for seen in turn.sightings):
         raise Unknown("gold was opened without being listed")
@@ -105,6 +107,7 @@ def first_listed_step(run: Run) -> int:
 @metric(lower_is_better=True)
 def first_shown_step(run: Run) -> int:
     """The first step, from 1, that shows any line of a gold file. Null if none does."""
+    require_output(run.trace)
     return _first_turn(run, "shown").number
 
 
