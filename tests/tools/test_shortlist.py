@@ -63,6 +63,7 @@ def test_a_user_in_the_defining_file_is_shown_however_often_the_definition_names
         ("OSError: Request failed with status code 404", "shop/http.py"),
         ('my request gives "Request failed with status code 404" at times', "shop/http.py"),
         ('"proxy address"', "docs/install.md"),
+        (r"def.*parcel_weight\(|welcome_banner", "shop/shipping.py"),
         ("SHOP_REGION", "deploy.toml"),
         ("test_refunds.py", "tests/test_refunds.py"),
         ("tests for the refund being paid back", "tests/test_refunds.py"),

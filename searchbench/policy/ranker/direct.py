@@ -5,6 +5,8 @@ The ranker guesses where a fix goes. These need no guess, so their hits come bef
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ _LONGEST_QUERY = 300
 _MOST_FILES_READ = 200
 _MOST_LINES_READ = 50
 _MOST_FILES = 20
+_MOST_NAMES = 5
 _LINES_A_FILE = 3
 _FILES_OF_A_KIND = 8
 _FEWEST_WORDS = 3
@@ -25,9 +28,12 @@ _FEWEST_WORDS = 3
 
 _ASKING = re.compile(
     r"(?:(?:where|what|who|is|are|find|show|the|all|of|def|class|function|method|definition|calls|callers"
-    r"|uses|users|usages?|references|to) +)*`?([^`\s]+?)(?:\(\))?`?(?: +(?:defined|used|called))?\??",
+    r"|func|fn|fun|type|struct|interface|const|uses|users|usages?|references|to) +)*"
+    r"`?([^`\s]+?)(?:\(\))?`?(?: +(?:defined|used|called))?\??",
     re.IGNORECASE,
 )
+_PATTERN_MARK = re.compile(r"\S\|\S|\\[.(bs]|\.\*")
+_PATTERN_SYNTAX = re.compile(r"\\[a-z]|\.[*+]|[^\w\s.-]")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(\S.*?)\1(?!\w)|“(.+?)”""")
 _PARTICULARS = re.compile(
     r"""^\S*(?:Error|Exception|error|panic|fatal):|(?<!\w)(["'`]).*?\1|\S*[\d/\\]\S*|: """
@@ -60,7 +66,21 @@ def direct_hits(query: str, index: Index) -> tuple[list[Candidate], bool]:
     asked = _ASKING.fullmatch(query)
     if asked and (hits := _name_hits(asked[1].strip("`\"'"), index)):
         return hits, True
-    return _string_hits(query, index) or _files_of_kind(query, index), False
+    return _string_hits(query, index) or _pattern_hits(query, index) or _files_of_kind(query, index), False
+
+
+def _pattern_hits(query: str, index: Index) -> list[Candidate]:
+    """Look up the names in a query that is written for grep, such as `func.*Save|Load\\(`."""
+    if not _PATTERN_MARK.search(query):
+        return []
+    words = _PATTERN_SYNTAX.sub(" ", query.replace("\\.", ".")).split()
+    names = [word.strip(".") for word in dict.fromkeys(words) if not (word.isalpha() and word.islower())]
+    found = [_name_hits(name, index) for name in names[:_MOST_NAMES] if name]
+    in_turn = [hit for row in zip_longest(*found) for hit in row if hit][: 2 * _MOST_FILES]
+    return [
+        replace(hit, place_probability=hit.place_probability and hit.place_probability / len(found))
+        for hit in in_turn
+    ]
 
 
 def _name_hits(name: str, index: Index) -> list[Candidate]:
