@@ -1,6 +1,6 @@
 """Finishes a bundle, and makes new bundles and reports from finished ones. It needs no repository."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,9 +23,13 @@ _LEFT_OUT = "[This copy of the bundle leaves out tool output.]"
 _HEAD_BYTES = 400
 
 
-def publish(writer: BundleWriter, scorer: Scorer) -> Bundle:
+def publish(
+    writer: BundleWriter, scorer: Scorer, add_files: Callable[[Bundle], None] | None = None
+) -> Bundle:
     """Score the traces, write the report and mark the bundle complete."""
     bundle = writer.score(scorer)
+    if add_files:
+        add_files(bundle)
     writer.write("report.html", report_page(bundle))
     writer.seal()
     return bundle

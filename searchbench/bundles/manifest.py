@@ -29,7 +29,7 @@ class Details(TypedDict, total=False):
     settings: dict[str, dict[str, Any]]  # sweep: each setting's values
     seed_lessons: int  # memory: how many lessons the seeded store began with
     trajectories: list[str]  # import: the paths that were read
-    problems: list[str]  # import: what could not be read
+    problems: list[str]  # import, sessions: what could not be read
     rescored_from: dict[str, object]  # any kind: the bundle that this one scores again
 
 

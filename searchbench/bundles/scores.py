@@ -9,6 +9,7 @@ from searchbench.scoring.counting import normalised
 from searchbench.scoring.results import Row, Summary, TaskSummary
 from searchbench.scoring.rows import metric_functions, score_run
 from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.sessions import summarise_sessions
 from searchbench.scoring.summary import rounded, summarise
 
 
@@ -24,7 +25,7 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], TaskSummary
         if target.gold.left_out:
             left_out[name] = target.gold.left_out
         # An imported run with no task has no gold at all, and is still shown.
-        is_taskless = bundle.manifest.kind == "import" and traces and not task.gold_files
+        is_taskless = bundle.manifest.kind in ("import", "sessions") and traces and not task.gold_files
         if not target.gold.grades and not is_taskless:
             skipped[name] = "no gold left"
         elif not traces:
@@ -57,7 +58,10 @@ def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: TaskSum
         scorer,
         next(controls, None),
     )
-    return {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary}
+    whole: Summary = {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary}
+    if manifest.kind == "sessions":
+        whole["sessions"] = rounded(summarise_sessions(rows))
+    return whole
 
 
 def json_document(value: object) -> bytes:

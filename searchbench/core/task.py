@@ -9,6 +9,9 @@ from searchbench.core.folders import portable_path
 DEFAULT_TIMEOUT = 600.0
 """The seconds that a system has for one task."""
 
+NOT_FOR_ROUNDS = "not-for-rounds"
+"""The tag of a task that cannot be run again, such as a request that leans on its conversation."""
+
 Lines = tuple[int, int]
 """First and last line, from 1, both included."""
 

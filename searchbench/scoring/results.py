@@ -5,17 +5,86 @@ from typing import Literal, NotRequired, TypedDict
 
 from searchbench.core.trace import Status
 
-Kind = Literal["run", "round", "ladder", "sweep", "memory", "score", "import"]
+Kind = Literal["run", "round", "ladder", "sweep", "memory", "score", "import", "sessions"]
 Verdict = Literal["promote", "reject", "hold", "invalid"]
 Diagnosis = Literal[
     "out-of-budget", "named-too-low", "opened-not-named", "listed-not-opened", "near-then-left", "never-near",
     "never-saw-gold",
 ]  # fmt: skip
+Phase = Literal["before_anchor", "after_anchor", "repair"]
+WasteKind = Literal["reread", "large_read", "repeated_search", "empty_search"]
 Side = Literal["incumbent", "challenger"]
 SIDES: tuple[Side, Side] = ("incumbent", "challenger")
 
 Figures = dict[str, float | None]  # by metric
 Interval = Sequence[float] | None  # the two ends of a 95% interval
+
+
+class Spend(TypedDict):
+    calls: int  # of tools
+    evidence: int
+    billed: int | None
+
+
+class Waste(TypedDict):
+    calls: int
+    tokens: int
+
+
+class _TokenUse(TypedDict):
+    """Where an agent's tokens went. Figures are evidence tokens unless named otherwise."""
+
+    phases: dict[Phase, Spend] | None  # None with no gold
+    by_tool: dict[str, int]
+    by_file: dict[str, int]
+    reading: int  # from calls that read or searched the repository
+    waste: dict[WasteKind, Waste]
+    unused_tools: list[str] | None  # offered and never called; None if the offer is not recorded
+
+
+class TokenUse(_TokenUse):
+    worst_step: int | None  # the one that wasted most
+
+
+class WastefulRun(TypedDict):
+    instance_id: str
+    repeat: int
+    step: int
+    tokens: int
+    mostly: WasteKind
+
+
+class SystemTokenUse(_TokenUse):
+    """Summed over runs. `by_tool` and `by_file` hold only the largest."""
+
+    runs: int
+    judged: int  # the runs that `phases` cover
+    evidence: int
+    most_wasteful: list[WastefulRun]
+
+
+class Reached(TypedDict):
+    """The search for one edited file that the agent had not been told of."""
+
+    path: str
+    step: int  # the one that opened it
+    tokens: int  # spent on other files since the last edited file was opened
+    words: list[str]  # searched for on the way
+    opened_first: list[tuple[str, int | None]]  # other files opened on the way, with their hops from it
+
+
+class RequestFacts(TypedDict):
+    """What a run of a user's own session adds to its row."""
+
+    session: str
+    time: str | None
+    group: Literal["searched", "named", "already-open", "not-judged"]
+    opened: list[str]
+    reached: list[Reached]
+    large_reads: dict[str, int]  # tokens, by file
+    subagent_billed_tokens: int
+    shortlist_held: bool | None  # whether our shortlist holds a gold file; None if it was not tried
+    shortlist_tokens: int | None
 
 
 class Row(TypedDict):
@@ -40,6 +109,8 @@ class Row(TypedDict):
     saw_answer: bool | None  # whether any step saw the first file
     called_tool: bool | None  # whether it called a tool under test
     out_of_reach: list[str]  # the task's repositories that the system could not search
+    token_use: NotRequired[TokenUse | None]  # None unless a model made the calls
+    request: NotRequired[RequestFacts]
 
 
 class Change(TypedDict):
@@ -140,6 +211,7 @@ class SystemSummary(TypedDict):
     diagnoses: dict[Diagnosis, int]
     decoys: dict[str, list[Decoy]]  # the worst of each repository
     adoption: dict[str, int] | None  # of `runs` with a tool under test, how many `called` it
+    token_use: NotRequired[SystemTokenUse | None]
 
 
 class TaskSummary(TypedDict):
@@ -169,7 +241,70 @@ class Results(TypedDict):
     by_heart: NotRequired[ByHeart | None]
 
 
+class FindingCost(TypedDict):
+    """Medians, through the step that first opened a gold file."""
+
+    requests: int
+    tokens: float | None
+    calls: float | None
+    worst_tenth: float | None  # the tokens that a tenth of the requests passed
+
+
+class OpenedFirst(TypedDict):
+    path: str
+    requests: int
+    hops: int | None
+
+
+class HardFile(TypedDict):
+    path: str
+    requests: int  # that had to find it
+    tokens_to_reach: int  # the mean
+    tokens_lost: int  # in all, beyond what as many searches for any file take
+    words: list[str]
+    opened_first: list[OpenedFirst]
+    worst: tuple[str, str, int]  # the request, agent and step of the longest search
+
+
+class ReadFile(TypedDict):
+    path: str
+    sessions: int
+    share: float  # of the sessions that opened any file
+
+
+class LargeFile(TypedDict):
+    path: str
+    requests: int  # that read it whole
+    tokens: int  # the median
+
+
+class ShortlistResult(TypedDict):
+    requests: int  # on which it was tried
+    held: int  # in how many it held a gold file
+    tokens: float  # its median size
+    agent_tokens: float | None  # the agent's median to a gold file, in those
+
+
+class SessionsSummary(TypedDict):
+    count: int  # of sessions
+    requests: int
+    judged: int  # requests that edited an existing source file
+    first: str | None  # the time of the first request
+    last: str | None
+    billed_tokens: int | None  # subagents included
+    billed_requests: int  # those that `billed_tokens` covers
+    subagent_billed_tokens: int | None
+    searched: FindingCost
+    named: FindingCost
+    already_open: FindingCost
+    hard_to_find: list[HardFile]
+    always_read: list[ReadFile]
+    too_large: list[LargeFile]
+    shortlist: ShortlistResult | None
+
+
 class Summary(Results):
     kind: Kind
     scorer: str
     tasks: TaskSummary
+    sessions: NotRequired[SessionsSummary]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 REVISION = 2
 
-ADDED_FIELDS = {"copies": 2, "by_heart": 2}
+ADDED_FIELDS = {"copies": 2, "by_heart": 2, "token_use": 2}
 """Fields of rows and the summary, at any depth, with the revision that added each."""
 
 _SENTENCES = ("reason", "finding", "advice")

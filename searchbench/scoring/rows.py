@@ -15,6 +15,8 @@ from searchbench.scoring.results import Row
 from searchbench.scoring.revisions import score_in_revision_1
 from searchbench.scoring.run import Run, Target, Unknown
 from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.sessions import request_facts
+from searchbench.scoring.token_use import token_use
 from searchbench.tasks.traits import NAMING_TAGS, dispersion, naming_tags
 
 DIGITS = 9
@@ -80,7 +82,7 @@ def score_run(target: Target, trace: Trace, metrics: dict[str, Metric]) -> Row:
     repos = {source.repo for source in target.task.sources}
     seen = {s.path for step in trace.steps for s in step.sightings}
     under_test = {name for note in trace.notes("tools") for name in note.get("under_test", ())}
-    return {
+    row: Row = {
         "instance_id": trace.instance_id,
         "system": trace.system,
         "repeat": trace.repeat,
@@ -100,7 +102,11 @@ def score_run(target: Target, trace: Trace, metrics: dict[str, Metric]) -> Row:
         "saw_answer": None if first is None else first in seen,
         "called_tool": any(step.tool in under_test for step in trace.steps) if under_test else None,
         "out_of_reach": sorted(repos - set(reach[-1].get("repos", ()))) if reach else [],
+        "token_use": token_use(run),
     }
+    if facts := request_facts(run):
+        row["request"] = facts
+    return row
 
 
 def _issue_kind(target: Target) -> Literal["named", "behavioural"] | None:

@@ -16,6 +16,7 @@ from searchbench.scoring.results import ByHeart, Comparison, Decoy, Figures, Res
 from searchbench.scoring.rows import DIGITS, rows_by_system
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.segments import burden, known_by_heart, segments
+from searchbench.scoring.token_use import total_token_use
 
 T = TypeVar("T")
 
@@ -104,6 +105,7 @@ def _system(rows: Sequence[Row], tasks: dict[str, Task]) -> SystemSummary:
         "diagnoses": dict(Counter(row["diagnosis"] for row in rows if row["diagnosis"]).most_common()),
         "decoys": _decoys(rows, tasks),
         "adoption": {"runs": len(calls), "called": sum(calls)} if calls else None,
+        "token_use": total_token_use(rows),
     }
 
 

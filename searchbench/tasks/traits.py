@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterable
 
 from searchbench.core.task import Task
 
-NAMING_TAGS = ("names-file", "names-directory", "names-symbol")
+NAMES_FILE = "names-file"
+ALREADY_OPEN = "already-open"
+"""The tag of a request whose agent had opened a gold file earlier in the session."""
+NAMING_TAGS = (NAMES_FILE, "names-directory", "names-symbol")
 DISPERSIONS = ("one file", "one directory", "several directories", "several repositories")
 
 _LOOKS_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_]|^_[^\W_]")

@@ -1,7 +1,7 @@
 """The parts of a report. The terminal, the page and Markdown all draw from one of these."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,8 +21,10 @@ from searchbench.reports.tables.comparisons import (
 )
 from searchbench.reports.tables.scores import MOST_NARROW_ROWS, ranked_systems, score_table
 from searchbench.reports.terminal import drawn, line
+from searchbench.reports.terminal.misses import misses
 from searchbench.reports.terminal.scoreboard import scoreboard, verdict_lines, where_next
-from searchbench.reports.wording import count, verdict
+from searchbench.reports.token_use import token_use_tables, unused_tool_notes
+from searchbench.reports.wording import command, count, verdict
 from searchbench.scoring.results import Comparison, Verdict
 
 _MOST_WARNINGS_FIRST = 2
@@ -40,6 +42,11 @@ class Findings:
     details: list[str]
     limits: list[str]
     notes: list[str]
+
+
+def titled(tables: Iterable[TextTable]) -> Iterator[RenderableType]:
+    for table in tables:
+        yield from (line(table.title, "bold"), drawn(table), line())
 
 
 class Report(ABC):
@@ -73,7 +80,7 @@ class Report(ABC):
         return ()
 
     def notes(self) -> Iterable[str]:
-        return findings.notes(self.bundle)
+        return [*findings.notes(self.bundle), *unused_tool_notes(self.bundle)]
 
     def charts(self) -> dict[str, Chart]:
         """Draw the charts, by file name without `.svg`."""
@@ -82,10 +89,20 @@ class Report(ABC):
     def terminal(self) -> Iterator[RenderableType]:
         found = self.findings()
         yield from (line(found.headline, "bold"), *map(line, found.details), line())
-        for table in self.tables(brief=True):
-            yield from (line(table.title, "bold"), drawn(table), line())
+        yield from titled(self.tables(brief=True))
         yield from (line(note, "dim") for note in (*found.limits, *found.notes))
-        yield from where_next(self.bundle)
+        yield from self.next_steps()
+
+    def runs_to_replay(self, systems: Sequence[str]) -> Iterator[RenderableType]:
+        """Draw what `replay` shows when no task is named."""
+        yield from titled(token_use_tables(self.bundle, systems, brief=False))
+        if self.shows_hits:
+            yield from misses(self.bundle, systems)
+        else:
+            yield line(f"Next: {command('replay', self.bundle.path, 'RUN')}")
+
+    def next_steps(self) -> Iterable[RenderableType]:
+        return where_next(self.bundle)
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -148,7 +165,7 @@ class ScoredReport(Report):
         else:
             compared = comparison_table(self.bundle.summary["comparisons"], self.bundle.scorer.primary)
         tables = (score_table(self.bundle), compared) if brief else (compared, score_table(self.bundle))
-        return [table for table in tables if table.rows]
+        return [table for table in tables if table.rows] + token_use_tables(self.bundle, brief=brief)
 
     def limits(self) -> Iterable[str]:
         return findings.limits(self.bundle, is_selected=len(self.ranking) > 2)
@@ -164,6 +181,8 @@ class ScoredReport(Report):
             yield from verdict_lines(self.bundle, comparison, self.remarks(comparison))
         yield from (*map(line, findings.known_by_heart(self.bundle)), line(), *self.extra_lines())
         yield from (line(self.subject(), "bold"), line(), *scoreboard(self.bundle))
+        if not self.bundle.summary["comparisons"]:
+            yield from titled(token_use_tables(self.bundle, brief=True))
         yield from (line(note, "dim") for note in self.notes())
         yield from where_next(self.bundle)
 

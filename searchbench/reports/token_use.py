@@ -1,0 +1,98 @@
+"""Shows where an agent's tokens went, for any kind of bundle."""
+
+from collections.abc import Container, Iterator, Mapping
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.reports.tables import RunLink, TextTable
+from searchbench.reports.wording import UNKNOWN, count
+from searchbench.scoring.results import Phase, SystemTokenUse, WasteKind
+
+PHASES: dict[Phase, str] = {
+    "before_anchor": "until gold was first opened",
+    "after_anchor": "searching on after that",
+    "repair": "from the first edit on",
+}
+WASTE: dict[WasteKind, str] = {
+    "reread": "lines read again while still in context",
+    "large_read": "large files read whole",
+    "repeated_search": "near-repeats of a search",
+    "empty_search": "searches that found nothing",
+}
+_BRIEF_ROWS = 3
+
+
+def share(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if whole else UNKNOWN
+
+
+def token_uses(bundle: Bundle) -> dict[str, SystemTokenUse]:
+    """By system, for those in which a model made the calls."""
+    return {name: use for name, each in bundle.summary["systems"].items() if (use := each.get("token_use"))}
+
+
+def token_use_tables(
+    bundle: Bundle, systems: Container[str] | None = None, *, brief: bool
+) -> list[TextTable]:
+    """A brief report leaves the tools and files to the page."""
+    uses, tables = token_uses(bundle), []
+    for system, use in uses.items():
+        whose = f" ({system})" if len(uses) > 1 else ""
+        if systems is None or system in systems:
+            tables += [_phases(use, whose), _waste(use, whose)]
+            if not brief:
+                tables += [
+                    _largest("tool", use["by_tool"], use, whose),
+                    _largest("file", use["by_file"], use, whose),
+                ]
+            tables.append(_most_wasteful(system, use, whose, _BRIEF_ROWS if brief else None))
+    return [table for table in tables if table.rows]
+
+
+def _phases(use: SystemTokenUse, whose: str) -> TextTable:
+    rows = [
+        [
+            PHASES[phase],
+            f"{spend['calls']:,}",
+            f"{spend['evidence']:,}",
+            UNKNOWN if billed is None else f"{billed:,}",
+        ]
+        for phase, spend in (use["phases"] or {}).items()
+        for billed in [spend["billed"]]
+    ]
+    title = f"Where the tokens went, in {count(use['judged'], 'judged run')}{whose}"
+    return TextTable(title, ["phase", "calls", "tool output", "billed"], rows, "lrrr")
+
+
+def _waste(use: SystemTokenUse, whose: str) -> TextTable:
+    rows = [
+        [WASTE[kind], f"{each['calls']:,}", f"{each['tokens']:,}", share(each["tokens"], use["evidence"])]
+        for kind, each in use["waste"].items()
+    ]
+    title = f"Waste in {count(use['runs'], 'run')}{whose}"
+    return TextTable(title, ["kind", "calls", "tokens", "of all output"], rows, "lrrr")
+
+
+def _largest(noun: str, tokens: Mapping[str, int], use: SystemTokenUse, whose: str) -> TextTable:
+    rows = [[name, f"{drawn:,}", share(drawn, use["evidence"])] for name, drawn in tokens.items()]
+    return TextTable(
+        f"The {noun}s that drew most output{whose}", [noun, "tokens", "of all output"], rows, "lrr"
+    )
+
+
+def _most_wasteful(system: str, use: SystemTokenUse, whose: str, most: int | None) -> TextTable:
+    rows = [
+        [
+            RunLink(run["instance_id"], run["instance_id"], system, run["step"]),
+            f"{run['tokens']:,}",
+            WASTE[run["mostly"]],
+        ]
+        for run in use["most_wasteful"][:most]
+        if run["tokens"]
+    ]
+    return TextTable(f"The most wasteful runs{whose}", ["run", "tokens wasted", "mostly on"], rows, "lrl")
+
+
+def unused_tool_notes(bundle: Bundle) -> Iterator[str]:
+    for system, use in token_uses(bundle).items():
+        if use["unused_tools"]:
+            yield f"{system} was offered these tools and never called them: {', '.join(use['unused_tools'])}."

@@ -1,0 +1,179 @@
+"""Works out where an agent's tokens went: by phase, tool and file, and on what was wasted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from searchbench.core.trace import Step, Trace, tokens_by_file, total_usage
+from searchbench.scoring.results import (
+    Phase,
+    Row,
+    Spend,
+    SystemTokenUse,
+    TokenUse,
+    Waste,
+    WastefulRun,
+    WasteKind,
+)
+from searchbench.scoring.run import Run
+from searchbench.sightings.context import Context
+from searchbench.sightings.searches import Query, query_of
+
+LARGE_READ_TOKENS = 5000
+_MOST_EMPTY_TOKENS = 30
+"""More output than this with no file in it is a search outside the repository, not an empty one."""
+_LEAST_SHARED_WORDS = 2 / 3
+_LISTED = 10
+
+
+class WastedStep(NamedTuple):
+    step: Step
+    kind: WasteKind
+    tokens: int
+    path: str | None = None
+
+
+def wasted_steps(trace: Trace) -> Iterator[WastedStep]:
+    """Each call that wasted tokens. No token is counted under two kinds."""
+    context = Context(next((note.get("open") for note in trace.notes("request")), None))
+    asked: list[tuple[str | None, Query]] = []
+    for step in trace.steps:
+        repeated, query = context.add(step), query_of(step)
+        if step.compacted or any(seen.edited for seen in step.sightings):
+            asked.clear()
+        if query and not step.sightings and step.evidence_tokens <= _MOST_EMPTY_TOKENS:
+            yield WastedStep(step, "empty_search", step.evidence_tokens)
+        elif query and any(who == step.subagent and _are_alike(query, each) for who, each in asked):
+            yield WastedStep(step, "repeated_search", step.evidence_tokens)
+        else:
+            yield from _wasted_reads(step, repeated, is_search=query is not None)
+        asked += [(step.subagent, query)] if query and step.sightings else []
+
+
+def _wasted_reads(step: Step, repeated: dict[str, float], is_search: bool) -> Iterator[WastedStep]:
+    tokens = tokens_by_file(step)
+    for seen in step.sightings:
+        drawn = tokens.get(seen.path, 0)
+        if again := round(drawn * repeated.get(seen.path, 0)):
+            yield WastedStep(step, "reread", again, seen.path)
+        is_whole = len(seen.lines) == 1 and seen.lines[0][0] == 1 and not (seen.edited or is_search)
+        if is_whole and drawn >= LARGE_READ_TOKENS and drawn > again:
+            yield WastedStep(step, "large_read", drawn - again, seen.path)
+
+
+def _are_alike(one: Query, other: Query) -> bool:
+    ours, theirs = (set(re.findall(r"\w+", query.pattern.lower())) for query in (one, other))
+    return one.scope == other.scope and len(ours & theirs) >= max(_LEAST_SHARED_WORDS * len(ours | theirs), 1)
+
+
+def is_reading(step: Step) -> bool:
+    """Whether a call read or searched the repository, as opposed to editing it or running something."""
+    opens = any(seen.level == "opened" for seen in step.sightings)
+    return not any(seen.edited for seen in step.sightings) and (opens or query_of(step) is not None)
+
+
+def phase_of_steps(run: Run) -> dict[int, Phase]:
+    """By step number. Empty for a run with no gold. The step that first opens gold is `before_anchor`."""
+    if not run.target.gold.grades:
+        return {}
+    anchor = run.first_turn("opened", run.gold.grades.__contains__)
+    searching = len(run.search_turns)
+    before = searching if anchor is None else anchor + 1
+    return {
+        turn.number: "before_anchor" if at < before else "after_anchor" if at < searching else "repair"
+        for at, turn in enumerate(run.turns)
+    }
+
+
+def token_use(run: Run) -> TokenUse | None:
+    """None unless a model made the calls."""
+    trace = run.trace
+    if not trace.steps or (trace.totals.model_calls is None and trace.usage.tokens is None):
+        return None
+    by_tool, by_file = Counter[str](), Counter[str]()
+    for step in trace.steps:
+        by_tool.update({step.tool: step.evidence_tokens} if step.tool else {})
+        by_file.update(tokens_by_file(step))
+    wasted = list(wasted_steps(trace))
+    offered = [name for note in trace.notes("tools") for name in note.get("offered", ())]
+    return {
+        "phases": spend_by_phase(run),
+        "by_tool": dict(by_tool.most_common()),
+        "by_file": dict((+by_file).most_common()),
+        "reading": sum(step.evidence_tokens for step in trace.steps if is_reading(step)),
+        "waste": _added([{each.kind: {"calls": 1, "tokens": each.tokens}} for each in wasted]),
+        "worst_step": max(wasted, key=lambda each: each.tokens).step.step if wasted else None,
+        "unused_tools": [name for name in offered if name not in by_tool] if offered else None,
+    }
+
+
+def spend_by_phase(run: Run) -> dict[Phase, Spend] | None:
+    phase_of, trace = phase_of_steps(run), run.trace
+    if not phase_of:
+        return None
+    is_billed = not trace.totals.incomplete and any(step.usage for step in trace.steps)
+    phases: dict[Phase, Spend] = {}
+    for phase in ("before_anchor", "after_anchor", "repair"):
+        steps = [step for step in trace.steps if phase_of[step.step] == phase]
+        phases[phase] = {
+            "calls": sum(bool(step.tool) for step in steps),
+            "evidence": sum(step.evidence_tokens for step in steps),
+            "billed": (total_usage(step.usage for step in steps).tokens or 0) if is_billed else None,
+        }
+    return phases
+
+
+def _added(wastes: Iterable[dict[WasteKind, Waste]]) -> dict[WasteKind, Waste]:
+    total: dict[WasteKind, Waste] = {}
+    for kind, each in (item for waste in wastes for item in waste.items()):
+        so_far = total.setdefault(kind, {"calls": 0, "tokens": 0})
+        so_far["calls"] += each["calls"]
+        so_far["tokens"] += each["tokens"]
+    return dict(sorted(total.items(), key=lambda item: -item[1]["tokens"]))
+
+
+def total_token_use(rows: Sequence[Row]) -> SystemTokenUse | None:
+    """The sum over one system's runs. None if no model made any."""
+    known = [(row, use) for row in rows if (use := row.get("token_use"))]
+    if not known:
+        return None
+    uses = [use for _, use in known]
+    by_tool, by_file = Counter[str](), Counter[str]()
+    for use in uses:
+        by_tool.update(use["by_tool"])
+        by_file.update(use["by_file"])
+    judged = [use["phases"] for use in uses if use["phases"]]
+    unused = {name for use in uses for name in use["unused_tools"] or ()} - by_tool.keys()
+    wasteful: list[WastefulRun] = [
+        {
+            "instance_id": row["instance_id"],
+            "repeat": row["repeat"],
+            "step": step,
+            "tokens": sum(waste["tokens"] for waste in use["waste"].values()),
+            "mostly": next(iter(use["waste"])),
+        }
+        for row, use in known
+        if (step := use["worst_step"]) is not None
+    ]
+    return {
+        "runs": len(uses),
+        "judged": len(judged),
+        "evidence": by_tool.total(),
+        "phases": {phase: _sum([each[phase] for each in judged]) for phase in judged[0]} if judged else None,
+        "by_tool": dict(by_tool.most_common(_LISTED)),
+        "by_file": dict(by_file.most_common(_LISTED)),
+        "reading": sum(use["reading"] for use in uses),
+        "waste": _added(use["waste"] for use in uses),
+        "unused_tools": sorted(unused) if any(use["unused_tools"] is not None for use in uses) else None,
+        "most_wasteful": sorted(wasteful, key=lambda each: -each["tokens"])[:_LISTED],
+    }
+
+
+def _sum(spends: Sequence[Spend]) -> Spend:
+    billed = [tokens for spend in spends if (tokens := spend["billed"]) is not None]
+    return {
+        "calls": sum(spend["calls"] for spend in spends),
+        "evidence": sum(spend["evidence"] for spend in spends),
+        "billed": sum(billed) if len(billed) == len(spends) else None,
+    }

@@ -1,0 +1,74 @@
+"""Writes transcripts as Claude Code saves them, of calls that are really made on a folder."""
+
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from support import write_jsonl
+
+USAGE = {"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 10}
+BILLED = 1110
+
+
+class Transcript:
+    """Each method adds lines and returns the transcript. `cwd` is where the agent thinks that it is."""
+
+    def __init__(self, name, folder, *, cwd=None, root=None, time=1_600_000_100, branch="main"):
+        self.name, self.folder, self.time, self.branch = name, Path(folder), time, branch
+        self.root = root or cwd or str(self.folder.resolve())
+        self.cwd = cwd or self.root
+        self.lines, self.subagent = [], None
+
+    def line(self, kind, **fields):
+        self.time += 1
+        place = {"sessionId": self.name, "cwd": self.cwd, "gitBranch": self.branch}
+        side = {"isSidechain": True, "agentId": self.subagent} if self.subagent else {}
+        stamp = {"uuid": self._id("u"), "timestamp": f"{datetime.fromtimestamp(self.time, UTC):%FT%T}Z"}
+        self.lines.append({"type": kind, **place, **side, **stamp, **fields})
+        return self
+
+    def _id(self, letter):
+        return f"{letter}-{self.name}-{len(self.lines)}"
+
+    def says(self, text, **fields):
+        return self.line("user", message={"role": "user", "content": text}, **fields)
+
+    def _reply(self, block):
+        message = {"id": self._id("m"), "role": "assistant", "model": "m", "content": [block], "usage": USAGE}
+        return self.line("assistant", message=message)
+
+    def replies(self, text="Done."):
+        return self._reply({"type": "text", "text": text})
+
+    def call(self, tool, arguments, output):
+        name = self._id("t")
+        self._reply({"type": "tool_use", "id": name, "name": tool, "input": arguments})
+        return self.says([{"type": "tool_result", "tool_use_id": name, "content": output}])
+
+    def reads(self, path, first=1, last=None):
+        lines = list(enumerate((self.folder / path).read_text().splitlines(), 1))[first - 1 : last]
+        text = "\n".join(f"{number:6}\t{line}" for number, line in lines)
+        return self.call("Read", {"file_path": f"{self.root}/{path}"}, text)
+
+    def greps(self, pattern):
+        files = (file for file in sorted(self.folder.rglob("*.py")) if re.search(pattern, file.read_text()))
+        hits = [f"{self.root}/{file.relative_to(self.folder).as_posix()}" for file in files]
+        return self.call("Grep", {"pattern": pattern}, "\n".join(hits) or "No files found")
+
+    def edits(self, path, new="changed = 'a line of the fix'"):
+        arguments = {"file_path": f"{self.root}/{path}", "old_string": "x", "new_string": new}
+        return self.call("Edit", arguments, "The file has been updated.")
+
+    def writes(self, path):
+        return self.call("Write", {"file_path": f"{self.root}/{path}", "content": "x = 1\n"}, "Written.")
+
+    def runs(self, command, output=""):
+        return self.call("Bash", {"command": command}, output)
+
+    def compacts(self):
+        self.line("system", subtype="compact_boundary")
+        return self.says("This session is being continued from before.", isCompactSummary=True)
+
+    def save(self, folder="logs", name=None):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        return write_jsonl(Path(folder, name or f"{self.name}.jsonl"), self.lines)
