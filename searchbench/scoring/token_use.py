@@ -89,7 +89,7 @@ def phase_of_steps(run: Run) -> dict[int, Phase]:
 def token_use(run: Run) -> TokenUse | None:
     """None unless a model made the calls."""
     trace = run.trace
-    if not trace.steps or (trace.totals.model_calls is None and trace.usage.tokens is None):
+    if not trace.steps or not (trace.totals.model_calls or trace.usage.tokens):
         return None
     by_tool, by_file = Counter[str](), Counter[str]()
     for step in trace.steps:
