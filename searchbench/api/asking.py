@@ -1,17 +1,24 @@
-"""Answers a question about a codebase, and runs a search script."""
+"""The jobs that ask.toml sets up: a question, a model's choice of files, and a search script."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from searchbench.ask.answering import answer
 from searchbench.ask.scopes import ScopeChoice
-from searchbench.ask.setup import ModelChoice, read_answerer, read_setup
+from searchbench.ask.setup import ModelChoice, model_setup, read_answerer, read_setup
 from searchbench.ask.store import Conversation, load_conversation
 from searchbench.core.errors import InputError, SearchBenchError
+from searchbench.core.task import Brief
+from searchbench.core.trace import Trace
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Positive, Table
 from searchbench.inputs.text import read_text
+from searchbench.policy.located import Located, LocatedFile, run_search
 from searchbench.reports.replay import action
+from searchbench.reports.wording import count
+from searchbench.snapshots.opening import open_path
+from searchbench.systems.shipped import read_pick
 from searchbench.tools.scripts.evaluation import Evaluation, ScriptLimits, evaluate
 from searchbench.tools.tool import ToolError
 
@@ -30,6 +37,37 @@ def ask(
     tell(f"Searching {conversation.scope.name} ...")
     answer(question, conversation, answerer, lambda step: tell(f"  {action(step)[:100]}"))
     return conversation
+
+
+def pick(query: str, repo: Path, rev: str | None, policy: str, model: ModelChoice) -> Located:
+    """Let the user's model choose from the shortlist, as the system `pick` does in a round."""
+    if not query.strip():
+        raise InputError("the issue is empty")
+    system = read_pick(Table({"pick": True, "shortlist": policy}), model_setup(model))
+    system.check()
+    assert system.shortlist
+    with Index(open_path(repo, rev)) as index:
+        trace = Trace("query", "pick", 0, tuple(system.run(Brief("query", query), index)))
+        found = run_search(system.shortlist.build(), query, index)
+        named = trace.answer.files if trace.answer else ()
+        if not (chosen := [file for file in named if file in index.facts]):
+            raise SearchBenchError(f"{system.model.name} chose no file of the repository: {list(named)}")
+    ranked, reason = {file.path: file for file in found.files}, f"chosen by {system.model.name}"
+    files = [
+        replace(ranked[path], probability=None, reason=reason, opened=True)
+        if path in ranked
+        else LocatedFile(path, 0.0, None, reason, True, None, None)
+        for path in chosen
+    ]
+    evidence = [snippet for snippet in found.evidence if snippet.path in chosen]
+    tokens = sum(step.evidence_tokens for step in trace.steps)
+    return Located(
+        files,
+        evidence,
+        tokens,
+        None,
+        f"the model answered after {count(trace.totals.model_calls or 0, 'call')}",
+    )
 
 
 def run_script(file: Path, where: ScopeChoice, out: Path | None, timeout: float) -> Evaluation:

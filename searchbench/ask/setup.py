@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from searchbench.core.errors import InputError
 from searchbench.inputs.settings import Table, read_table
 from searchbench.models.spec import read_limits
 from searchbench.policy.spec import PolicySpec, find_policy
@@ -43,6 +44,13 @@ def read_setup(file: Path | None, model: ModelChoice) -> Table:
     table.allow("model", "limits", "policy", "context_tokens", "default_scope", "scopes")
     given = {key: value for key, value in vars(model).items() if value is not None}
     return table.child(table.values | {"model": table.table("model").values | given})
+
+
+def model_setup(model: ModelChoice) -> Table:
+    """Read ask.toml for a job that cannot do without a model."""
+    if "name" not in (setup := read_setup(None, model)).table("model").values:
+        raise InputError("this needs a model. Give --model NAME, or set model in your ask.toml.")
+    return setup
 
 
 def read_answerer(setup: Table) -> Answerer:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from searchbench.cli.options import FILE, FOLDER, from_flags, json_option, scope_options
+from searchbench.cli.options import FILE, FOLDER, from_flags, json_option, model_options, scope_options
 from searchbench.cli.output import INTERRUPTED, print_json, print_markdown, warn
 from searchbench.core.errors import InputError, SearchBenchError
 from searchbench.core.folders import write_atomically
@@ -16,9 +16,7 @@ from searchbench.core.folders import write_atomically
 @click.argument("question")
 @scope_options
 @click.option("--continue", "earlier", metavar="ID", help="Follow up a saved conversation, or `last`.")
-@click.option("--model", "name", metavar="NAME", help="A model, in place of the one in ask.toml.")
-@click.option("--api", type=click.Choice(["openai", "anthropic"]), help="The model's API.  [default: openai]")
-@click.option("--base-url", metavar="URL", help="The model's server.")
+@model_options
 @json_option
 def ask(question: str, earlier: str | None, as_json: bool, **flags: Any) -> None:
     """Answer a question about a codebase, with its sources."""

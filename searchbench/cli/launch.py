@@ -34,8 +34,11 @@ def _exit_on_failure(bundle: Bundle, required: tuple[str, ...]) -> None:
         )
         warn(f"{extent} failed for a reason outside the system, such as a repository, a key or a server.")
         warn(f"To retry only those, repeat the command with --reuse {bundle.path}, into a new bundle.")
-    if required and (decision := bundle.summary["decision"]) and decision["verdict"] not in required:
-        warn(f"The verdict is {decision['verdict']}, and --require asked for {' or '.join(required)}.")
+    unmet = [each for each in bundle.summary["comparisons"] if required and each["verdict"] not in required]
+    for each in unmet:
+        asked = " or ".join(required)
+        warn(f"The verdict is {each['verdict']} for {each['challenger']}, and --require asked for {asked}.")
+    if unmet:
         raise click.exceptions.Exit(GATE_NOT_MET)
 
 

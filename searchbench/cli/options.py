@@ -50,6 +50,16 @@ repo_options = _together(
     _rev_option,
 )
 
+model_options = _together(
+    click.option("--model", "name", metavar="NAME", help="A model, in place of the one in ask.toml."),
+    click.option(
+        "--api",
+        type=click.Choice(["openai", "openai-chat", "openai-responses", "anthropic"]),
+        help="The model's API.  [default: openai]",
+    ),
+    click.option("--base-url", metavar="URL", help="The model's server."),
+)
+
 scope_options = _together(
     click.option("--repo", type=FOLDER, help="A repository or folder.  [default: the default scope, or .]"),
     _rev_option,
@@ -94,7 +104,7 @@ def from_flags(kind: Callable[..., T], flags: Flags) -> T:
     """Build a dataclass from the flags that have the names of its fields. A `file` is read as TOML."""
     from searchbench.inputs.settings import Table, read_table
 
-    given = {name: flags[name] for name in inspect.signature(kind).parameters if name in flags}
+    given = {name: flags[name] for name in inspect.signature(kind).parameters if flags.get(name, ()) != ()}
     if "file" in given:
         given["file"] = read_table(given["file"]) if given["file"] else Table({})
     return kind(**given)

@@ -70,8 +70,12 @@ def _replay_a_miss(bundle: "Bundle") -> None:
 
 @click.command("round")
 @click.argument("file", type=FILE, required=False)
-@click.option("--incumbent", metavar="SYSTEM", help="A built-in name, a file, or a table of FILE.")
-@click.option("--challenger", metavar="SYSTEM", help="The system that would replace it.")
+@click.option(
+    "--incumbent", metavar="SYSTEM", multiple=True, help="A built-in name, a file, or a table of FILE."
+)
+@click.option(
+    "--challenger", metavar="SYSTEM", multiple=True, help="A system that would replace it. May be repeated."
+)
 @click.option("--continue", "parent", type=FOLDER, metavar="BUNDLE", help="Start from that round's winner.")
 @click.option(
     "--require",
@@ -81,7 +85,7 @@ def _replay_a_miss(bundle: "Bundle") -> None:
 )
 @task_options
 @run_options
-def round_(parent: Path | None, **flags: Any) -> None:
+def round_(parent: Path | None, incumbent: tuple[str, ...], **flags: Any) -> None:
     """Decide whether a challenger should replace the incumbent.
 
     Flags override the settings in FILE, a round.toml.
@@ -90,13 +94,21 @@ def round_(parent: Path | None, **flags: Any) -> None:
     from searchbench.rounds.continuation import Continuation
     from searchbench.rounds.plan import RoundSettings
 
+    if len(incumbent) > 1:
+        raise click.UsageError("a round has one --incumbent. Give the other systems as --challenger.")
+    flags["incumbent"] = incumbent[0] if incumbent else None
     kind = Continuation if parent else RoundSettings
     launch(from_flags(kind, {**flags, "parent": parent and given_bundle(parent)}), flags)
 
 
 @click.command("run")
 @click.argument("file", type=FILE, required=False)
-@click.option("--system", metavar="SYSTEM", help="A built-in name, a file, or a table of FILE.")
+@click.option(
+    "--system",
+    metavar="SYSTEM",
+    multiple=True,
+    help="A built-in name, a file, or a table of FILE. May be repeated.",
+)
 @task_options
 @run_options
 def run(**flags: Any) -> None:

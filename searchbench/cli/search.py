@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from searchbench.cli.options import FILE, json_option, repo_options
+from searchbench.cli.options import FILE, json_option, model_options, repo_options
 from searchbench.cli.output import print_json, say
 
 _FILES_SHOWN = 10
@@ -21,6 +21,7 @@ _FILES_SHOWN = 10
 @click.option("--policy", default="default", show_default=True, help="A policy's name or file.")
 @click.option("--evidence", is_flag=True, help="Also print the snippets that were opened.")
 @click.option("--shortlist", is_flag=True, help="Print the reply that an agent gets from the locate tool.")
+@model_options
 @json_option
 def locate_command(
     query: str | None,
@@ -31,23 +32,32 @@ def locate_command(
     evidence: bool,
     shortlist: bool,
     as_json: bool,
+    **model: str | None,
 ) -> None:
     """Find the files that a fix for an issue would change.
 
-    QUERY may also be a name, a quoted string, or a request such as "tests for refunds".
+    QUERY may also be a name, a quoted string, or a request such as "tests for refunds". With --model,
+    that model chooses from the shortlist.
     """
     from searchbench.api.locating import locate, make_shortlist
-    from searchbench.core.escaping import printable
     from searchbench.inputs.text import read_text
 
     if (query is None) == (issue is None):
         raise click.UsageError("Give either QUERY or --issue FILE.")
     text = read_text(issue) if issue else query or ""
+    if shortlist and any(model.values()):
+        raise click.UsageError("Give either --shortlist or --model.")
     if shortlist:
         reply = make_shortlist(text, repo, rev=rev, policy=policy, code=evidence)
-        print_json(reply) if as_json else click.echo(printable(reply.text))
+        print_json(reply) if as_json else say(reply.text)
         return
-    found = locate(text, repo, rev=rev, policy=policy)
+    if any(model.values()):
+        from searchbench.api.asking import pick
+        from searchbench.ask.setup import ModelChoice
+
+        found = pick(text, repo, rev, policy, ModelChoice(**model))
+    else:
+        found = locate(text, repo, rev=rev, policy=policy)
     if as_json:
         print_json(found)
         return

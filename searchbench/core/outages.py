@@ -10,7 +10,7 @@ _WORDINGS = (
     r"\b(?:invalid|incorrect|missing|expired|no|valid)[ _](?:x-)?api[ _-]?key",
     r"api[ _-]?key[ _](?:is )?(?:not valid|invalid|expired|missing|not found|not set)",
     r"authentication[ _]?(?:error|failed)|failed to authenticate|unauthori[sz]ed|token (?:has )?expired",
-    r"not logged in|please run /login",
+    r"not logged in|/login\b",
     r"credit balance|(?:insufficient|out of|more)[ _](?:credit|balance|funds|quota)|payment required",
     r"exceeded your (?:current )?quota|quota.?(?:exceeded|error)|resource.?exhausted|billing.(?:error|hard)",
     r"rate.?limit|usage.?limit|hit your (?:\w+ )?limit|too many requests|throttling",

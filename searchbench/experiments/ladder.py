@@ -62,10 +62,11 @@ class LadderSettings(Settings):
             without = {f"without-{name}": rung([other for other in names if other != name]) for name in names}
             systems, comparisons = {**without, "all": rung(names)}, [(name, "all") for name in without]
         described = {name: "; ".join(map(str, change)) for name, change in changes.items()}
+        plan = self.make_plan("ladder", systems, comparisons)
         return replace(
-            self.make_plan("ladder", systems, comparisons),
+            plan,
             details={"mode": mode, "base": base_name, "changes": described},
-            notes=[f"{name}: {change}" for name, change in described.items()],
+            notes=[*(f"{name}: {change}" for name, change in described.items()), *plan.notes],
         )
 
 

@@ -12,6 +12,7 @@ from searchbench.core.task import Task
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import POLICY_KEYS
 from searchbench.rounds.plan import Plan, RoundSettings
+from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.results import Decision
 from searchbench.scoring.scorer import Scorer
 from searchbench.systems.registry import read_system
@@ -75,10 +76,17 @@ class Continuation(RoundSettings):
             ) from error
 
     def _decision(self) -> Decision:
-        decision = self.parent.summary["decision"]
-        if decision is None or decision["verdict"] == "invalid":
+        """Find the comparison that names the winner. Of several promoted challengers, the best wins."""
+        summary = self.parent.summary
+        decisions = summary["comparisons"][0 if summary["kind"] == "round" else -1 :]
+        if not decisions or any(each["verdict"] == "invalid" for each in decisions):
             raise InputError(f"{self.parent.path} has no winner to continue from")
-        return decision
+
+        def merit(each: Decision) -> tuple[bool, float]:
+            mean = summary["systems"][each["challenger"]]["metrics"][each["metric"]] or 0
+            return each["verdict"] == "promote", -mean if lower_is_better(each["metric"]) else mean
+
+        return max(decisions, key=merit)
 
 
 def _is_plain_policy(recorded: dict[str, Any]) -> bool:

@@ -1,9 +1,10 @@
 """Warns of what could make a comparison unfair."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+from searchbench.core.task import Task
 from searchbench.systems.system import SystemSpec
 
 # These change what a run costs or how it is reached, not what the model does.
@@ -17,6 +18,18 @@ def fairness_warnings(systems: Mapping[str, SystemSpec]) -> list[str]:
         f"{name} runs with no sandbox, so it could read the fix in the clone or the task file."
         for name, spec in systems.items()
         if spec.lacks_sandbox
+    ]
+
+
+def control_advice(systems: Mapping[str, SystemSpec], tasks: Sequence[Task]) -> list[str]:
+    """Suggest the control for models on code that may be public: any that a task does not hold itself."""
+    agents = [spec for spec in systems.values() if spec.uses_model]
+    may_be_public = any(not (source.clone or source.folder) for task in tasks for source in task.sources)
+    if not (agents and may_be_public) or any("control" in spec.describe() for spec in agents):
+        return []
+    return [
+        "A model may know public code and its fixes by heart. If this code is public, add no-repository as a "
+        "challenger, with a model in the round file, to see those tasks apart."
     ]
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from searchbench.core.folders import Place
 from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.index.linker import builder_version
 from searchbench.inputs.settings import Count, Positive, Table
-from searchbench.rounds.fairness import fairness_warnings
+from searchbench.rounds.fairness import control_advice, fairness_warnings
 from searchbench.rounds.ledger import SpendLimit
 from searchbench.scoring.results import Kind
 from searchbench.scoring.scorer import Scorer, load_scorer
@@ -127,6 +127,22 @@ class Settings(ABC):
         timeout = self.get("timeout", Positive, DEFAULT_TIMEOUT)
         return find_system(name, table.child(table.values | places | {"timeout": timeout}))
 
+    def read_systems(self, key: str, earlier: dict[str, SystemSpec]) -> dict[str, SystemSpec]:
+        """Add the one system or the list of systems under a key. A name that is taken gets a number."""
+        table, systems = self.table_for(key), dict(earlier)
+        listed = table.values.get(key)
+        if not isinstance(listed, list | tuple):
+            each = [self]
+        elif table is self.file:
+            each = [replace(self, file=table.child(table.values | {key: one})) for one in listed]
+        else:
+            each = [replace(self, **{key: one}) for one in listed]
+        if not each:
+            raise self.error(key, f"{key} is empty")
+        for name, spec in (settings.read_system(key) for settings in each):
+            systems[unused_name(name, list(systems))] = spec
+        return systems
+
     def read_tasks(self) -> tuple[str, list[Task]]:
         """Return the task set's label, and its chosen tasks."""
         name, beside_file = self.text("tasks"), self.path("tasks")
@@ -140,38 +156,40 @@ class Settings(ABC):
         self, kind: Kind, systems: dict[str, SystemSpec], comparisons: list[tuple[str, str]]
     ) -> Plan:
         uses_model = any(spec.uses_model for spec in systems.values())
+        task_set, tasks = self.read_tasks()
         return Plan(
             kind,
-            *self.read_tasks(),
+            task_set=task_set,
+            tasks=tasks,
             systems=systems,
             scorer=load_scorer(self.get("scorer", str, "default"), self.table_for("scorer")),
             comparisons=comparisons,
             repeats=self.get("repeats", Count, MODEL_REPEATS if uses_model else 1),
             timeout=self.get("timeout", Positive, DEFAULT_TIMEOUT),
             warnings=fairness_warnings(systems),
+            notes=control_advice(systems, tasks) if comparisons else [],
         )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
-    system: Place | None = None
+    system: Place | Sequence[Place] | None = None
 
     def plan(self) -> Plan:
         self.file.allow(*PLAN_KEYS, "system")
-        return self.make_plan("run", dict([self.read_system("system")]), [])
+        return self.make_plan("run", self.read_systems("system", {}), [])
 
 
 @dataclass(frozen=True, kw_only=True)
 class RoundSettings(Settings):
     incumbent: Place | None = None
-    challenger: Place | None = None
+    challenger: Place | Sequence[Place] | None = None
 
     def plan(self) -> Plan:
         self.file.allow(*PLAN_KEYS, "incumbent", "challenger")
-        first, first_spec = self.read_incumbent()
-        second, second_spec = self.read_system("challenger")
-        second = unused_name(second, [first])
-        return self.make_plan("round", {first: first_spec, second: second_spec}, [(first, second)])
+        first, spec = self.read_incumbent()
+        systems = self.read_systems("challenger", {first: spec})
+        return self.make_plan("round", systems, [(first, name) for name in systems if name != first])
 
     def read_incumbent(self) -> tuple[str, SystemSpec]:
         return self.read_system("incumbent")

@@ -34,12 +34,12 @@ def project(spec: SystemSpec, issues: Sequence[str], repeats: int) -> Projection
     model, limits = spec.model, spec.limits
     tools, guidance = list_tools(spec.tools)
     schemas = schema_tokens(tools)
-    fixed = schemas + count_tokens(spec.preamble + guidance)
-    turns = min(TURNS, limits.turns, limits.tool_calls + 1) if tools else 1
+    fixed = schemas + count_tokens(spec.preamble + guidance) + (TOOL_OUTPUT_TOKENS if spec.shortlist else 0)
+    turns = min(TURNS, spec.most_turns, limits.tool_calls + 1) if tools else 1
     runs = [_run(fixed + count_tokens(issue), turns, limits.tokens) for issue in issues] * repeats
     tokens_in, tokens_out = sum(run[0] for run in runs), sum(run[1] for run in runs)
     limit = limits.tokens * len(runs)
-    limit_out = min(limit, limits.turns * (model.max_output_tokens or OUTPUT_TOKENS) * len(runs))
+    limit_out = min(limit, spec.most_turns * (model.max_output_tokens or OUTPUT_TOKENS) * len(runs))
     return Projection(
         schema_tokens=schemas,
         tokens=tokens_in + tokens_out,

@@ -1,19 +1,20 @@
 """Runs a model with tools as a system. It answers with a list of files, or in prose with citations."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from searchbench.core.answers import answer_naming, files_in_reply
 from searchbench.core.task import Brief
-from searchbench.core.trace import Answer, Event, Location, Note
+from searchbench.core.tokens import count_tokens
+from searchbench.core.trace import Answer, Event, Location, Note, Step
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.inputs.text import read_text
 from searchbench.models.loop import AnswerCheck, ModelLoop, check_not_empty
 from searchbench.models.messages import Message
 from searchbench.models.spec import ModelSpec, RunLimits, read_limits, read_model
-from searchbench.policy.spec import PolicySpec
+from searchbench.policy.spec import PolicySpec, find_policy
 from searchbench.sandbox.workspace import SOURCES
 from searchbench.snapshots.combined import workspace_folder
 from searchbench.systems.policy_system import check_policy
@@ -21,6 +22,8 @@ from searchbench.systems.system import SystemSpec
 from searchbench.tools.lookups.citations import citations_in
 from searchbench.tools.lookups.places import file_names, repos_of
 from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_sets, read_tool_sets
+from searchbench.tools.shortlist import shortlist
+from searchbench.tools.tool import Tool
 
 AGENT_KEYS = ("description", "preamble", "instructions", "source", "reach")
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
@@ -28,6 +31,10 @@ LOCATE = (
     "You are given an issue from a code repository. Find the files that a fix would have to change. "
     "Do not fix it. Search only as much as you need, then end with a reply that holds this JSON: "
     f"{ANSWER_FORM}. Put the likeliest file first, and name only files that you expect to change."
+)
+_SHORTLIST_HEADING = (
+    "A search for this text listed these files, by folder, with their chance and their matching definitions "
+    "and lines. The right file is usually among them, but often not first."
 )
 ASK_TOOLS = ("locate", "search", "structured", "evaluator")
 ASK_PREAMBLE = (
@@ -84,6 +91,8 @@ class ModelSystem(SystemSpec):
     tools: tuple[ToolSet, ...]
     preamble: str
     access: Access
+    shortlist: PolicySpec | None = None
+    """The policy whose shortlist comes with the question, before the first model call."""
     uses_model = True
     crash_status = "tool-error"
 
@@ -94,10 +103,13 @@ class ModelSystem(SystemSpec):
             "limits": asdict(self.limits),
             "preamble": self.preamble,
             **self.access.describe(),
+            **({"shortlist": self.shortlist.describe()} if self.shortlist else {}),
         }
 
     def check(self) -> None:
         self.model.check()
+        if self.shortlist:
+            check_policy(self.shortlist)
         for each in self.tools:
             if isinstance(each, NeedsCheck):
                 each.check()
@@ -107,6 +119,14 @@ class ModelSystem(SystemSpec):
     @property
     def lacks_sandbox(self) -> bool:
         return any(each.describe().get("sandbox") is False for each in self.tools)
+
+    @property
+    def most_turns(self) -> int:
+        return self.limits.turns
+
+    def is_under_test(self, tool: Tool) -> bool:
+        """Whether a round should count the runs that never call this tool."""
+        return tool.name != "bash"
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
         loop = yield from self.converse(brief.problem_statement, index, check=_check_has_files)
@@ -123,12 +143,33 @@ class ModelSystem(SystemSpec):
         yield from self.access.notes(index)
         bench = Workbench(index, question, self.access.source)
         with open_tool_sets(self.tools, bench) as tools:
-            if under_test := [tool.name for tool in tools if tool.name != "bash"]:
+            if under_test := [tool.name for tool in tools if self.is_under_test(tool)]:
                 yield Note("tools", {"under_test": under_test})
             preamble = "\n\n".join([self.preamble, *layout_sentences(index), *bench.guidance])
-            loop = ModelLoop(self.model, tools, preamble, self.limits, earlier)
-            yield from loop.ask(question, check)
+            loop = ModelLoop(
+                self.model, tools, preamble, replace(self.limits, turns=self.most_turns), earlier
+            )
+            if self.shortlist:
+                question, step = with_shortlist(question, index, self.shortlist)
+                loop.sightings += step.sightings
+                yield step
+            yield from loop.ask(question, check, first_step=2 if self.shortlist else 1)
         return loop
+
+
+def with_shortlist(question: str, index: Index, policy: PolicySpec) -> tuple[str, Step]:
+    """Add the shortlist to a question. Its step is charged and scored like a call of the `locate` tool."""
+    found = shortlist(question, index, policy.build())
+    step = Step(
+        1, "locate", {"query": question}, found.text, count_tokens(found.text), sightings=found.sightings
+    )
+    return f"{question}\n\n{_SHORTLIST_HEADING}\n\n{found.text}", step
+
+
+def read_shortlist(table: Table) -> PolicySpec | None:
+    """Read `shortlist`: true for the default policy, or another policy."""
+    policy = table.values.get("shortlist", False)
+    return None if policy is False else find_policy("default" if policy is True else policy, table)
 
 
 def _check_has_files(reply: str) -> str | None:
@@ -136,13 +177,14 @@ def _check_has_files(reply: str) -> str | None:
 
 
 def read(table: Table, round_table: Table) -> ModelSystem:
-    table.allow("tools", "policy", "model", "limits", *AGENT_KEYS)
+    table.allow("tools", "policy", "model", "limits", "shortlist", *AGENT_KEYS)
     return ModelSystem(
         tools=read_tool_sets(table),
         model=read_model(table, round_table),
         limits=read_limits(table, round_table),
         preamble=read_preamble(table, LOCATE),
         access=read_access(table),
+        shortlist=read_shortlist(table),
     )
 
 

@@ -6,9 +6,11 @@ import pytest
 from models.conversing import converse, raw
 from scripted_server import OVERLONG, Say, call
 
+from searchbench.core.trace import Usage
 from searchbench.inputs.settings import Table
 from searchbench.models.spec import read_model
 
+PRICES = {"input": 4, "cached": 1, "cache_write": 5, "output": 20}
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
 FUNCTION_CALL = {
     "type": "function_call",
@@ -115,3 +117,25 @@ def test_a_chat_servers_reasoning_goes_back_even_after_an_overflow(field):
     reply = raw(choices=[{"message": {field: "Hm.", "tool_calls": [CHAT_CALL]}}])
     _, server, _ = converse("openai", call("echo", text="bulk ", times=99), reply, OVERLONG, Say("Here."))
     assert f'"{field}": "Hm."' in json.dumps(server.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("api", "usage"),
+    [
+        ("openai", {"prompt_tokens": 111, "completion_tokens": 2, "prompt_tokens_details": {}}),
+        ("openai-responses", {"input_tokens": 111, "output_tokens": 2, "input_tokens_details": {}}),
+    ],
+)
+def test_openai_cache_writes_have_their_own_price(api, usage):
+    usage = {k: v or {"cached_tokens": 100, "cache_write_tokens": 10} for k, v in usage.items()}
+    reply = raw(choices=[{"message": {"tool_calls": [CHAT_CALL]}}], output=[FUNCTION_CALL], usage=usage)
+    trace, *_ = converse(api, reply, Say("Here."), prices=PRICES)
+    assert trace.steps[0].usage == Usage(111, 100, 2, (4 + 50 + 100 + 40) / 1e6)
+
+
+def test_thinking_that_only_the_total_reports_is_output():
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 610}
+    trace, *_ = converse(
+        "openai", raw(choices=[{"message": {"content": "Here."}}], usage=usage), prices=PRICES
+    )
+    assert trace.steps[0].usage == Usage(100, None, 510, (400 + 510 * 20) / 1e6)

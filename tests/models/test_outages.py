@@ -101,6 +101,7 @@ def test_each_providers_overflow_drops_output_and_goes_on(turn):
         ('API Error: 529 {"type":"error"}', True),
         ("unexpected status 503 from the server", True),
         ("exceeded retry limit, last status: 429", True),
+        *((name, True) for name in ("AuthenticationError", "APIConnectionError", "InternalServerError")),
         ("connect ECONNREFUSED 127.0.0.1:9", True),
         ("API Error: 400 tools.0.name is not valid", False),
         ('File "agent.py", line 503, in main\nKeyError: 7', False),
