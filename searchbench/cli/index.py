@@ -96,7 +96,7 @@ def cache() -> None:
 @json_option
 def info(as_json: bool) -> None:
     """Print where the cache is and what it holds."""
-    from searchbench.index.cache import cache_sizes
+    from searchbench.core.cache import cache_sizes
 
     sizes = cache_sizes()
     if as_json:
@@ -111,6 +111,6 @@ def info(as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Also remove clones and downloaded releases.")
 def clear(everything: bool) -> None:
     """Remove the index. It is rebuilt when next needed."""
-    from searchbench.index.cache import clear_cache
+    from searchbench.core.cache import clear_cache
 
     click.echo(f"Freed {clear_cache(everything) / 1e6:,.1f} MB.")

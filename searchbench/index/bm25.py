@@ -1,6 +1,6 @@
-"""BM25 over flat postings. One query scans them once, which costs less than inverting them."""
+"""BM25 over inverted postings. A posting is 64 bits: term, document and count, so sorting inverts them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,34 +10,49 @@ from numpy.typing import NDArray
 from searchbench.core.graph import Floats, Ints
 from searchbench.index.terms import Hashes
 
-POSTING = np.dtype([("term", "<u4"), ("document", "<u2"), ("count", "<u2")])
-MOST_DOCUMENTS = (1 << 16) - 1
-_SIEVE = (1 << 18) - 1
+Postings = NDArray[np.uint64]
+
+MOST_DOCUMENTS = 0xFFFF
+"""The documents that one array of postings can hold, and also the highest count."""
 
 
-def encode_hashes(documents: Sequence[Hashes]) -> bytes:
-    """The term counts of a few documents that belong together, such as one file's definitions."""
-    numbers = np.repeat(np.arange(len(documents), dtype=np.int64), [len(each) for each in documents])
-    cells, counts = np.unique(numbers << 32 | np.concatenate(documents), return_counts=True)
-    postings = np.empty(len(cells), POSTING)
-    postings["term"], postings["document"] = cells & 0xFFFFFFFF, cells >> 32
-    postings["count"] = np.minimum(counts, (1 << 16) - 1)
-    return postings.tobytes()
+def postings_of(documents: Sequence[Hashes]) -> Postings:
+    """The sorted postings of up to MOST_DOCUMENTS documents."""
+    cells = np.concatenate([np.empty(0, np.uint64), *documents]) << 32
+    cells |= np.repeat(np.arange(len(documents), dtype=np.uint64) << 16, [len(each) for each in documents])
+    cells.sort()
+    starts = _run_starts(cells)
+    counts = np.minimum(np.diff(starts, append=len(cells)), MOST_DOCUMENTS)
+    return np.asarray(cells[starts] | counts.astype(np.uint64))
 
 
-def join_postings(pieces: Sequence[bytes]) -> NDArray[np.void]:
-    """Joins up to MOST_DOCUMENTS pieces, of one document each, into one piece."""
-    postings = np.frombuffer(bytearray().join(pieces), POSTING)
-    sizes = [len(piece) // POSTING.itemsize for piece in pieces]
-    postings["document"] = np.repeat(np.arange(len(pieces)), sizes)
-    return postings
+def lengths_of(postings: Postings, documents: int) -> Floats:
+    """For each document, the count of its terms."""
+    return np.bincount(_field(postings, 16), _field(postings), documents).astype(float)
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The numbers of several ranges, one range after another."""
+    return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+
+
+def _field(postings: Postings, shift: int = 0) -> Ints:
+    """The counts, or with a shift of 16 the documents."""
+    return np.asarray(postings.view(np.int64) >> shift & 0xFFFF)
+
+
+def _run_starts(values: Postings | Ints) -> Ints:
+    is_start = np.ones(len(values), dtype=bool)
+    is_start[1:] = values[1:] != values[:-1]
+    return np.flatnonzero(is_start)
 
 
 @dataclass(frozen=True)
 class Matches:
     """How often each term of a query occurs in each document, as a sparse table.
 
-    Terms are numbered in the order of their hashes, which is also that of `weights`.
+    Terms are numbered in the order of their hashes, which is also that of `weights`. A document's rows
+    are in that order too, so its sums do not depend on how the postings were stored.
     """
 
     weights: Floats
@@ -47,16 +62,16 @@ class Matches:
     lengths: Floats
 
     def grouped(self, group_of: Ints, groups: int) -> "Matches":
-        """These matches, with documents merged into larger ones."""
-        width = max(len(self.weights), 1)
-        cells, inverse = np.unique(group_of[self.documents] * width + self.terms, return_inverse=True)
-        counts = np.bincount(inverse, self.counts).astype(float)
+        """These matches, with documents merged into groups. A group's documents must be stored together."""
+        members = group_of[self.documents]
+        starts = _run_starts(self.terms * groups + members)
+        counts = np.add.reduceat(self.counts, starts)
         lengths = np.bincount(group_of, self.lengths, groups).astype(float)
-        return Matches(self.weights, cells % width, cells // width, counts, lengths)
+        return Matches(self.weights, self.terms[starts], members[starts], counts, lengths)
 
     def within(self, among: NDArray[np.bool_]) -> "Matches":
         """These matches, as if the other documents were empty."""
-        kept = among[self.documents]
+        kept = np.flatnonzero(among[self.documents])
         rows = self.terms[kept], self.documents[kept], self.counts[kept]
         return Matches(self.weights, *rows, self.lengths * among)
 
@@ -72,8 +87,8 @@ class Matches:
     def saturated(self, k1: float = 1.2, b: float = 0.75) -> Floats:
         """Each row's count, with repeats and long documents discounted as BM25 does."""
         usual = self.lengths.sum() / max(np.count_nonzero(self.lengths), 1) or 1
-        damping = k1 * (1 - b + b * self.lengths[self.documents] / usual)
-        return np.asarray(self.counts * (k1 + 1) / (self.counts + damping))
+        damping = k1 * (1 - b + b * self.lengths / usual)
+        return np.asarray(self.counts * (k1 + 1) / (self.counts + damping[self.documents]))
 
     def total(self, by_term: Floats, by_row: Floats | float = 1.0) -> Floats:
         """For each document, the sum of its terms' values."""
@@ -85,32 +100,46 @@ class Matches:
         return kept.total(kept.weights * kept.rarity, kept.saturated(k1, b))
 
 
+@dataclass(frozen=True, eq=False)
 class Corpus:
-    """Encoded postings joined. `sizes` says how many documents each piece has."""
+    """Documents whose postings lie in several parts.
 
-    def __init__(self, pieces: Sequence[bytes], sizes: Iterable[int]) -> None:
-        self.offsets: Ints = np.cumsum([0, *sizes])
-        self._postings = np.frombuffer(b"".join(pieces), POSTING)
-        per_piece = np.array([len(piece) // POSTING.itemsize for piece in pieces], dtype=np.int64)
-        self._documents = np.repeat(self.offsets[:-1], per_piece) + self._postings["document"]
+    With each part goes the number that each of its documents has here, or -1 for one that is left out.
+    `offsets` says where each group of documents starts, such as the passages of a file.
+    """
 
-    @cached_property
-    def lengths(self) -> Floats:
-        return np.bincount(self._documents, self._postings["count"], self.offsets[-1]).astype(float)
+    parts: Sequence[tuple[Postings, Ints]]
+    lengths: Floats
+    offsets: Ints
+
+    def placed(self, numbers: Ints, size: int) -> "Corpus":
+        """These documents under other numbers, among `size` that are otherwise empty."""
+        lengths = np.zeros(size)
+        lengths[numbers] = self.lengths
+        parts = [(postings, np.append(numbers, -1)[own]) for postings, own in self.parts]
+        return Corpus(parts, lengths, np.array([0, size]))
 
     def match(self, query: Mapping[int, float]) -> Matches:
-        wanted = np.array(sorted(query), dtype=np.uint32)
-        sieve = np.zeros(_SIEVE + 1, dtype=bool)
-        sieve[wanted & _SIEVE] = True
-        rows = np.flatnonzero(sieve[self._postings["term"] & _SIEVE])
-        found = self._postings[rows]
-        terms = np.minimum(np.searchsorted(wanted, found["term"]), len(wanted) - 1)
-        exact = wanted[terms] == found["term"]
-        weights = np.array([query[term] for term in wanted.tolist()], dtype=float)
-        counts = found["count"][exact].astype(float)
-        return Matches(weights, terms[exact], self._documents[rows[exact]], counts, self.lengths)
+        wanted = sorted(query)
+        lowest = np.array(wanted, dtype=np.uint64) << 32
+        columns = [(np.empty(0, np.int64),) * 3]
+        for postings, numbers in self.parts:
+            starts = np.searchsorted(postings, lowest)
+            sizes = np.searchsorted(postings, lowest | 0xFFFFFFFF, "right") - starts
+            found = postings[ranges(starts, sizes)]
+            documents = numbers[_field(found, 16)]
+            kept = np.flatnonzero(documents >= 0)
+            columns.append(
+                (np.repeat(np.arange(len(wanted)), sizes)[kept], documents[kept], _field(found[kept]))
+            )
+        terms, documents, counts = map(np.concatenate, zip(*columns, strict=True))
+        weights = np.array([query[term] for term in wanted], dtype=float)
+        return Matches(weights, terms, documents, counts.astype(float), self.lengths)
 
 
 def corpus_of(documents: Sequence[Hashes]) -> Corpus:
-    pieces = [documents[start : start + MOST_DOCUMENTS] for start in range(0, len(documents), MOST_DOCUMENTS)]
-    return Corpus([encode_hashes(piece) for piece in pieces], map(len, pieces))
+    numbers = np.arange(len(documents))
+    spans = [slice(start, start + MOST_DOCUMENTS) for start in numbers[::MOST_DOCUMENTS]]
+    parts = [(postings_of(documents[span]), numbers[span]) for span in spans]
+    lengths = [lengths_of(postings, len(own)) for postings, own in parts]
+    return Corpus(parts, np.concatenate([np.empty(0), *lengths]), np.array([0, len(documents)]))

@@ -1,5 +1,6 @@
 """A file's facts: its definitions, imports and references, read without any other file."""
 
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple, TypeVar
@@ -25,6 +26,11 @@ Uses = list[tuple[str, int]]
 """An edge kind and a line, once for each definition that uses a name in that way."""
 
 
+def words_of(*names: str) -> set[str]:
+    """The parts of dotted names and paths."""
+    return set(".".join(names).replace(":", ".").replace("/", ".").split(".")) - {""}
+
+
 Row = TypeVar("Row", Definition, Import)
 
 
@@ -39,13 +45,28 @@ class Facts:
     `problem` says why a file was not parsed; with `is_text` false it is not a node either.
     """
 
-    def __init__(self, encoded: bytes) -> None:
-        self.encoded = encoded
-        head, self._definitions, self._imports, self._references = encoded.split(b"\n")
-        self.is_text: bool
-        self.problem: str
-        self.package: str
-        self.is_text, self.problem, self.package = orjson.loads(head)
+    def __init__(self, encoded: bytes | memoryview) -> None:
+        self._encoded = encoded
+
+    @property
+    def encoded(self) -> bytes:
+        return bytes(self._encoded)
+
+    @cached_property
+    def _parts(self) -> list[bytes]:
+        return self.encoded.split(b"\n")
+
+    @cached_property
+    def is_text(self) -> bool:
+        return bool(orjson.loads(self._parts[0])[0])
+
+    @cached_property
+    def problem(self) -> str:
+        return str(orjson.loads(self._parts[0])[1])
+
+    @cached_property
+    def package(self) -> str:
+        return str(orjson.loads(self._parts[0])[2])
 
     @classmethod
     def of(
@@ -67,7 +88,7 @@ class Facts:
     @cached_property
     def definitions(self) -> list[Definition]:
         """The definitions in the order of the file, so a class comes before its methods."""
-        return _rows(Definition, self._definitions)
+        return _rows(Definition, self._parts[1])
 
     @cached_property
     def named(self) -> dict[str, Definition]:
@@ -75,12 +96,12 @@ class Facts:
 
     @cached_property
     def imports(self) -> list[Import]:
-        return _rows(Import, self._imports)
+        return _rows(Import, self._parts[2])
 
     @cached_property
     def references(self) -> dict[str, Uses]:
         """Uses by dotted name. `self.x` is `Class.x`; with `Language.class_scope`, `x` is `Class:x`."""
-        references: dict[str, Uses] = orjson.loads(self._references)
+        references: dict[str, Uses] = orjson.loads(self._parts[3])
         return references
 
     @cached_property
@@ -96,6 +117,33 @@ class Facts:
                     bases.setdefault(owner.name, []).append(name)
         return bases
 
+    def used_words(self) -> set[str]:
+        """The words that linking this file starts from."""
+        return words_of(*self.references, *(part for each in self.imports for part in each[:3]))
+
     def definition_at(self, line: int) -> Definition | None:
         """The innermost definition that holds the line."""
         return next((each for each in reversed(self.definitions) if each.start <= line <= each.end), None)
+
+
+class FactsByFile(Mapping[str, Facts]):
+    """Makes each file's Facts when they are first asked for, as a search needs few of them."""
+
+    def __init__(self, files: Sequence[str], payload: Callable[[int], memoryview]) -> None:
+        self._position = dict(zip(files, range(len(files)), strict=True))
+        self._payload = payload
+        self._made: dict[str, Facts] = {}
+
+    def __getitem__(self, file: str) -> Facts:
+        if file not in self._made:
+            self._made[file] = Facts(self._payload(self._position[file]))
+        return self._made[file]
+
+    def __contains__(self, file: object) -> bool:
+        return file in self._position
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._position)
+
+    def __len__(self) -> int:
+        return len(self._position)

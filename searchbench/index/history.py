@@ -1,25 +1,27 @@
 """What earlier commits said, and which of today's files they changed."""
 
-import io
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from searchbench.core.cache import digest_of
 from searchbench.core.graph import Floats, Ints, distinct
 from searchbench.index import terms
-from searchbench.index.bm25 import Corpus, encode_hashes, join_postings
+from searchbench.index.bm25 import Corpus, corpus_of
 from searchbench.index.index import Index, per_index
+from searchbench.index.segments import Record, Selection, Shelf, keys_of, segments_of
+from searchbench.snapshots.git import NotFetched, note
 from searchbench.snapshots.snapshot import Commit
 
 MOST_COMMITS = 10_000
 MOST_FILES_CHANGED = 40
 """A wider commit is a sweep or an import, and says nothing of any one file."""
 
-_SHELF = f"commits2-terms{terms.VERSION}"
+_VERSION = f"3.{terms.VERSION}"
 _LONGEST_MESSAGE = 2000
 _LONGEST_SUBJECT = 80
 _TRAILER = re.compile(r"^[\w-]+-(?:by|id): .*", re.IGNORECASE | re.MULTILINE)
@@ -38,7 +40,7 @@ def citation_terms(text: str) -> terms.Hashes:
 class History:
     """Commits are numbered from the newest. `commits` and `files` are the columns of a table of changes."""
 
-    subjects: Sequence[bytes]
+    payload: Callable[[int], memoryview]
     is_fix: Floats
     messages: Corpus
     commits: Ints
@@ -46,10 +48,10 @@ class History:
     file_count: int
 
     def __len__(self) -> int:
-        return len(self.subjects)
+        return len(self.is_fix)
 
     def subject(self, commit: int) -> str:
-        text = self.subjects[commit].decode(errors="replace")
+        text = bytes(self.payload(commit)).partition(b"\0")[0].decode()
         return text if len(text) < _LONGEST_SUBJECT else f"{text.rsplit(' ', 1)[0]} ..."
 
     @cached_property
@@ -78,70 +80,67 @@ class History:
 @per_index
 def history_of(index: Index) -> History:
     """Empty for a snapshot with no history."""
-
-    def make() -> bytes:
-        return _joined(_records(index), index)
-
     history_id = index.snapshot.history_id()
-    if history_id is None or not index.files:
-        return _decoded(make(), index)
-    repo = index.snapshot.files[index.files[0]].repo
-    return _decoded(index.cache.latest(f"joined1-{_SHELF}", repo, history_id + index.digest, make), index)
+    # At the edge of a shallow clone a commit seems to add every file, which a deeper clone would not say.
+    family = digest_of(index.snapshot.family, "" if history_id else "shallow")
+    shelf, key = (
+        Shelf(index.cache, f"commits{_VERSION}-{family}"),
+        digest_of(history_id or "", "\0".join(index.files)),
+    )
+    joined = index.cache.get(f"history{_VERSION}", key) if history_id else None
+    records = shelf.select(joined["keys"]) if joined else None
+    if joined is None or records is None or (records.homes < 0).any():
+        try:
+            records = _records(index, shelf)
+        except NotFetched as error:
+            note(f"history is not searched: {error}")
+            return no_history(index)
+        joined = {"keys": records.keys, "changes": _changes(records, index)}
+        if history_id:
+            index.cache.put(f"history{_VERSION}", key, joined)
+    commits, files = np.divmod(joined["changes"], max(len(index.files), 1))
+    is_fix = records.column("is fix").astype(float)
+    return History(records.payload, is_fix, records.corpus("message"), commits, files, len(index.files))
 
 
 def no_history(index: Index) -> History:
-    return _decoded(_joined([], index), index)
+    nothing = np.empty(0, np.int64)
+    return History(lambda _: memoryview(b""), np.empty(0), corpus_of([]), nothing, nothing, len(index.files))
 
 
-def _records(index: Index) -> list[list[bytes]]:
-    ids = index.snapshot.ancestors(MOST_COMMITS)
-    stored = index.cache.get_many(_SHELF, ids)
-    missing = [commit for commit in ids if commit not in stored]
-    fresh = {commit.id: _encode(commit) for commit in index.snapshot.commits(missing)}
-    # At the edge of a shallow clone a commit seems to add every file, which a deeper clone would not say.
-    index.cache.put_many(_SHELF, {commit: value for commit, value in fresh.items() if commit != ids[-1]})
-    stored |= fresh
-    return [value.split(b"\0", 3) for commit in ids[:-1] if (value := stored.get(commit))]
+def _records(index: Index, shelf: Shelf) -> Selection:
+    """The commits that say something of a file. The oldest is left out, as it may stand for all before it."""
+    ids = index.snapshot.ancestors(MOST_COMMITS)[:-1]
+    records = shelf.select(keys := keys_of(ids))
+    if len(lacking := np.flatnonzero(records.homes < 0)):
+        key_of = {ids[number]: int(keys[number]) for number in lacking}
+        shelf.add(
+            segments_of(_record(key_of[each.id], each) for each in index.snapshot.commits(list(key_of)))
+        )
+        records = shelf.select(keys)
+    return records.subset(records.sizes > 0)
 
 
-def _joined(records: list[list[bytes]], index: Index) -> bytes:
-    """The columns of a History, one array after another."""
-    paths = b"\n".join(record[2] for record in records).decode().split("\n") if records else []
-    commits = np.repeat(np.arange(len(records)), [record[2].count(b"\n") + 1 for record in records])
+def _changes(records: Selection, index: Index) -> Ints:
+    """Each pair of a commit and a file that it changed, as one number."""
+    lists = [payload.partition(b"\0")[2] for payload in records.payloads()]
+    paths = b"\0".join(lists).decode().split("\0") if lists else []
+    commits = np.repeat(np.arange(len(lists)), [each.count(0) + 1 for each in lists])
     numbers = _numbers_today(paths, index)
-    changes = distinct((commits * max(len(index.files), 1) + numbers)[numbers >= 0])
-    subjects = np.frombuffer(b"\n".join(record[1] for record in records), np.uint8)
-    is_fix = np.array([record[0] == b"fix" for record in records], dtype=bool)
-    stream = io.BytesIO()
-    for column in (subjects, is_fix, join_postings([record[3] for record in records]), changes):
-        np.save(stream, column)
-    return stream.getvalue()
+    return distinct((commits * max(len(index.files), 1) + numbers)[numbers >= 0])
 
 
-def _decoded(joined: bytes, index: Index) -> History:
-    stream = io.BytesIO(joined)
-    subjects, is_fix, postings, changes = (np.load(stream) for _ in range(4))
-    commits, files = np.divmod(changes, max(len(index.files), 1))
-    return History(
-        subjects=subjects.tobytes().split(b"\n")[: len(is_fix)],
-        is_fix=is_fix.astype(float),
-        messages=Corpus([postings.tobytes()], [len(is_fix)]),
-        commits=commits,
-        files=files,
-        file_count=len(index.files),
-    )
-
-
-def _encode(commit: Commit) -> bytes:
+def _record(key: int, commit: Commit) -> Record:
+    """Its payload is the subject and the files, with a NUL between them."""
     files = [file for file in commit.files if "\n" not in file]
     if not 0 < len(files) <= MOST_FILES_CHANGED:
-        return b""
+        return Record(key, b"", 0)
     message = _TRAILER.sub("", commit.message[:_LONGEST_MESSAGE])
     subject = message.partition("\n")[0]
-    fields = ("fix" if _FIX.search(message) else "", subject[:_LONGEST_SUBJECT], "\n".join(files))
     citations = citation_terms(" ".join([commit.id.rpartition(":")[2], *_NUMBER.findall(message)]))
-    postings = encode_hashes([np.concatenate([terms.term_hashes(f"{subject} {message}"), citations])])
-    return b"\0".join([*(field.encode(errors="replace") for field in fields), postings])
+    words = np.concatenate([terms.term_hashes(f"{subject} {message}"), citations])
+    payload = "\0".join([subject[:_LONGEST_SUBJECT], *files]).encode(errors="replace")
+    return Record(key, payload, 1, {"message": [words]}, {"is fix": [bool(_FIX.search(message))]})
 
 
 def _numbers_today(paths: list[str], index: Index) -> Ints:

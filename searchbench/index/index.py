@@ -1,23 +1,29 @@
 """The index: all that a search may know of a snapshot. Each part is built on first use."""
 
-import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, wraps
+from itertools import compress
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
+from searchbench.core.cache import Arrays, Cache, as_array, digest_of
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
-from searchbench.index.cache import Cache
-from searchbench.index.facts import Facts
+from searchbench.index.facts import BUILDER_VERSION, Facts, FactsByFile
 from searchbench.index.languages import language_of
-from searchbench.index.linker import Edge, Linker, builder_version
-from searchbench.index.records import MISSING, Record, records_of
+from searchbench.index.linker import Edge, Linker
+from searchbench.index.records import FileRecords, Report
+from searchbench.index.segments import Selection
 from searchbench.index.text import TextIndex
 from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
+
+_CODE = ("source", "other")
 
 
 class Index:
@@ -27,6 +33,7 @@ class Index:
         self.snapshot = snapshot
         self.cache = cache or Cache()
         self.build_seconds = 0.0
+        self.report: Report = lambda done, total: None
         self._cores = cores or os.cpu_count() or 1
         self.lines = lru_cache(maxsize=256)(self._lines)
 
@@ -44,32 +51,52 @@ class Index:
         self.build_seconds = before + time.perf_counter() - started
 
     @cached_property
-    def _classes(self) -> dict[str, str]:
-        return {file: _file_class(entry.path) for file, entry in self.snapshot.files.items()}
+    def _entries(self) -> list[str]:
+        return sorted(self.snapshot.files)
 
     @cached_property
-    def _records(self) -> tuple[set[str], dict[str, Record]]:
-        code = {file for file, kind in self._classes.items() if kind in ("source", "other")}
-        return code, records_of(self.snapshot, code, self.cache, self._cores)
-
-    def _records_with(self, detailed: set[str]) -> dict[str, Record]:
-        code, records = self._records
-        return records if detailed <= code else records_of(self.snapshot, detailed, self.cache, self._cores)
+    def _classes(self) -> list[str]:
+        return _file_classes(self.snapshot, self._entries, self.cache)
 
     @cached_property
-    def surveyed(self) -> dict[str, Facts]:
-        """The facts of every entry, binaries and links too."""
+    def _store(self) -> FileRecords:
+        return FileRecords(self.snapshot, self.cache, self._cores, self.report)
+
+    @cached_property
+    def _all_records(self) -> Selection:
         with self.building():
-            return {file: Facts(record.facts) for file, record in self._records[1].items()}
+            return self._store.of(self._entries, [kind in _CODE for kind in self._classes])
 
     @cached_property
-    def facts(self) -> dict[str, Facts]:
-        return {file: facts for file, facts in self.surveyed.items() if facts.is_text}
+    def _is_text(self) -> list[bool]:
+        return list((self._all_records.sizes > 0).tolist())
+
+    @cached_property
+    def _records(self) -> Selection:
+        return self._all_records.subset(self._all_records.sizes > 0)
+
+    def _detailed(self, among: NDArray[np.bool_]) -> Selection:
+        """Code has its names and phrases already. Other files get them when they are asked for."""
+        is_code = np.array([kind in _CODE for kind in compress(self._classes, self._is_text)], dtype=bool)
+        return (
+            self._store.of(self.files, (among | is_code).tolist())
+            if (among > is_code).any()
+            else self._records
+        )
+
+    @cached_property
+    def surveyed(self) -> Mapping[str, Facts]:
+        """The facts of every entry, binaries and links too."""
+        return FactsByFile(self._entries, self._all_records.payload)
+
+    @cached_property
+    def facts(self) -> Mapping[str, Facts]:
+        return FactsByFile(self.files, self._records.payload)
 
     @cached_property
     def files(self) -> tuple[str, ...]:
         """Every text file, sorted."""
-        return tuple(self.facts)
+        return tuple(compress(self._entries, self._is_text))
 
     @cached_property
     def linker(self) -> Linker:
@@ -78,27 +105,48 @@ class Index:
     @cached_property
     def digest(self) -> str:
         """A hash of every text file's name and content."""
-        entries = self.snapshot.files
-        listing = (f"{file}\0{entries[file].blob}{self._records[1][file] is MISSING}" for file in self.files)
-        return hashlib.sha256("\0".join(listing).encode()).hexdigest()
+        return digest_of(self._records.keys.tobytes())
 
     @cached_property
     def encoded_graph(self) -> bytes:
         with self.building():
-            return self.cache.get_or_make(f"graph-{builder_version()}", self.digest, self._build_graph)
-
-    def _build_graph(self) -> bytes:
-        classes = tuple(self._classes[file] for file in self.files)
-        return FileGraph(self.files, classes, self.linker.file_edges()).to_bytes()
+            key = digest_of(self.digest, *self._classes)
+            stored = self.cache.get_or_make(
+                f"encoded{BUILDER_VERSION}", key, lambda: {"": as_array(self.graph.to_bytes())}
+            )
+            return stored[""].tobytes()
 
     @cached_property
     def graph(self) -> FileGraph:
-        return FileGraph.from_bytes(self.encoded_graph)
+        with self.building():
+            edges = self._linked()["edges"].astype(np.int64)
+            return FileGraph(self.files, tuple(compress(self._classes, self._is_text)), edges)
+
+    def _linked(self) -> Arrays:
+        """The graph from the cache, or else an update of the one last used for this repository."""
+        shelf, repo = (
+            f"graphs{BUILDER_VERSION}",
+            self.snapshot.files[self.files[0]].repo if self.files else "",
+        )
+        pointer = f"last-{digest_of(self.snapshot.family, repo)}"
+        last = stored[""].tobytes().decode() if (stored := self.cache.get(shelf, pointer)) else "none"
+
+        def make() -> Arrays:
+            from searchbench.index.relinking import linked
+
+            return linked(
+                self.facts, self._records, self.linker, self._store.shelf, self.cache.get(shelf, last)
+            )
+
+        graph = self.cache.get_or_make(shelf, self.digest, make)
+        if last != self.digest:
+            self.cache.put(shelf, pointer, {"": as_array(self.digest.encode())})
+        return graph
 
     @cached_property
     def text(self) -> TextIndex:
         with self.building():
-            return TextIndex(self.facts, self._records_with)
+            return TextIndex(self.facts, self._records, self._detailed)
 
     def definitions(self, file: str) -> list[Definition]:
         return self.facts[file].definitions
@@ -112,6 +160,18 @@ class Index:
 
     def _lines(self, file: str) -> list[str]:
         return split_lines(self.read(file))
+
+
+def _file_classes(snapshot: Snapshot, files: list[str], cache: Cache) -> list[str]:
+    """What each file is for. This changes only when a file is added or removed, so it is cached."""
+
+    def make() -> Arrays:
+        return {"": as_array(" ".join(_file_class(snapshot.files[file].path) for file in files).encode())}
+
+    stored = cache.get_or_make(
+        f"classes{BUILDER_VERSION}", digest_of(snapshot.family, "\0".join(files)), make
+    )
+    return stored[""].tobytes().decode().split()
 
 
 def _file_class(path: str) -> str:

@@ -1,6 +1,6 @@
 """Turns each file's facts into edges, with the resolver of its language."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -30,15 +30,23 @@ def builder_version() -> str:
 
 
 class Linker:
+    """`manifests` are the files whose text a resolver has read, such as go.mod."""
+
     def __init__(
         self, entries: Mapping[str, Entry], facts: Mapping[str, Facts], read: Callable[[str], str]
     ) -> None:
         self._facts = facts
         self._path_of = {file: workspace_path(file, entries[file]) for file in facts}
         self._file_at = {path: file for file, path in self._path_of.items()}
+        self.manifests: set[str] = set()
+
+        def read_manifest(path: str) -> str:
+            self.manifests.add(self._file_at[path])
+            return read(self._file_at[path])
+
         self._project = Project(
             facts={path: facts[file] for path, file in self._file_at.items()},
-            read=lambda path: read(self._file_at[path]),
+            read=read_manifest,
             roots=tuple(sorted({path.removesuffix(entries[f].path) for f, path in self._path_of.items()})),
         )
         self._resolvers: dict[object, Resolver] = {}
@@ -94,12 +102,13 @@ class Linker:
                 edges.append(edge)
         return list(dict.fromkeys(edges))
 
-    def file_edges(self) -> Ints:
-        """Rows of source, target, kind and first line, where files are numbered in the order of the facts."""
+    def file_edges(self, files: Iterable[str] | None = None) -> Ints:
+        """The edges from these files, or from all: source, target, kind and first line, as numbers."""
         number_of = {path: number for number, path in enumerate(self._file_at)}
         kinds = {kind: number for number, kind in enumerate(EDGE_KINDS)}
         rows: list[tuple[int, int, int, int]] = []
-        for source, file in enumerate(self._facts):
+        for file in self._facts if files is None else files:
+            source = number_of[self._path_of[file]]
             first_lines: dict[tuple[int, int], int] = {}
             for target, kind, line in self._resolved(file, within_file=False):
                 key = (number_of[target.path], kinds[kind])

@@ -1,7 +1,8 @@
 """BM25 over a snapshot's files and definitions."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,33 +11,70 @@ from searchbench.core.graph import Definition, Floats, Ints
 from searchbench.index import terms
 from searchbench.index.bm25 import Corpus, Matches
 from searchbench.index.facts import Facts
-from searchbench.index.records import Record
 from searchbench.index.records import passage_of_lines as passage_of_lines
+from searchbench.index.segments import Selection, keys_of
+
+
+class PassagesByName:
+    """Finds passages by the last part of their definition's name. `keys` has 0 for a passage with none."""
+
+    def __init__(self, keys: Ints) -> None:
+        named = np.flatnonzero(keys)
+        self._passages = named[np.argsort(keys[named])]
+        self._keys = keys[self._passages]
+
+    def get(self, name: str, default: Sequence[int] = ()) -> Sequence[int]:
+        key = keys_of([name])[0]
+        first, last = self._keys.searchsorted(key), self._keys.searchsorted(key, "right")
+        return sorted(self._passages[first:last].tolist()) or default
+
+
+class Details(NamedTuple):
+    """More about the passages of some files. `parents` has the enclosing passage, or its own."""
+
+    names: Corpus
+    phrases: Corpus
+    by_name: PassagesByName
+    parents: Ints
 
 
 class TextIndex:
     """Scores files and passages for a query. Arrays by file follow `files`, which is the graph's order.
 
     A file's passages are the text outside its definitions, then each definition without those inside it.
-    `records` gives every file's record, with names and phrases for at least the files that it is given.
+    `detailed` gives the files' records, with names and phrases for at least those in its mask.
     """
 
-    def __init__(self, facts: Mapping[str, Facts], records: Callable[[set[str]], dict[str, Record]]) -> None:
-        self._facts, self._records = facts, records
+    def __init__(
+        self,
+        facts: Mapping[str, Facts],
+        records: Selection,
+        detailed: Callable[[NDArray[np.bool_]], Selection],
+    ) -> None:
+        self._facts, self._detailed = facts, detailed
         self.files = tuple(facts)
-        own = list(map(records(set()).__getitem__, self.files))
-        self._sizes = [record.passages for record in own]
-        self.passages = Corpus([record.terms for record in own], self._sizes)
-        self.file_of_passage: Ints = np.repeat(np.arange(len(facts)), self._sizes)
+        self.passages = records.corpus("terms")
+        self.file_of_passage: Ints = np.repeat(np.arange(len(facts)), records.sizes)
         self.match = lru_cache(maxsize=8)(self._match)
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
         self._match_files = lru_cache(maxsize=8)(self._grouped)
 
     def names_and_phrases(self, files: Iterable[str]) -> tuple[Corpus, Corpus]:
         """Two more views of the passages of some files: the terms of their names, and their phrases."""
-        records = self._records(wanted := set(files))
-        own = [records[file] if file in wanted else Record(b"") for file in self.files]
-        return Corpus([r.names for r in own], self._sizes), Corpus([r.phrases for r in own], self._sizes)
+        details = self.details(np.array(list(map(set(files).__contains__, self.files)), dtype=bool))
+        return details.names, details.phrases
+
+    def details(self, among: NDArray[np.bool_]) -> Details:
+        records, kept = self._detailed(among), among[self.file_of_passage]
+        parents = np.arange(len(kept)) - records.column("parent") * kept
+        names, phrases = records.corpus("names", among), records.corpus("phrases", among)
+        return Details(names, phrases, PassagesByName(records.column("name") * kept), parents)
+
+    def definition(self, passage: int) -> Definition | None:
+        """The definition that a passage belongs to. None for the text outside any."""
+        number = self.file_of_passage[passage]
+        position = passage - self.passages.offsets[number]
+        return self._facts[self.files[number]].definitions[position - 1] if position else None
 
     def _match(self, query: str) -> Matches:
         return self.passages.match(terms.count_terms(query))

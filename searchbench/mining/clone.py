@@ -12,7 +12,7 @@ from typing import NamedTuple
 from searchbench.core.errors import InputError
 from searchbench.core.task import Source
 from searchbench.mining.messages import is_pull_request, is_sync
-from searchbench.snapshots.git import is_shallow, origin_of, repository_kind, resolve_commit, run_git
+from searchbench.snapshots.git import checkout_at, origin_of, resolve_commit, run_git
 
 _MOST_COMMITS_IN_A_CHANGE = 30
 
@@ -46,11 +46,12 @@ class Clone:
 
     @property
     def is_shallow(self) -> bool:
-        return is_shallow(self.folder)
+        checkout = checkout_at(self.folder)
+        return bool(checkout and checkout.is_shallow)
 
     @cached_property
     def _commits(self) -> dict[str, _Commit]:
-        arguments = ("-z", "--encoding=UTF-8", "--format=%H %ct %P%n%B", self.head, "--")
+        arguments = ("-z", "--format=%H %ct %P%n%B", self.head, "--")
         commits = {}
         for record in run_git(self.folder, "log", *arguments).decode(errors="replace").split("\0")[:-1]:
             header, _, message = record.partition("\n")
@@ -129,10 +130,10 @@ class Clone:
 
 def open_clone(path: Path, revision: str | None = None, name: str | None = None) -> Clone:
     """Opens a clone for mining. Its default name is its remote's `owner/name`, else its folder's."""
-    kind = repository_kind(path) if path.is_dir() else None
-    if kind is None:
+    checkout = checkout_at(path) if path.is_dir() else None
+    if checkout is None:
         raise InputError(f"{path} is not a git repository, and tasks are mined from history")
-    top = "--show-toplevel" if kind == "work tree" else "--absolute-git-dir"
+    top = "--show-toplevel" if checkout.is_work_tree else "--absolute-git-dir"
     folder = Path(run_git(path, "rev-parse", top).decode().removesuffix("\n"))
     head = resolve_commit(folder, revision or "HEAD")
     if head is None:

@@ -19,6 +19,7 @@ def workspace_folder(repo: str) -> str:
 class CombinedSnapshot:
     def __init__(self, members: dict[str, Snapshot]) -> None:
         self.members = members
+        self.family = repr([member.family for member in members.values()])
 
     @cached_property
     def files(self) -> dict[str, Entry]:

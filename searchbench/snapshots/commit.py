@@ -4,7 +4,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from searchbench.snapshots.git import BlobReader, decode_path, run_git
+from searchbench.core.roles import role_of
+from searchbench.snapshots.git import (
+    BlobReader,
+    Checkout,
+    NotFetched,
+    checkout_at,
+    decode_path,
+    note,
+    run_git,
+)
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import Entry
 
@@ -12,9 +21,8 @@ _KINDS: dict[str, Literal["symlink", "submodule"]] = {"120000": "symlink", "1600
 
 
 class CommitSnapshot(Log):
-    def __init__(self, repo: str, folder: Path, commit: str, subfolder: str = "") -> None:
-        super().__init__(folder, commit, subfolder)
-        self.repo = repo
+    def __init__(self, repo: str, folder: Path, commit: str, checkout: Checkout | None = None) -> None:
+        super().__init__(repo, folder, commit, checkout or checkout_at(folder))
         self._blobs = BlobReader(folder)
 
     @cached_property
@@ -29,7 +37,20 @@ class CommitSnapshot(Log):
 
     def read(self, file: str) -> bytes | None:
         entry = self.files[file]
-        return self._blobs.read(entry.blob) if entry.kind == "file" else None
+        try:
+            return self._blobs.read(entry.blob) if entry.kind == "file" else None
+        except NotFetched as error:
+            # A search without some of the code would be scored as if it had seen all of it.
+            if role_of(entry.path) == "code":
+                raise
+            note(f"some files are not searched: {error}")
+            return None
+
+    def missing_files(self) -> list[str]:
+        """The files whose content the clone lacks. Raises NotFetched if one is code that git could fetch."""
+        listing = run_git(self.folder, "rev-list", "--objects", "--quiet", "--missing=print", f"{self.head}:")
+        blobs = {line.removeprefix("?") for line in listing.decode().split()}
+        return [file for file, entry in self.files.items() if entry.blob in blobs and self.read(file) is None]
 
     def close(self) -> None:
         self._blobs.close()

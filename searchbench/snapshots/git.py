@@ -2,17 +2,26 @@
 
 import os
 import re
+import shlex
 import threading
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from searchbench.core.errors import InfrastructureError
+from searchbench.core.escaping import printable
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES
 
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-_SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false", "gc.auto=0")
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "gc.auto=0",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showSignature=false",
+)
 _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
@@ -24,6 +33,37 @@ _ADDRESS = re.compile(
     r"(?:\w+://(?:[^/]*@)?(?P<host>[\w.-]+)(?::\d+)?/|(?:[^@/]*@)?(?P<ssh_host>[\w.-]+):(?!//)/?)"
     r"(?P<path>[\w.~/-]+?)(?:\.git)?/?"
 )
+
+
+class GitError(InfrastructureError):
+    """Git failed. The message has git's own words, and the remedy where git gives none."""
+
+    status = 0
+
+
+class NotFetched(GitError):
+    """A partial clone lacks an object. Git would fetch it, but a search never writes to a clone."""
+
+
+@cache
+def note(message: str) -> None:
+    """Says once, on stderr, what a search goes on without."""
+    import logging
+
+    logging.getLogger("searchbench").warning("Note: %s", printable(message))
+
+
+def _failure(folder: Path, command: str, errors: bytes, status: int) -> GitError:
+    lines = [line.strip() for line in errors.decode(errors="replace").split("\n")]
+    cause = " ".join(line for line in lines if line and not line.startswith(("warning:", "hint:")))
+    if "from promisor remote" in cause:
+        return NotFetched(
+            f"{folder} is a partial clone that lacks objects of this commit or its history. "
+            f"Fetch them with: git -C {shlex.quote(str(folder))} fetch --refetch --no-filter"
+        )
+    error = GitError(f"git {command} failed in {folder}: {cause or f'exit status {status}'}")
+    error.status = status
+    return error
 
 
 def _own_environment() -> dict[str, str]:
@@ -39,18 +79,19 @@ def _start(
     try:
         return Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, env=variables)
     except FileNotFoundError:
-        raise InfrastructureError("git is not installed. Install it and put it on PATH.") from None
+        raise GitError("git is not installed. Install it and put it on PATH.") from None
 
 
 def run_git(
     folder: Path, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
 ) -> bytes:
-    """Git's output. `environment` replaces the user's own. Raises InfrastructureError if git fails."""
+    """Git's output. `environment` replaces the user's own. Raises GitError if git fails."""
     with _start(folder, *arguments, environment=environment) as git:
         output, errors = git.communicate(stdin)
     if git.returncode:
-        cause = errors.decode(errors="replace").strip().split("\n")[0]
-        raise InfrastructureError(f"git {arguments[0]} failed: {cause}")
+        raise _failure(folder, arguments[0], errors, git.returncode)
+    for warning in re.findall(rb"(?m)^warning: ((?:could not open|unable to access) .*)", errors):
+        note(f"in {folder}, git {decode_path(warning)}")
     return output
 
 
@@ -73,7 +114,7 @@ class BlobReader:
         self._lock = threading.Lock()
 
     def read(self, blob: str) -> bytes | None:
-        """The content, cut one byte past MAX_FILE_BYTES. None if the store lacks it."""
+        """The content, cut one byte past MAX_FILE_BYTES. None if the store lacks it. Raises GitError."""
         with self._lock:
             self._git = self._git or _start(self._folder, "cat-file", "--batch", errors=DEVNULL)
             requests, replies = self._git.stdin, self._git.stdout
@@ -83,7 +124,9 @@ class BlobReader:
             header = replies.readline().split()
             if not header:
                 self.close()
-                raise InfrastructureError(f"git could not read {blob} in {self._folder}. Run git fsck there.")
+                # The process keeps no errors, as they could fill a pipe. A second one gives the cause.
+                run_git(self._folder, "cat-file", "--batch", stdin=f"{blob}\n".encode())
+                return None
             if header[1] != b"blob":
                 return None
             content = replies.read(min(int(header[2]), MAX_FILE_BYTES + 1))
@@ -99,26 +142,47 @@ class BlobReader:
 
 
 def _answer(folder: Path, *arguments: str) -> str | None:
-    """The one line that git prints, or None if it fails."""
+    """The one line that git prints, or None if git finds no answer, which it says by status 1."""
     try:
         return decode_path(run_git(folder, *arguments)).removesuffix("\n")
-    except InfrastructureError:
-        return None
+    except GitError as error:
+        if error.status == 1 or isinstance(error, NotFetched):
+            return None
+        raise
 
 
-def repository_kind(folder: Path) -> Literal["bare", "work tree"] | None:
-    """A folder inside a work tree counts as `work tree`. None for a folder that git does not manage."""
-    inside = _answer(folder, "rev-parse", "--is-inside-work-tree")
-    return None if inside is None else "work tree" if inside == "true" else "bare"
+class Checkout(NamedTuple):
+    """What git says of a folder. All work trees of a repository have the same `store`.
+
+    `subfolder` is the folder's path in its work tree, as `src/`, and empty at the top.
+    """
+
+    is_work_tree: bool
+    is_shallow: bool
+    store: str
+    subfolder: str
 
 
-def subfolder_of(folder: Path) -> str:
-    """Where a folder lies in its work tree, as `src/`; empty at the top."""
-    return decode_path(run_git(folder, "rev-parse", "--show-prefix")).removesuffix("\n")
+def checkout_at(folder: Path) -> Checkout | None:
+    """None for a plain folder. A repository that git refuses is an error, as its ignore rules are unknown."""
+    questions = ("--is-inside-work-tree", "--is-shallow-repository", "--git-common-dir", "--show-prefix")
+    try:
+        inside, shallow, store, prefix = run_git(folder, "rev-parse", *questions).split(b"\n", 3)
+    except GitError as error:
+        if error.status and "not a git repository (or any" not in str(error):
+            raise
+        whole = folder.resolve()
+        top = next((each for each in (whole, *whole.parents) if _holds_repository(each / ".git")), None)
+        if top is None or (top != whole and checkout_at(top)):  # Git may be told not to look so far up.
+            return None
+        remedy = f" Repair {top / '.git'}, or make it readable." if error.status else ""
+        raise GitError(f"{error}{remedy}") from None
+    common = os.path.realpath(folder / os.fsdecode(store))
+    return Checkout(inside == b"true", shallow == b"true", common, decode_path(prefix).removesuffix("\n"))
 
 
-def is_shallow(folder: Path) -> bool:
-    return run_git(folder, "rev-parse", "--is-shallow-repository") != b"false\n"
+def _holds_repository(path: Path) -> bool:
+    return os.path.lexists(path / "objects") or (os.path.lexists(path) and not os.access(path, os.R_OK))
 
 
 def object_id(folder: Path, name: str) -> str | None:

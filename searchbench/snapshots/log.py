@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from searchbench.snapshots.git import decode_path, is_shallow, run_git
+from searchbench.snapshots.git import Checkout, decode_path, run_git
 from searchbench.snapshots.snapshot import Commit
 
 
@@ -19,19 +19,22 @@ def seen_in_part(commit: Commit, files: tuple[str, ...], mark: str) -> Commit:
 
 
 class Log:
-    """Reads history. `subfolder` is `folder`'s path in the repository, as `src/`; the rest is hidden."""
+    """Reads history. Where `folder` is a subfolder of its repository, the rest is hidden."""
 
-    def __init__(self, folder: Path, head: str | None, subfolder: str = "") -> None:
+    def __init__(self, repo: str, folder: Path, head: str | None, checkout: Checkout | None) -> None:
+        self.repo = repo
         self.folder = folder
         self.head = head
-        self.subfolder = subfolder
-        self._mark = view_mark(subfolder) if subfolder else ""
+        self.subfolder = checkout.subfolder if checkout else ""
+        self.family = checkout.store + self.subfolder if checkout else repo
+        self._checkout = checkout
+        self._mark = view_mark(self.subfolder) if self.subfolder else ""
         self._listed: set[str] = set()
 
     def history_id(self) -> str | None:
-        if self.head is None or is_shallow(self.folder):
-            return None
-        return self.head + self._mark
+        return (
+            self.head + self._mark if self.head and self._checkout and not self._checkout.is_shallow else None
+        )
 
     def ancestors(self, limit: int) -> list[str]:
         if self.head is None:
@@ -49,7 +52,7 @@ class Log:
         output = run_git(
             self.folder,
             *("log", "--no-walk=unsorted", "--stdin", "-z", "--name-only", "--no-renames", "--root"),
-            *("--relative", "--encoding=UTF-8", "--format=%x00%x00%H %ct %B"),
+            *("--relative", "--format=%x00%x00%H %ct %B"),
             stdin="\n".join(name.removesuffix(self._mark) for name in ids).encode(),
         )
         found = [_commit(record.lstrip(b"\0")) for record in output.split(b"\0\0") if record.strip(b"\0")]

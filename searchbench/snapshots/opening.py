@@ -9,7 +9,7 @@ from searchbench.core.task import Source
 from searchbench.snapshots.combined import CombinedSnapshot
 from searchbench.snapshots.commit import CommitSnapshot
 from searchbench.snapshots.folder import FolderSnapshot
-from searchbench.snapshots.git import repository_kind, resolve_commit, subfolder_of
+from searchbench.snapshots.git import checkout_at, resolve_commit
 from searchbench.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -45,12 +45,12 @@ def open_path(path: Path, revision: str | None = None, name: str | None = None) 
     """
     if not path.is_dir():
         raise InputError(f"{path}: no such folder")
-    kind, name = repository_kind(path), name or path.resolve().name
-    if revision is None and kind != "bare":
-        return FolderSnapshot(name, path, work_tree=kind is not None)
-    if kind is None:
+    checkout, name = checkout_at(path), name or path.resolve().name
+    if revision is None and (checkout is None or checkout.is_work_tree):
+        return FolderSnapshot(name, path, checkout)
+    if checkout is None:
         raise InputError(f"{path} is not a git repository, so it has no revision {revision}")
     commit = resolve_commit(path, revision or "HEAD")
     if commit is None:
         raise InputError(f"{path} has no commit {revision or 'HEAD'}. Check the name, or fetch it.")
-    return CommitSnapshot(name, path, commit, subfolder_of(path))
+    return CommitSnapshot(name, path, commit, checkout)

@@ -11,7 +11,7 @@ from filelock import FileLock
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder, slug
 from searchbench.inputs.settings import read_table
-from searchbench.snapshots.git import repository_kind, resolve_commit, run_git, subfolder_of
+from searchbench.snapshots.git import checkout_at, note, resolve_commit, run_git
 
 _URL = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
 _GITHUB_NAME = re.compile(r"\w[\w-]*/(?!\.\.?$)[\w.-]+")
@@ -46,7 +46,8 @@ class Repositories:
         if _URL.match(place):
             return _from_url(repo, place, revision)
         # git would climb from a plain folder to whichever repository holds it.
-        if not repository_kind(Path(place)) or subfolder_of(Path(place)):
+        checkout = checkout_at(Path(place)) if Path(place).is_dir() else None
+        if checkout is None or checkout.subfolder:
             raise InfrastructureError(f"{repo}: {place} is not a git repository. Correct it in --repos.")
         if commit := resolve_commit(Path(place), revision):
             return Path(place), commit
@@ -59,21 +60,27 @@ class Repositories:
 def _from_url(repo: str, url: str, revision: str) -> tuple[Path, str]:
     clone = cache_folder() / "repos" / slug(re.sub(r"//[^/]*@", "//", url))
     clone.parent.mkdir(parents=True, exist_ok=True)
+    cause = ""
     with FileLock(f"{clone}.lock"):
         if not clone.exists():
             _clone(repo, url, clone)
         # A commit that no branch holds, such as a pull request's base, can still be fetched by its id.
         wanted = [f"{revision}:refs/pinned/{revision}"] if _COMMIT_ID.fullmatch(revision) else []
         for refspec in ["+refs/heads/*:refs/heads/*", *wanted]:
-            if commit := resolve_commit(clone, revision):
+            # A branch may have moved since the clone was made. An id cannot.
+            if re.fullmatch("[0-9a-f]{7,64}", revision) and (commit := resolve_commit(clone, revision)):
                 return clone, commit
             try:
                 run_git(clone, "fetch", "--quiet", "--tags", "origin", refspec)
-            except InfrastructureError:
-                continue
+            except InfrastructureError as error:
+                cause = f" ({_without_password(error)})"
         if commit := resolve_commit(clone, revision):
+            if cause:
+                note(f"{repo} could not be fetched{cause}, so {revision} may be out of date")
             return clone, commit
-    raise InfrastructureError(f"{repo} has no commit {revision}. Name a clone that has it with --repos FILE.")
+    raise InfrastructureError(
+        f"{repo} has no commit {revision}{cause}. Name a clone that has it with --repos FILE."
+    )
 
 
 def _clone(repo: str, url: str, clone: Path) -> None:
@@ -82,9 +89,13 @@ def _clone(repo: str, url: str, clone: Path) -> None:
         run_git(clone.parent, "clone", "--bare", "--quiet", "--", url, str(draft))
         draft.rename(clone)
     except InfrastructureError as error:
-        cause = re.sub(r"//[^/\s]*@", "//", str(error))
+        cause = _without_password(error)
         raise InfrastructureError(
             f'{repo} could not be cloned ({cause}). Give --repos a TOML file with "{repo}" = "path/to/clone".'
         ) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _without_password(error: Exception) -> str:
+    return re.sub(r"//[^/\s]*@", "//", str(error))

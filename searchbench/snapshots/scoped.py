@@ -24,6 +24,7 @@ def path_expressions(pattern: str) -> list[str]:
 class ScopedSnapshot:
     def __init__(self, whole: Snapshot, include: Sequence[str], exclude: Sequence[str]) -> None:
         self.whole = whole
+        self.family = whole.family
         self._included, self._excluded = path_matcher(include or ["*"]), path_matcher(exclude)
         self._mark = view_mark(repr((include, exclude)))
 

@@ -27,6 +27,9 @@ class Commit(NamedTuple):
 class Snapshot(Protocol):
     """The files of a repository at one moment. Nothing is executed, and no link is followed."""
 
+    family: str
+    """The same for snapshots that probably share files, such as those of one clone. It groups the cache."""
+
     @property
     def files(self) -> dict[str, Entry]:
         """The entries by name: the path, or `owner/repo:path` where there are several repositories."""

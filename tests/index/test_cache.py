@@ -1,19 +1,20 @@
 import json
+import os
 import random
-import sqlite3
+import signal
 import subprocess
 import sys
-from contextlib import closing
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from searchbench.core import cache
+from searchbench.core.cache import Cache
 from searchbench.index import extract
-from searchbench.index.cache import Cache
 
-from support import cli
-
-DATABASE = Path("cache/index.sqlite")
+from support import cli, write_files
 
 
 def edges(shop, revision):
@@ -28,37 +29,86 @@ def test_a_second_commit_parses_only_what_changed(shop, monkeypatch):
     assert parsed == ["round_cents = round  # FUTURE\n"]
 
 
-def change_values(_):
-    with closing(sqlite3.connect(DATABASE)) as database, database:
-        database.execute("UPDATE entries SET value = CAST('[]' AS BLOB)")
+def answer(repo):
+    return cli("locate", "--repo", repo, "--issue", "-", "--json", stdin="round_cents is low").stdout
 
 
+def entries():
+    return sorted(Path("cache/index.d").glob("*/*"))
+
+
+@pytest.mark.parametrize("large", [0, 1 << 30], ids=["mapped", "read"])
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda content: DATABASE.write_bytes(b"not a database" * 99),
-        lambda content: DATABASE.write_bytes(b""),
-        lambda content: DATABASE.write_bytes(content[: len(content) // 2]),
-        lambda content: DATABASE.write_bytes(
-            content[:4096] + random.Random(0).randbytes(len(content) - 4096)
-        ),
-        change_values,
+        lambda content: b"not an entry" * 99,
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:-16] + random.Random(0).randbytes(16),
     ],
 )
-def test_a_damaged_cache_heals(shop, damage):
-    healthy = edges(shop, shop.base)
-    damage(DATABASE.read_bytes())
-    assert edges(shop, shop.base) == healthy != ""
+def test_a_damaged_cache_heals(shop, damage, large, monkeypatch):
+    monkeypatch.setattr(cache, "_LARGE", large)
+    healthy = answer(shop.repo.path)
+    for entry in entries():
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert answer(shop.repo.path) == healthy and "shop/money.py" in healthy
 
 
-def test_processes_share_a_new_cache():
-    script = (
-        "import sys; from searchbench.index.cache import Cache\n"
-        "for n in range(100): Cache().get_or_make('s', f'{sys.argv[1]}{n}', lambda: b'x' * n)"
+def test_any_one_entry_can_be_lost(shop):
+    answer(shop.repo.path)
+    write_files(shop.repo.path, {"shop/money.py": "def round_cents(): pass\n"})
+    healthy = answer(shop.repo.path)
+    for entry in entries():
+        entry.unlink(missing_ok=True)
+        assert answer(shop.repo.path) == healthy
+
+
+def test_processes_share_a_new_cache_and_a_kill_costs_only_time(shop, monkeypatch):
+    write_files(
+        shop.repo.path, {f"m{n}.py": f"from shop import Cart\ndef f{n}(): Cart()" for n in range(300)}
     )
-    processes = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abc"]
-    assert [process.wait() for process in processes] == [0, 0, 0]
-    assert len(Cache().get_many("s", [f"{name}{n}" for name in "abc" for n in range(100)])) == 300
+    Path("issue.txt").write_text("round_cents is low")
+    flags = ("--repo", shop.repo.path, "--issue", "issue.txt", "--json")
+
+    def start():
+        return subprocess.Popen(
+            [sys.executable, "-m", "searchbench", "locate", *flags], stdout=subprocess.PIPE
+        )
+
+    for written in (1, 2, 4):
+        with start() as process:
+            while len(entries()) < written and process.poll() is None:
+                time.sleep(0.001)
+            process.send_signal(signal.SIGKILL)
+    outputs = {process.communicate()[0].decode() for process in [start(), start()]}
+    monkeypatch.setenv("SEARCHBENCH_CACHE", "other")
+    assert outputs == {answer(shop.repo.path)}
+
+
+def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setenv("SEARCHBENCH_CACHE_MB", "1")
+    store = Cache()
+    for number in range(40):
+        store.put("shelf", f"{number:02}", {"": np.full(6000, number)})
+        assert store.get("shelf", "00")[""][0] == 0
+        assert sum(map(os.path.getsize, entries())) <= 1_000_000
+    first, *rest = map(int, store.keys("shelf"))
+    assert first == 0 and rest == list(range(rest[0], 40)) and 15 < len(rest) < 21
+
+
+def test_a_search_works_with_no_room_in_the_cache(shop, monkeypatch):
+    monkeypatch.setenv("SEARCHBENCH_CACHE_MB", "0")
+    without = answer(shop.repo.path)
+    assert not entries()
+    monkeypatch.setenv("SEARCHBENCH_CACHE_MB", "10")
+    assert answer(shop.repo.path) == without
+
+
+def test_a_bad_limit_is_refused(shop, monkeypatch):
+    monkeypatch.setenv("SEARCHBENCH_CACHE_MB", "2 GB")
+    output = cli("graph", "edges", "--repo", shop.repo.path, status=2).output
+    assert "SEARCHBENCH_CACHE_MB must be a whole number of megabytes, found '2 GB'" in output
 
 
 def test_clear_removes_only_our_own_files(shop):

@@ -1,81 +1,240 @@
+import os
 import random
 
 import pytest
 
-from searchbench.index import records
-from searchbench.index.cache import Cache
+from searchbench.core.cache import Cache
+from searchbench.index import records, segments
 from searchbench.index.history import history_of
 from searchbench.index.index import Index
+from searchbench.index.linker import Linker
+from searchbench.snapshots import folder
 from searchbench.snapshots.opening import open_path
 
-from support import Repo
+from support import SHOP_FILES, Repo, write_files
 
-NAMES = "abc"
-TEMPLATES = {
-    ".py": "from {0} import {1}\ndef {2}(): {1}()\n",
-    ".ts": "import {{ {1} }} from '@/{0}'\nexport function {2}() {{ {1}() }}\n",
-    ".go": 'package p\nimport "m/x"\nfunc {2}() {{ {0}(); p.{1}() }}\n',
-    ".rs": "mod {0};\npub fn {2}() {{ {0}::{1}() }}\n",
-    ".java": "package p; class {2} extends {0} {{ {1} x; }}\n",
-    ".h": '#include "{0}.h"\nint {2}() {{ {1}(); }}\n',
+SEEDS = range(int(os.environ.get("SEARCHBENCH_TEST_SEEDS", 1)))
+# A file is a heading and some lines. {m} is a module, {a} and {b} are names, {f} is a method.
+LINES = {
+    ".py": [
+        "",
+        *("from {m} import {a}", "from .{m} import {a} as {b}", "from {m} import *", "import x.{m} as {a}"),
+        *("from x import {m}", "from . import {m}", "{a} = {b}", "{m}.{a}.{f}()", "{a}.{f}()"),
+        *("class {a}({b}):\n  def go(self): self.{f}()", "class {a}:\n  def {f}(self): pass"),
+    ],
+    ".ts": [
+        "",
+        *("import {{ {a} }} from '@/{m}'", "export {{ {a} as {b} }} from './{m}'", "export * from './{m}'"),
+        *("import {a} from './{m}'", "import * as {m} from './{m}'", "export default {a}", "{m}.{a}.{f}()"),
+        *("export class {a} extends {b} {{ go() {{ this.{f}() }} }}", "export class {a} {{ {f}() {{}} }}"),
+    ],
+    ".go": [
+        "package p",
+        *(
+            'import "m/x"',
+            'import {m} "m"',
+            'import . "m/x"',
+            "func go_() {{ {a}.{f}(); p.{b}(); {m}.{a}() }}",
+        ),
+        *("type {a} struct {{ p.{b} }}", "type {a} struct {{ {b} }}", "func (r {a}) {f}() {{ r.g() }}"),
+    ],
+    ".rs": [
+        "",
+        *(
+            "mod {m};",
+            "pub use crate::{m}::{a} as {b};",
+            "use super::{a};",
+            "pub use {m}::*;",
+            "pub struct {a};",
+        ),
+        *("impl {a} {{ fn {f}() {{}} }}", "fn go() {{ {a}::{f}(); {m}::{b}::{f}(); }}"),
+    ],
+    ".java": [
+        "package {m};",
+        *(
+            "import {m}.{a};",
+            "import {m}.*;",
+            "import static {m}.{a}.{f};",
+            "class {a} {{ void {f}() {{}} }}",
+        ),
+        *("class {a} extends {b} {{ void go() {{ {f}(); }} }}", "class {a} {{ class {b} {{}} }}"),
+    ],
+    ".cs": [
+        "namespace {m};",
+        *("using {m};", "using {a} = {m}.{b};", "global using {m};", "class {a}Attribute {{}}"),
+        *("[{a}()] class {b} {{ void {f}() {{}} }}", "class {a} : {b} {{ void go() {{ {f}(); }} }}"),
+    ],
+    ".rb": [
+        "",
+        *("require_relative '{m}'", "class {a} < {b}\n  def go\n    self.{f}\n  end\nend", "{a}::{b}.{f}"),
+        *("class {a}\n  def {f}; end\nend", "module {a}\n  class {b}; end\nend", "class {a}::{b}; end"),
+    ],
+    ".h": ["", '#include "{m}.h"', "int {f}() {{ return {a}(); }}", "class {a} {{}};", "int {a}::{f}();"],
 }
 MANIFESTS = {
     "go.mod": ["module m\n", "module other\n"],
     "tsconfig.json": [f'{{"compilerOptions": {{"paths": {{"@/*": ["{to}*"]}}}}}}' for to in ("", "x/")],
 }
+MODULES = ["k", "l", "x", "lib", "__init__"]
 
 
-def any_path(chance):
-    return chance.choice(["", "x/"]) + chance.choice(NAMES) + chance.choice(list(TEMPLATES))
+class Tree:
+    """Files of one language, as lists of lines, and random changes to them."""
+
+    def __init__(self, chance, suffix):
+        self.chance, self.suffix = chance, suffix
+        self.files = {f"{name}.txt": [name] for name in "abcdefgh"}
+        self.files |= {name: texts[:1] for name, texts in MANIFESTS.items()}
+        for _ in range(14):
+            self.write()
+
+    def path(self):
+        return self.chance.choice(["", "", "x/", "x/", "x/k/"]) + self.chance.choice(MODULES) + self.suffix
+
+    def line(self, template=None):
+        pick = self.chance.choice
+        template = pick(LINES[self.suffix][1:]) if template is None else template
+        return template.format(m=pick(MODULES[:4]), a=pick("ABCDE"), b=pick("ABCDE"), f=pick("fgh"))
+
+    def write(self):
+        lines = sorted((self.line() for _ in range(7)), key=lambda line: "import" not in line)
+        self.files[self.path()] = [self.line(LINES[self.suffix][0]), *lines]
+
+    def change(self):
+        path = self.chance.choice([name for name in self.files if name.endswith(self.suffix)] or ["a.txt"])
+        lines, place = self.files[path], self.chance.randint(1, len(self.files[path]))
+        actions = ["add", "cut", "swap"] * 3 + ["write", "write", "delete", "rename", "spoil", "configure"]
+        match self.chance.choice(actions):
+            case "add":
+                lines.insert(place, self.line())
+            case "cut":
+                del lines[place : place + 1]
+            case "swap":  # The size stays the same.
+                self.files[path] = [line.replace(*self.chance.sample("ABCDE", 2)) for line in lines]
+            case "write":
+                self.write()
+            case "delete":
+                del self.files[path]
+            case "rename":
+                self.files[self.path()] = self.files.pop(path)
+            case "spoil":
+                self.files[path] = ["\0" * 9]
+            case "configure":
+                manifest = self.chance.choice(list(MANIFESTS))
+                self.files[manifest] = [self.chance.choice(MANIFESTS[manifest])]
+
+    def texts(self):
+        return {path: "\n".join(lines) + "\n" for path, lines in self.files.items()}
 
 
-def change(chance, tree):
-    """Write, delete, move (to another language, too) or spoil a file, or change only a manifest."""
-    path, existing = any_path(chance), chance.choice(sorted(tree) or [None])
-    action = chance.choice(["write"] * 4 + ["delete", "move", "spoil", "configure"])
-    if action == "write" or existing is None:
-        tree[path] = TEMPLATES[path[path.index(".") :]].format(*chance.choices(NAMES, k=3))
-    elif action == "delete":
-        del tree[existing]
-    elif action == "move":
-        tree[path] = tree.pop(existing)
-    elif action == "spoil":
-        tree[existing] = b"\0\1\2"
-    else:
-        manifest = chance.choice(list(MANIFESTS))
-        tree[manifest] = chance.choice(MANIFESTS[manifest])
-
-
-def everything(repo, revision, cache, cores):
-    with Index(open_path(repo.path, revision), Cache(cache), cores) as index:
+def everything(path, revision, cache, cores=1):
+    with Index(open_path(path, revision), Cache(cache), cores) as index:
         facts = {file: facts.encoded for file, facts in index.surveyed.items()}
-        return index.graph.edge_list(), facts, [index.edges_from(file) for file in index.files]
+        history, query = history_of(index), "class import go A B f Change"
+        scores = [*index.text.file_scores(query).tolist(), *index.text.passage_scores(query).tolist()]
+        changes = [
+            (history.subject(c), index.files[f]) for c, f in zip(history.commits, history.files, strict=True)
+        ]
+        return index.graph.edge_list(), index.encoded_graph, facts, scores, changes
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_incremental_index_equals_a_cold_one(seed, tmp_path):
-    chance, repo, tree, graphs = random.Random(seed), Repo(tmp_path / "repo"), {}, set()
-    for step in range(8):
-        before = dict.fromkeys(tree)
-        for _ in range(chance.randint(2, 6) if step else 60):
-            change(chance, tree)
-        commit = repo.commit({**before, **tree})
-        warm = everything(repo, chance.choice([commit, None]), tmp_path / "warm", cores=2)
-        assert warm == everything(repo, commit, tmp_path / f"cold{step}", cores=1)
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("suffix", LINES)
+def test_an_index_that_follows_edits_equals_a_cold_one(suffix, seed, tmp_path, monkeypatch):
+    chance, repo, graphs = random.Random(f"{suffix}{seed}"), Repo(tmp_path / "repo"), set()
+    tree = Tree(chance, suffix)
+    repo.commit(written := tree.texts())
+    branches = [("main", written)]
+    for step in range(30):
+        if step % 10 == 9:
+            repo.git("switch", "-q", "-c", f"b{step}")
+            repo.commit({}, f"Change {step}")
+            name, other = chance.choice(branches)
+            branches.append((f"b{step}", written))
+            repo.git("switch", "-q", name)
+            tree.files, written = {path: text[:-1].split("\n") for path, text in other.items()}, other
+        else:
+            tree.change()
+            texts = tree.texts()
+            write_files(
+                repo.path, {p: texts.get(p) for p in {*written, *texts} if written.get(p) != texts.get(p)}
+            )
+            written = texts
+        warm = everything(repo.path, "HEAD" if step == 9 else None, tmp_path / "warm")
+        with monkeypatch.context() as cold:
+            cold.setenv("SEARCHBENCH_CACHE", str(tmp_path / f"cold{step}"))
+            assert warm == everything(repo.path, None, None), step
         graphs.add(tuple(warm[0]))
-    assert len(graphs) > 4
+    assert len(graphs) > 2
 
 
-def test_several_processes_build_what_one_does(tmp_path, monkeypatch):
-    chance, repo, tree = random.Random(0), Repo(tmp_path / "repo"), {}
-    for _ in range(80):
-        change(chance, tree)
-    commit = repo.commit(tree)
-    alone = everything(repo, commit, tmp_path / "one", cores=1)
+@pytest.fixture
+def relinked(monkeypatch):
+    """The files that the last graph linked again; None for all."""
+    calls, real = [], Linker.file_edges
+    monkeypatch.setattr(
+        Linker, "file_edges", lambda self, files=None: calls.append(files) or real(self, files)
+    )
+    return lambda: calls[-1]
+
+
+def test_a_changed_re_export_relinks_its_users_and_no_others(shop, relinked):
+    def edges_of_the_test(**edits):
+        write_files(shop.repo.path, {f"shop/{name}.py": text for name, text in edits.items()})
+        edges = Index(open_path(shop.repo.path)).graph.edge_list()
+        return {edge.target for edge in edges if edge.source == "tests/test_cart.py"}
+
+    assert edges_of_the_test() == {"shop/__init__.py", "shop/cart.py"} and relinked() is None
+    assert edges_of_the_test(cart="# A note\n" + SHOP_FILES["shop/cart.py"]) == {
+        "shop/__init__.py",
+        "shop/cart.py",
+    }
+    assert relinked() == {"shop/cart.py"}
+    moved = edges_of_the_test(__init__="from shop.banner import welcome_banner as Cart\n")
+    assert moved == {"shop/__init__.py", "shop/banner.py"}
+    assert relinked() == {"shop/__init__.py", "shop/cart.py", "shop/shipping.py", "tests/test_cart.py"}
+
+
+def test_only_files_whose_status_changed_are_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "SETTLED_NS", -(10**9))
+    project, read, real = write_files("project", {"a.py": "one", "b.py": "two"}), [], folder._blob_id
+    before = open_path(project).files
+    monkeypatch.setattr(folder, "_blob_id", lambda content: read.append(content) or real(content))
+    status = (project / "a.py").stat()
+    write_files(tmp_path, {"draft": "ONE"}).joinpath("draft").replace(project / "a.py")
+    os.utime(project / "a.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+    after = open_path(project).files
+    assert read == [b"ONE"] and after["a.py"] != before["a.py"] and after["b.py"] == before["b.py"]
+
+
+def test_an_edit_is_seen_where_the_clock_is_too_coarse_to_show_it(monkeypatch):
+    project = write_files("project", {"a.py": "one"})
+    status = (project / "a.py").stat()
+    monkeypatch.setattr(folder.time, "time_ns", lambda: status.st_ctime_ns + 900_000_000)
+    before, real = open_path(project).files, os.lstat
+    write_files(project, {"a.py": "two"})
+    monkeypatch.setattr(
+        os, "lstat", lambda path: status if os.fsdecode(path).endswith("a.py") else real(path)
+    )
+    assert open_path(project).files != before
+
+
+def test_several_processes_and_many_segments_build_what_one_does(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "repo")
+    commit = repo.commit(Tree(random.Random(0), ".py").texts())
+    alone = everything(repo.path, commit, tmp_path / "one")
     monkeypatch.setattr(records, "FILES_PER_PROCESS", 2)
     monkeypatch.setattr(records, "_BATCH_BYTES", 50)
-    assert everything(repo, commit, tmp_path / "two", cores=2) == alone
-    assert alone[0]
+    monkeypatch.setattr(segments, "MOST_DOCUMENTS", 10)
+    assert everything(repo.path, commit, tmp_path / "two", cores=2) == alone
+    assert alone[0] and len(list((tmp_path / "two").glob("files*/*"))) > 3
+
+
+def test_many_edits_leave_few_segments(shop, tmp_path):
+    for number in range(30):
+        write_files(shop.repo.path, {"shop/banner.py": f"def banner{number}(): pass"})
+        assert Index(open_path(shop.repo.path)).definitions("shop/banner.py")[0].name == f"banner{number}"
+    assert len(list(tmp_path.glob("cache/index.d/files*/*"))) < 2 * segments.SEGMENTS_MERGED
 
 
 def subjects(folder, revision, cache):

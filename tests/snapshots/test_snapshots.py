@@ -78,6 +78,8 @@ def test_a_url_is_cloned_once_and_fetched_for_a_new_commit(shop):
     assert commit == shop.base and clone.is_relative_to(Path("cache").absolute())
     newer = shop.repo.commit({"new.py": ""})
     assert repositories.find("acme/shop", newer) == (clone, newer)
+    newest = shop.repo.commit({"newest.py": ""})
+    assert repositories.find("acme/shop", "main") == (clone, newest)
     with pytest.raises(InfrastructureError, match="has no commit 1111"):
         repositories.find("acme/shop", "1" * 40)
 

@@ -1,11 +1,12 @@
 """What a language supplies: a grammar, a query, a reader of imports and a resolver."""
 
 import importlib
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, TypeVarTuple
 
 from searchbench.index.facts import Facts, Import
 
@@ -92,19 +93,47 @@ T = TypeVar("T")
 DEEPEST_LOOKUP = 50
 
 
+class _Lookups(threading.local):
+    """The lookups under way. `cuts` counts those that met a cycle, and `drafts` hold what depends on one."""
+
+    def __init__(self) -> None:
+        self.depth = self.cuts = 0
+        self.drafts: dict[object, Any] = {}
+
+
+_lookups = _Lookups()
+
+
 def remembered(lookup: Callable[[*Key], T]) -> Callable[[*Key], T | None]:
-    """`lookup`, which gives None where it meets itself again or lies DEEPEST_LOOKUP calls deep."""
-    answers: dict[tuple[*Key], T | None] = {}
-    depth = 0
+    """`lookup`, which gives None where it meets itself again or lies DEEPEST_LOOKUP calls deep.
+
+    What was found inside a cycle is kept only for the outermost lookup. So an answer does not depend on which
+    files were linked before, and linking a few gives what linking all would.
+    """
+    answers: dict[tuple[*Key], T] = {}
+    outermost: dict[tuple[*Key], T] = {}
 
     def answer(*key: *Key) -> T | None:
-        nonlocal depth
-        if (known := answers.get(key)) is not None or depth >= DEEPEST_LOOKUP or key in answers:
-            return known
-        answers[key] = None
-        depth += 1
-        answers[key] = found = lookup(*key)
-        depth -= 1
+        if key in answers:
+            return answers[key]
+        state = _lookups
+        depth, cuts, drafts, draft = state.depth, state.cuts, state.drafts, (lookup, key)
+        if not depth and key in outermost:
+            return outermost[key]
+        if draft in drafts or depth >= DEEPEST_LOOKUP:
+            state.cuts += 1
+            return drafts.get(draft)
+        drafts[draft], state.depth = None, depth + 1
+        try:
+            drafts[draft] = found = lookup(*key)
+        finally:
+            state.depth = depth
+            if not depth:
+                drafts.clear()
+        if state.cuts == cuts:
+            answers[key] = found
+        elif not depth:
+            outermost[key] = found
         return found
 
     return answer

@@ -52,7 +52,7 @@ class LiveTools:
         if self._stamp == _PINNED:
             return
         snapshot = open_path(self._repo, self._revision)
-        stamp = snapshot.stamp() if isinstance(snapshot, FolderSnapshot) else _PINNED
+        stamp = (snapshot.head, snapshot.files) if isinstance(snapshot, FolderSnapshot) else _PINNED
         if stamp == self._stamp:
             return
         self.close()

@@ -12,10 +12,23 @@ from searchbench.core.graph import Definition, Ints
 from searchbench.index.bm25 import Corpus, corpus_of
 from searchbench.index.index import Index, per_index
 from searchbench.index.terms import term_hashes
+from searchbench.index.text import PassagesByName, TextIndex
 
 Mask = NDArray[np.bool_]
 
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})
+
+
+class _Definitions:
+    """Definitions by passage. A file's are decoded when one of them is first needed."""
+
+    def __init__(self, text: TextIndex) -> None:
+        self.get = text.definition
+
+    def __getitem__(self, passage: int) -> Definition:
+        definition = self.get(passage)
+        assert definition
+        return definition
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +40,8 @@ class Catalogue:
     phrases: Corpus
     stems: Corpus
     folders: Corpus
-    definitions: dict[int, Definition]
-    by_name: dict[str, list[int]]
+    definitions: _Definitions
+    by_name: PassagesByName
     """Passages by the last part of their definition's name."""
     by_stem: dict[str, list[int]]
     modules: dict[int, list[str]]
@@ -45,32 +58,21 @@ def module_of(path: str) -> list[str]:
 
 @per_index
 def catalogue_of(index: Index) -> Catalogue:
-    eligible = np.isin(np.array(index.graph.classes, dtype=str), ("source", "other"))
+    eligible = np.array([kind in ("source", "other") for kind in index.graph.classes], dtype=bool)
     if not eligible.any():
         eligible = ~eligible
-    offsets = index.text.passages.offsets.tolist()
-    parents = np.arange(offsets[-1])
-    definitions, modules = {}, {}
-    by_name, by_stem = defaultdict(list), defaultdict(list)
-    for number in np.flatnonzero(eligible).tolist():
-        file = index.files[number]
-        modules[number] = module_of(index.snapshot.files[file].path)
-        by_stem[modules[number][-1]].append(number)
-        seen: dict[str, int] = {}
-        passages = range(offsets[number] + 1, offsets[number + 1])
-        for passage, definition in zip(passages, index.definitions(file), strict=False):
-            owner, _, name = definition.name.rpartition(".")
-            definitions[passage], seen[definition.name] = definition, passage
-            by_name[name].append(passage)
-            if owner in seen:
-                parents[passage] = seen[owner]
+    entries, files = index.snapshot.files, index.files
+    modules = {number: module_of(entries[files[number]].path) for number in np.flatnonzero(eligible).tolist()}
+    by_stem = defaultdict(list)
+    for number, module in modules.items():
+        by_stem[module[-1]].append(number)
 
     def paths(part: slice) -> Corpus:
-        hashes = cache(term_hashes)
-        return corpus_of([hashes(" ".join(modules.get(n, [])[part])) for n in range(len(index.files))])
+        texts = [" ".join(module[part]) for module in modules.values()]
+        return corpus_of(list(map(cache(term_hashes), texts))).placed(np.flatnonzero(eligible), len(files))
 
-    names, phrases = index.text.names_and_phrases(index.files[number] for number in modules)
-    stems, folders = paths(slice(-1, None)), paths(slice(-1))
+    names, phrases, by_name, parents = index.text.details(eligible)
+    stems, folders, definitions = paths(slice(-1, None)), paths(slice(-1)), _Definitions(index.text)
     return Catalogue(
-        eligible, names, phrases, stems, folders, definitions, dict(by_name), dict(by_stem), modules, parents
+        eligible, names, phrases, stems, folders, definitions, by_name, dict(by_stem), modules, parents
     )

@@ -1,0 +1,223 @@
+"""Stores records, such as files or commits, in segments: cache entries that each hold an inverted index.
+
+A segment never changes. New records go into a new one, and small ones are merged. A snapshot is a
+selection of records by key, so an edit adds one record and the rest of the index is used as it is.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from searchbench.core.cache import Arrays, Cache, as_array, digest_of
+from searchbench.core.graph import Ints
+from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, lengths_of, postings_of, ranges
+from searchbench.index.terms import Hashes
+
+T = TypeVar("T")
+Keys = NDArray[np.int64]
+
+SEGMENTS_MERGED = 4
+"""So many segments of about one size become one."""
+
+_NO_TERMS: Hashes = np.empty(0, np.uint32)
+
+
+def keys_of(names: Iterable[str]) -> Keys:
+    """A 64-bit hash of each name."""
+    digests = [
+        hashlib.sha1(name.encode(errors="replace"), usedforsecurity=False).digest()[:8] for name in names
+    ]
+    return np.frombuffer(b"".join(digests), "<i8")
+
+
+class Record(NamedTuple):
+    """Some bytes, and documents to search. A view has their terms, and a column a number for each.
+
+    A view or column that stops short, or is left out, is empty or 0 for the other documents.
+    """
+
+    key: int
+    payload: bytes
+    documents: int
+    views: Mapping[str, Sequence[Hashes]] = {}
+    columns: Mapping[str, Sequence[int]] = {}
+
+
+def segments_of(records: Iterable[Record]) -> list[Arrays]:
+    return [_segment(group) for group in _groups(records, lambda record: record.documents)]
+
+
+def _groups(items: Iterable[T], documents: Callable[[T], int]) -> Iterator[list[T]]:
+    """Runs of items that each fit in one segment."""
+    group: list[T] = []
+    total = 0
+    for item in items:
+        if group and total + documents(item) > MOST_DOCUMENTS:
+            yield group
+            group, total = [], 0
+        group.append(item)
+        total += documents(item)
+    if group:
+        yield group
+
+
+def _segment(records: Sequence[Record]) -> Arrays:
+    def padded(parts: Iterable[Sequence[T]], filler: T) -> list[T]:
+        pairs = zip(records, parts, strict=True)
+        return [
+            value for record, part in pairs for value in (*part, *[filler] * (record.documents - len(part)))
+        ]
+
+    segment: dict[str, NDArray[np.integer]] = {
+        "keys": np.array([record.key for record in records], np.int64),
+        "sizes": np.array([record.documents for record in records], np.int64),
+        "payload": as_array(b"".join(record.payload for record in records)),
+        "payload sizes": np.array([len(record.payload) for record in records], np.int64),
+    }
+    for view in sorted({name for record in records for name in record.views}):
+        documents = padded((record.views.get(view, ()) for record in records), _NO_TERMS)
+        segment[f"view {view}"] = postings = postings_of(documents)
+        segment[f"column {view}"] = lengths_of(postings, len(documents)).astype(np.int64)
+    for column in sorted({name for record in records for name in record.columns}):
+        values = padded((record.columns.get(column, ()) for record in records), 0)
+        segment[f"column {column}"] = np.array(values, np.int64)
+    return segment
+
+
+def _documents(segment: Arrays) -> int:
+    return int(segment["sizes"].sum())
+
+
+def _merged(segments: Sequence[Arrays]) -> Arrays:
+    sizes, merged = list(map(_documents, segments)), {}
+    starts = np.cumsum([0, *sizes[:-1]], dtype=np.uint64)
+    for name in sorted({name for segment in segments for name in segment}):
+        if name.startswith("view "):
+            moved = [
+                each[name] + (start << 16)
+                for each, start in zip(segments, starts, strict=True)
+                if name in each
+            ]
+            merged[name] = np.concatenate(moved)
+            merged[name].sort()
+        else:
+            pairs = zip(segments, sizes, strict=True)
+            merged[name] = np.concatenate([each.get(name, np.zeros(size, np.int64)) for each, size in pairs])
+    return merged
+
+
+class Selection:
+    """Records in the order of their keys. `homes` has each one's segment, or -1 where it was not found."""
+
+    def __init__(self, keys: Keys, segments: Sequence[Arrays], homes: Ints, slots: Ints) -> None:
+        self.keys, self.homes = keys, homes
+        self._segments, self._slots = segments, slots
+        self._members = [np.flatnonzero(homes == number) for number in range(len(segments))]
+        self.sizes = self._by_record(lambda segment: segment["sizes"])
+        self.offsets: Ints = np.concatenate([[0], np.cumsum(self.sizes)])
+
+    def subset(self, kept: NDArray[np.bool_]) -> "Selection":
+        return Selection(self.keys[kept], self._segments, self.homes[kept], self._slots[kept])
+
+    def payload(self, number: int) -> memoryview:
+        starts, ends = self._payload_spans
+        return memoryview(self._segments[self.homes[number]]["payload"])[starts[number] : ends[number]]
+
+    def payloads(self) -> list[bytes]:
+        contents = [segment["payload"].tobytes() for segment in self._segments]
+        spans = zip(self.homes.tolist(), *(each.tolist() for each in self._payload_spans), strict=True)
+        return [contents[home][start:end] for home, start, end in spans]
+
+    def column(self, name: str) -> Ints:
+        """A number for each document. The column of a view's name has the documents' lengths."""
+        values = np.zeros(self.offsets[-1] + 1, np.int64)
+        for segment, numbers in zip(self._segments, self._numbers, strict=True):
+            if f"column {name}" in segment:
+                values[numbers] = segment[f"column {name}"]  # Those left out land on the spare last place.
+        return values[:-1]
+
+    def corpus(self, view: str, among: NDArray[np.bool_] | None = None) -> Corpus:
+        """The documents of all records. Those of records that are not `among` count as empty."""
+        lengths, numbers = self.column(view).astype(float), self._numbers
+        if among is not None:
+            kept = np.repeat(among, self.sizes)
+            renumbered = np.append(np.where(kept, np.arange(len(kept)), -1), -1)
+            lengths, numbers = lengths * kept, [renumbered[each] for each in numbers]
+        pairs = zip(self._segments, numbers, strict=True)
+        parts = [(segment[f"view {view}"], own) for segment, own in pairs if f"view {view}" in segment]
+        return Corpus(parts, lengths, self.offsets)
+
+    def _by_record(self, by_slot: Callable[[Arrays], Ints]) -> Ints:
+        values = np.zeros(len(self.keys), np.int64)
+        for segment, members in zip(self._segments, self._members, strict=True):
+            values[members] = by_slot(segment)[self._slots[members]]
+        return values
+
+    @cached_property
+    def _payload_spans(self) -> tuple[Ints, Ints]:
+        ends = self._by_record(lambda segment: np.cumsum(segment["payload sizes"]))
+        return ends - self._by_record(lambda segment: segment["payload sizes"]), ends
+
+    @cached_property
+    def _numbers(self) -> list[Ints]:
+        """For each segment, the number that each of its documents has here, or -1."""
+        starts = self._by_record(lambda segment: np.cumsum(segment["sizes"])) - self.sizes
+        tables = [np.full(_documents(segment), -1) for segment in self._segments]
+        for table, members in zip(tables, self._members, strict=True):
+            sizes = self.sizes[members]
+            table[ranges(starts[members], sizes)] = ranges(self.offsets[members], sizes)
+        return tables
+
+
+class Shelf:
+    """The segments of one kind of record, for one family of snapshots."""
+
+    def __init__(self, cache: Cache, name: str) -> None:
+        self._cache, self._name = cache, name
+        found = {key: cache.get(name, key, is_use=False) for key in cache.keys(name)}
+        self._segments = {key: segment for key, segment in found.items() if segment}
+
+    def select(self, keys: Keys) -> Selection:
+        """The records with these keys, which must all differ."""
+        order = np.argsort(keys)
+        wanted, used = keys[order], list[Arrays]()
+        homes, slots = np.full(len(keys), -1), np.zeros(len(keys), np.int64)
+        # Of two copies the one in the larger segment is used, so that the other can age and be dropped.
+        by_size = sorted(self._segments.items(), key=lambda pair: -len(pair[1]["keys"]))
+        for name, segment in by_size if len(keys) else ():
+            places = np.minimum(np.searchsorted(wanted, segment["keys"]), len(keys) - 1)
+            hits = np.flatnonzero((wanted[places] == segment["keys"]) & (homes[order[places]] < 0))
+            if len(hits):
+                homes[order[places[hits]]], slots[order[places[hits]]] = len(used), hits
+                used.append(segment)
+                self._cache.mark_used(self._name, name)
+        return Selection(keys, used, homes, slots)
+
+    def add(self, pieces: Iterable[Arrays]) -> None:
+        """Stores new records. Each segment is written as it fills, so a kill loses only the last."""
+        for group in _groups(pieces, _documents):
+            self._store(group)
+            while similar := self._similar():
+                merged = self._store([self._segments.pop(key) for key in similar])
+                for key in set(similar) - {merged}:
+                    self._cache.drop(self._name, key)
+
+    def _store(self, pieces: Sequence[Arrays]) -> str:
+        segment = _merged(pieces)
+        key = digest_of(segment["keys"].tobytes())
+        self._cache.put(self._name, key, segment)
+        self._segments[key] = self._cache.get(self._name, key) or segment
+        return key
+
+    def _similar(self) -> list[str]:
+        """Segments to merge, if there are any. Each record is rewritten a few times at most."""
+        tiers = defaultdict(list)
+        for key, segment in self._segments.items():
+            if (size := _documents(segment)) * SEGMENTS_MERGED <= MOST_DOCUMENTS:
+                tiers[max(size, 64).bit_length() // 2].append(key)
+        return next((keys[:SEGMENTS_MERGED] for keys in tiers.values() if len(keys) >= SEGMENTS_MERGED), [])
