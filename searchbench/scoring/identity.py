@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from searchbench.core.task import Source, Task
 from searchbench.scoring.results import Row
+from searchbench.tasks.traits import issue_key
 
 _SHORT_COMMIT = 7
 
@@ -18,13 +19,15 @@ def snapshot_key(source: Source) -> Hashable:
 def find_copies(tasks: Iterable[Task]) -> dict[str, str]:
     """Map each task that repeats an earlier one's issue, snapshot and gold to that one's id.
 
-    Tasks with no issue text cannot be told to be copies.
+    A task with no issue text is known by its commit and its changed lines. With no commit, it is no copy.
     """
     firsts: dict[Hashable, str] = {}
     copies = {}
     for task in tasks:
-        if (words := tuple(task.problem_statement.casefold().split())) and task.gold_files:
-            key = words, frozenset(map(snapshot_key, task.sources)), frozenset(task.gold_files)
+        words = issue_key(task)
+        if task.gold_files and (words or any(source.base_commit for source in task.sources)):
+            issue = words or frozenset(task.gold_hunks.items())
+            key = issue, frozenset(map(snapshot_key, task.sources)), frozenset(task.gold_files)
             if (first := firsts.setdefault(key, task.instance_id)) != task.instance_id:
                 copies[task.instance_id] = first
     return copies

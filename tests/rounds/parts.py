@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from searchbench import Answer, Candidate, Sighting, Step, Task, Usage
+from searchbench import Answer, Candidate, RunFailure, Sighting, Step, Task, Usage
 
 
 class Moody:
@@ -54,3 +54,15 @@ class Billed:
 class Silent:
     def run(self, brief, index):
         return []
+
+
+class Unplugged:
+    """Its provider is down while the file `outage` exists, except for the task `spared`."""
+
+    def __init__(self, outage, spared=""):
+        self.outage, self.spared = Path(outage), spared
+
+    def run(self, brief, index):
+        if self.outage.exists() and brief.instance_id != self.spared:
+            raise RunFailure("infrastructure", "HTTP 503: upstream is down")
+        yield Answer(("shop/money.py",))

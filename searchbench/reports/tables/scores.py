@@ -111,7 +111,7 @@ def _measures(bundle: Bundle) -> list[Measure]:
         ("completed", None, _completed),
         ("not judged", None, _unjudged),
         ("called the tool under test", None, _adoption),
-        ("exact hits", None, _exact_hits),
+        ("exact hits", None, partial(_exact_hits, bundle)),
         (
             "  of judged runs" if any(_unjudged(each) != UNKNOWN for each in systems) else "  of all runs",
             "exact",
@@ -167,9 +167,11 @@ def _adoption(system: SystemSummary) -> str:
     return "{called} of {runs}".format(**system["adoption"]) if system["adoption"] else UNKNOWN
 
 
-def _exact_hits(system: SystemSummary) -> str:
-    rate, runs = system["metrics"].get("exact"), system["known"].get("exact", 0)
-    return UNKNOWN if rate is None else f"{rate * runs:.0f} of {runs}"
+def _exact_hits(bundle: Bundle, system: SystemSummary) -> str:
+    """Count the rows, as the summary's mean weighs tasks rather than runs."""
+    rows = (row for row in bundle.runs if bundle.summary["systems"][row["system"]] is system)
+    runs = system["known"].get("exact")
+    return f"{sum(row['metrics']['exact'] or 0 for row in rows):.0f} of {runs}" if runs else UNKNOWN
 
 
 def _hop(system: SystemSummary) -> str:
