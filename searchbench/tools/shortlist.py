@@ -25,8 +25,8 @@ from searchbench.tools.lookups.showing import joined, show_definition, show_line
 from searchbench.tools.tool import ToolResult
 
 MOST_TOKENS = 2500
-FEWEST_FILES, MOST_FILES = 5, 40
-WORTH_LISTING = 0.0005
+FEWEST_FILES, MOST_FILES = 5, 60
+WORTH_LISTING = 0.0003
 """The chance from which a file is listed."""
 
 _DETAIL = ((0.2, 3, 2), (0.05, 2, 1), (0.015, 1, 1), (0.002, 1, 0), (0, 0, 0))

@@ -17,6 +17,8 @@ from searchbench.policy.ranker.weights import read_weights
 _REASONS = 3
 _CLARITY = {"frame": 6, "named": 3, "quoted": 3, "cited-commit": 3, "definition": 2, "name": 2, "commits": 2}
 """By family of signals, how much more a reason tells a reader than its weight says."""
+_EXPLAINED = 20
+_WEAK = "a weak match"
 _FILES_READ = 8
 _WORTH_READING = 0.01
 _FILES_AFTER_HITS = 6
@@ -27,7 +29,7 @@ _ANOTHER_PLACE = "another likely place in an opened file"
 class RankerAnchor:
     """Scores each file by the chance that the fix changes it. `weights` is a file from `tune --fit`."""
 
-    def __init__(self, weights: Path | None = None, top: Count = 40) -> None:
+    def __init__(self, weights: Path | None = None, top: Count = 60) -> None:
         self._weights = read_weights(weights)
         self._top = top
 
@@ -54,7 +56,10 @@ class RankerAnchor:
         chances, contributions = model.probabilities(gathered.table), model.contributions(gathered.table)
         candidates = []
         for rank, row in enumerate(np.argsort(-chances, kind="stable")[: self._top].tolist()):
-            chance, reason = float(chances[row]), _reason(gathered, contributions, row)
+            chance, reason = (
+                float(chances[row]),
+                _reason(gathered, contributions, row) if rank < _EXPLAINED else _WEAK,
+            )
             file = Candidate(index.files[gathered.shortlist[row]], chance, reason, probability=chance)
             if rank < _FILES_READ and chance >= _WORTH_READING:
                 file = likely_places(file, gathered, self._weights.windows, 1)[0]
@@ -76,7 +81,7 @@ def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> s
                 reasons[families[signal]] = reason
         if len(reasons) == _REASONS:
             break
-    return "; ".join(reasons.values()) or "a weak match"
+    return "; ".join(reasons.values()) or _WEAK
 
 
 class LikelyPlaces:
