@@ -1,9 +1,10 @@
-"""CPU time of each command from a new process, over F: the time to just parse the commit's Python files.
+"""CPU time of indexing and searching Django, over F: the time to just parse its Python files.
 
-Each figure is the median of --repeats passes, and F is measured again in each pass.
-With --copies, also the first graph and first `locate` on a tree of that many renamed copies of those files.
+Each figure is the median of --repeats passes. F is measured between the steps of each pass, and its median is
+used. With --peer, jCodeMunch does the same steps, with its telemetry off and no network. It needs Linux.
 """
 
+import json
 import os
 import shlex
 import subprocess
@@ -11,118 +12,259 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any
 
 import click
 import tree_sitter_python
 from tree_sitter import Language, Parser
 
+from searchbench.snapshots.folder import SETTLED_NS
+from searchbench.snapshots.git import run_git
 from searchbench.snapshots.opening import open_path
+
+FIRST, NEXT, EDIT = "First index, with a query", "Next commit", "After one edit"
+QUERY, SERVER, LARGE = "Query, new process", "Query, running server", "Query, new process, {} times the tree"
 
 _ISSUES = (
     "QuerySet.union() ignores ordering\nCalling order_by() after union() raises DatabaseError on SQLite.",
     "The admin drops list filters\nAfter saving an object, the change list no longer has the chosen filter.",
+    "Migrations forget an index\nmakemigrations writes no AddIndex after a field in Meta.indexes is renamed.",
+    "The session cookie ignores SameSite\nLogging out deletes the cookie without SESSION_COOKIE_SAMESITE.",
+    "floatformat rounds wrongly\nThe template filter drops the last digits of a Decimal with many places.",
+    "reverse() fails on a nested namespace\nNoReverseMatch is raised when include() is given an app_name.",
+    "A formset skips validation\nWith can_delete, an empty extra form is valid though min_num is not met.",
 )
+_EDITED = "django/db/models/query.py"
+_SERVER_CALLS = 14
+
+Steps = Iterator[tuple[str, float]]
+"""Each row's CPU seconds."""
 
 
-class Cost(NamedTuple):
-    """`cpu` includes child processes, and `megabytes` is the peak of the largest one."""
+class Program:
+    """A child process. Its CPU time includes that of its own children."""
 
-    cpu: float
-    wall: float
-    megabytes: float
+    def __init__(self, command: Sequence[object], variables: Mapping[str, str]) -> None:
+        self._command = list(map(str, command))
+        # An installed package has its bytecode compiled already.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, env=environment, text=True)
+
+    def finish(self, stdin: str = "") -> float:
+        assert self._process.stdin and self._process.stdout
+        with self._process.stdin as requests, self._process.stdout as replies:
+            requests.write(stdin)
+            requests.close()
+            replies.read()
+        _, self._process.returncode, usage = os.wait4(self._process.pid, 0)
+        if self._process.returncode:
+            raise click.ClickException(f"failed: {shlex.join(self._command)}")
+        return usage.ru_utime + usage.ru_stime
+
+    def seconds(self) -> float:
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes(self) -> float:
+        return (
+            int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1])
+            * os.sysconf("SC_PAGESIZE")
+            / 1e6
+        )
+
+    def greet(self) -> "Program":
+        client = {"name": "speed", "version": "1"}
+        self._ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        self._send({"method": "notifications/initialized"})
+        return self
+
+    def call(self, tool: str, **arguments: object) -> str:
+        """Calls an MCP tool, again if need be until the index is ready."""
+        while True:
+            result = self._ask("tools/call", {"name": tool, "arguments": arguments})
+            text = str(result["content"][0]["text"])
+            if not result.get("isError") and not text.lstrip("{ \n").startswith('"error"'):
+                return text
+            if "not ready" not in text:
+                raise click.ClickException(f"{tool} failed: {text}")
+
+    def _send(self, message: Mapping[str, object]) -> None:
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self._process.stdin, flush=True)
+
+    def _ask(self, method: str, parameters: object) -> Any:
+        assert self._process.stdout
+        self._send({"id": time.monotonic_ns() % 10**15, "method": method, "params": parameters})
+        return next(reply for reply in map(json.loads, self._process.stdout) if "id" in reply)["result"]
 
 
-def parse_seconds(sources: list[bytes]) -> float:
+@dataclass(frozen=True)
+class Tree:
+    """A working tree of our own, and the two commits that it moves between."""
+
+    folder: Path
+    first: str
+    second: str
+
+    def check_out(self, commit: str) -> None:
+        run_git(self.folder, "checkout", "-q", "--force", "--detach", commit)
+        time.sleep(SETTLED_NS / 1e9)
+
+    def edit(self, number: int = 0) -> None:
+        """Adds a line to the first method of a large, much used file."""
+        path = self.folder / _EDITED
+        path.write_text(path.read_text().replace("    ):\n", f"    ):\n        self.edits = {number}\n", 1))
+
+
+def ours(cache: Path, *arguments: object) -> Program:
+    return Program([sys.executable, "-m", "searchbench", *arguments], {"SEARCHBENCH_CACHE": str(cache)})
+
+
+def locate(cache: Path, repo: Path, revision: str | None, issue: int) -> float:
+    flags = ("--repo", repo, *(("--rev", revision) if revision else ()))
+    return ours(cache, "locate", "--issue", "-", *flags).finish(_ISSUES[issue % len(_ISSUES)])
+
+
+def per_call(server: Program, search: Callable[[str], object]) -> float:
+    """Every query is new, as a server remembers its last answers."""
+    search(_ISSUES[0])
+    before = server.seconds()
+    for number in range(_SERVER_CALLS):
+        search(f"{_ISSUES[number % len(_ISSUES)]} Seen {number} times.")
+    seconds = server.seconds() - before
+    server.finish()
+    return seconds / _SERVER_CALLS
+
+
+def our_steps(tree: Tree, cache: Path, *, pinned: bool) -> Steps:
+    first, second = (tree.first, tree.second) if pinned else (None, None)
+    tree.check_out(tree.first)
+    yield FIRST, locate(cache, tree.folder, first, 0)
+    tree.check_out(tree.second)
+    yield NEXT, locate(cache, tree.folder, second, 1)
+    yield QUERY, locate(cache, tree.folder, second, 2)
+    server = ours(cache, "serve", "--repo", tree.folder, *(("--rev", second) if second else ())).greet()
+    yield SERVER, per_call(server, lambda query: server.call("locate", query=query))
+    if not pinned:
+        tree.edit()
+        yield EDIT, locate(cache, tree.folder, None, 3)
+
+
+def peer_steps(program: Path, tree: Tree, store: Path) -> Steps:
+    """Its command line does the indexing, and its server the queries."""
+    variables = {
+        "HOME": str(store),
+        "CODE_INDEX_PATH": str(store / "index"),
+        "JCODEMUNCH_SHARE_SAVINGS": "0",
+        "JCODEMUNCH_USE_AI_SUMMARIES": "false",
+        "JCODEMUNCH_TOOL_SURFACE": "full",
+        "JCODEMUNCH_MAX_FOLDER_FILES": "20000",
+    }
+
+    def start(*arguments: object) -> Program:
+        return Program(["unshare", "--net", "--map-root-user", program, *arguments], variables)
+
+    def search(server: Program, query: str) -> str:
+        return server.call("search_symbols", repo=tree.folder.name, query=query)
+
+    tree.check_out(tree.first)
+    yield FIRST, start("index", tree.folder).finish()
+    tree.check_out(tree.second)
+    yield NEXT, start("index", tree.folder).finish()
+    search(server := start("serve").greet(), _ISSUES[2])
+    yield QUERY, server.finish()
+    server = start("serve").greet()
+    yield SERVER, per_call(server, partial(search, server))
+    tree.edit()
+    yield EDIT, start("index-file", tree.folder / _EDITED).finish()
+
+
+def server_memory(tree: Tree, cache: Path, calls: int) -> str:
+    server, sizes = ours(cache, "serve", "--repo", tree.folder).greet(), {}
+    for number in range(1, calls + 1):
+        if number % 4 == 0:
+            tree.edit(number)
+        server.call("locate", query=f"{_ISSUES[number % len(_ISSUES)]} Seen {number} times.")
+        sizes[number] = server.megabytes()
+    server.finish()
+    shown = sorted({1, calls // 10, calls // 2, calls} - {0})
+    figures = ", ".join(f"{sizes[number]:.0f} MB after {number}" for number in shown)
+    return f"A server's memory, with an edit before every fourth call: {figures} calls."
+
+
+def write_copies(folder: Path, files: Mapping[str, bytes], copies: int) -> None:
+    """One commit of renamed copies. Imports stay within each copy."""
+    for number in range(copies):
+        name = f"django{number}"
+        for file, source in files.items():
+            path = folder / name / file.replace("django", name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(source.replace(b"django", name.encode()))
+    identity = ("-c", "user.name=Speed", "-c", "user.email=speed@example.invalid")
+    for arguments in (("init", "-q"), ("add", "--all"), (*identity, "commit", "-qm", "Copy Django")):
+        run_git(folder, *arguments)
+    time.sleep(SETTLED_NS / 1e9)
+
+
+def parse_seconds(files: Mapping[str, bytes]) -> float:
     parser, started = Parser(Language(tree_sitter_python.language())), time.process_time()
-    for source in sources:
-        parser.parse(source)
+    for file, source in files.items():
+        if file.endswith(".py"):
+            parser.parse(source)
     return time.process_time() - started
 
 
-def measure(cache: Path, *arguments: object) -> Cost:
-    command = [sys.executable, "-m", "searchbench", *map(str, arguments)]
-    # An installed package has its bytecode compiled already.
-    environment = {**os.environ, "SEARCHBENCH_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise click.ClickException(f"failed: {shlex.join(command)}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024)
-
-
-def on_commits(repo: Path, rev: str, next_rev: str, folder: Path) -> dict[str, Cost]:
-    first, second = (("locate", "--issue", issue, "--repo", repo) for issue in write_issues(folder))
-    return {
-        "first graph": measure(folder / "a", "graph", "edges", "--repo", repo, "--rev", rev),
-        "first locate, with history": measure(folder / "b", *first, "--rev", rev),
-        "locate at the next commit": measure(folder / "b", *first, "--rev", next_rev),
-        "repeated locate, another issue": measure(folder / "b", *second, "--rev", next_rev),
-    }
-
-
-def on_copies(files: dict[str, bytes], copies: int, folder: Path) -> dict[str, Cost]:
-    write_copies(tree := folder / "tree", files, "django", copies)
-    first, second = (("locate", "--issue", issue, "--repo", tree) for issue in write_issues(folder))
-    return {
-        f"x{copies}: first graph": measure(folder / "a", "graph", "edges", "--repo", tree),
-        f"x{copies}: locate after it": measure(folder / "a", *first),
-        f"x{copies}: repeated locate": measure(folder / "a", *second),
-    }
-
-
-def write_issues(folder: Path) -> list[Path]:
-    paths = [folder / f"issue{number}.txt" for number in range(len(_ISSUES))]
-    for path, issue in zip(paths, _ISSUES, strict=True):
-        path.write_text(issue)
-    return paths
-
-
-def print_medians(one_pass: Callable[[Path], dict[str, Cost]], sources: list[bytes], repeats: int) -> None:
-    rows = defaultdict(list)
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as scratch:
-            before, costs, after = parse_seconds(sources), one_pass(Path(scratch)), parse_seconds(sources)
-        unit = (before + after) / 2
-        for label, cost in costs.items():
-            rows[label].append((cost.cpu / unit, cost.wall / unit, cost.megabytes, unit))
-    for label, passes in rows.items():
-        cpu, wall, megabytes, unit = map(median, zip(*passes, strict=True))
-        spread = f"({min(passes)[0]:.2f} to {max(passes)[0]:.2f})"
-        print(
-            f"{label:32} CPU {cpu:5.2f} F {spread}  wall {wall:5.2f} F  {megabytes:5.0f} MB  F {unit:.2f} s"
-        )
-
-
-def write_copies(folder: Path, files: dict[str, bytes], package: str, copies: int) -> None:
-    """Each copy is renamed and marked, so that no blob is shared and imports stay within it."""
-    for number in range(copies):
-        name = f"{package}{number}"
-        for file, source in files.items():
-            path = folder / name / file.replace(package, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(source.replace(package.encode(), name.encode()) + f"\n# {name}\n".encode())
-
-
 @click.command(help=__doc__)
-@click.option("--repo", type=Path, required=True, help="A clone of Django.")
+@click.option("--repo", type=Path, required=True, help="A clone of Django. It is only read.")
 @click.option("--rev", default="fce90950be")
 @click.option("--next-rev", default="4142739af1")
-@click.option("--copies", type=int)
-@click.option("--repeats", default=5)
-def main(repo: Path, rev: str, next_rev: str, copies: int | None, repeats: int) -> None:
+@click.option("--peer", type=Path, help="The jcodemunch-mcp program, installed in an environment of its own.")
+@click.option("--copies", default=10, help="The size of the large tree; 0 leaves it out.")
+@click.option("--calls", default=200, help="The calls over which a server's memory is watched.")
+@click.option("--repeats", default=3)
+def main(
+    repo: Path, rev: str, next_rev: str, peer: Path | None, copies: int, calls: int, repeats: int
+) -> None:
     snapshot = open_path(repo, rev)
-    files = {file: snapshot.read(file) or b"" for file in snapshot.files if file.endswith(".py")}
+    files = {
+        file: snapshot.read(file) or b"" for file, entry in snapshot.files.items() if entry.kind == "file"
+    }
     snapshot.close()
-    print(f"F parses {len(files):,} files")
-    print_medians(partial(on_commits, repo, rev, next_rev), list(files.values()), repeats)
-    for size in (1, copies) if copies else ():
-        print_medians(partial(on_copies, files, size), list(files.values()), repeats)
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        tree, large = Tree(scratch / "django", rev, next_rev), scratch / "large"
+        run_git(scratch, "clone", "-q", "--shared", "--no-checkout", str(repo.resolve()), str(tree.folder))
+        if copies:
+            write_copies(large, files, copies)
+            locate(scratch / "large-cache", large, None, 0)
+        columns: dict[str, Callable[[Path], Steps]] = {
+            **({"jCodeMunch": partial(peer_steps, peer, tree)} if peer else {}),
+            "Working tree": partial(our_steps, tree, pinned=False),
+            "`--rev`": partial(our_steps, tree, pinned=True),
+        }
+        seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
+        units = [parse_seconds(files)]
+        for repeat in range(repeats):
+            for column, steps in columns.items():
+                for row, cost in steps(store := Path(tempfile.mkdtemp(dir=scratch))):
+                    seconds[row, column].append(cost)
+                units.append(parse_seconds(files))
+            for column, revision in (("Working tree", None), ("`--rev`", "HEAD")) if copies else ():
+                cost = locate(scratch / "large-cache", large, revision, repeat + 1)
+                seconds[LARGE.format(copies), column].append(cost)
+        unit = median(units)
+        print(f"F = {unit:.2f} s: the median of {len(units)}, from {min(units):.2f} to {max(units):.2f}\n")
+        print(f"| CPU time over F | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+        for row in (FIRST, NEXT, EDIT, QUERY, SERVER, LARGE.format(copies)):
+            cells = (f"{median(costs) / unit:.2f}" if (costs := seconds[row, c]) else "" for c in columns)
+            print(f"| {row} | {' | '.join(cells)} |", flush=True)
+        if calls:
+            print(f"\n{server_memory(tree, store, calls)}")
 
 
 if __name__ == "__main__":
