@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import cli
+from support import cli, write_jsonl
 
 distributed = pytest.importorskip("distributed")
 
@@ -71,3 +71,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_scores(shop, cluster):
     assert len(set(attempts)) == 9 and len(attempts) <= 10
     assert list(Path("two/cache/repos").iterdir())
     cli("verify", "remote")
+
+
+def test_an_outage_stops_a_round_on_a_cluster_too(shop, cluster):
+    shop.repos.write_text(f'"acme/shop" = "{shop.repo.path.as_uri()}"')
+    write_jsonl(shop.tasks, [{**shop.rows[0], "instance_id": f"t{number}"} for number in range(12)])
+    Path("agent.toml").write_text('use = "parts.py:Unplugged"\noutage = "."')
+    flags = ("--tasks", shop.tasks, "--repos", shop.repos, "--scheduler", cluster[0], "--json")
+    tasks = json.loads(cli("run", *flags, "--system", "agent.toml").stdout)["tasks"]
+    assert tasks["scored"] in (3, 4)  # The other worker may have begun a fourth.
+    assert set(tasks["skipped"].values()) == {"not run"}

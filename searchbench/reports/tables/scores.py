@@ -1,6 +1,6 @@
 """The headline scores: a column a system, or a row a system where there are many."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from statistics import fmean, median
@@ -111,7 +111,7 @@ def _measures(bundle: Bundle) -> list[Measure]:
         ("completed", None, _completed),
         ("not judged", None, _unjudged),
         ("called the tool under test", None, _adoption),
-        ("exact hits", None, partial(_exact_hits, bundle)),
+        ("exact hits", None, _exact_hits(bundle)),
         (
             "  of judged runs" if any(_unjudged(each) != UNKNOWN for each in systems) else "  of all runs",
             "exact",
@@ -167,11 +167,11 @@ def _adoption(system: SystemSummary) -> str:
     return "{called} of {runs}".format(**system["adoption"]) if system["adoption"] else UNKNOWN
 
 
-def _exact_hits(bundle: Bundle, system: SystemSummary) -> str:
+def _exact_hits(bundle: Bundle) -> Callable[[SystemSummary], str]:
     """Count the rows, as the summary's mean weighs tasks rather than runs."""
-    rows = (row for row in bundle.runs if bundle.summary["systems"][row["system"]] is system)
-    runs = system["known"].get("exact")
-    return f"{sum(row['metrics']['exact'] or 0 for row in rows):.0f} of {runs}" if runs else UNKNOWN
+    systems = bundle.summary["systems"]
+    hits = Counter(id(systems[row["system"]]) for row in bundle.runs if row["metrics"].get("exact"))
+    return lambda each: f"{hits[id(each)]} of {runs}" if (runs := each["known"].get("exact")) else UNKNOWN
 
 
 def _hop(system: SystemSummary) -> str:
