@@ -128,7 +128,11 @@ class Answer:
     reason: str = ""
 
     def __post_init__(self) -> None:
+        if isinstance(self.files, str):
+            raise TypeError(f"Answer.files must be a tuple of paths, not one string: {self.files!r:.80}")
         if self.committed is not None:
+            if self.committed < 0:
+                raise ValueError(f"Answer.committed must be 0 or more, found {self.committed}")
             object.__setattr__(self, "committed", len(set(self.files[: self.committed])))
         object.__setattr__(self, "files", tuple(dict.fromkeys(self.files)))
 

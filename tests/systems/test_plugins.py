@@ -75,6 +75,8 @@ def test_a_wrong_value_is_named(event, field):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ("yield Answer('shop/money.py')", "not one string"),
+        ("yield Answer(('shop/money.py',), committed=-1)", "committed must be 0 or more"),
         ("yield Answer(('shop/money.py',), confidence=7)", "confidence must be a number from 0 to 1"),
     ],
 )
