@@ -17,6 +17,7 @@ from searchbench.core.folders import write_atomically
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
 from searchbench.core.trace_format import encode_trace, json_line
+from searchbench.sandbox.secrets import masked_trace, text_masker
 from searchbench.scoring.counting import normalised
 from searchbench.scoring.gold import Spans
 from searchbench.scoring.revisions import REVISION
@@ -108,6 +109,10 @@ class BundleWriter:
     def describe(self, manifest: Manifest, tasks: Sequence[Task]) -> None:
         """Write the manifest and the tasks, at any time before `score`."""
         self.write("manifest.json", json_document(replace(manifest, scoring_revision=REVISION).to_json()))
+        # These tasks can be prompts from someone's logs. Those of a round must stay as its systems got them.
+        if manifest.kind in ("import", "sessions"):
+            mask = text_masker()
+            tasks = [replace(task, problem_statement=mask(task.problem_statement)) for task in tasks]
         self.write("tasks.jsonl", b"".join(json_line(task.to_json()) for task in tasks))
 
     def add_graph(self, instance_id: str, encoded_graph: bytes, spans: Spans) -> None:
@@ -117,8 +122,11 @@ class BundleWriter:
         definitions = {file: list(map(list, each)) for file, each in sorted(spans.items())}
         self.write(link_name(instance_id), json_line({"graph": name, "definitions": definitions}))
 
-    def add_trace(self, trace: Trace) -> None:
-        self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(normalised(trace)))
+    def add_trace(self, trace: Trace) -> Trace:
+        """Store a trace with its secrets masked, and return it as it was stored."""
+        stored = masked_trace(normalised(trace))
+        self.write(trace_name(trace.instance_id, trace.system, trace.repeat), encode_trace(stored))
+        return stored
 
     def add_timing(self, row: Timing) -> None:
         with self._appending, (self.path / "timings.jsonl").open("ab") as stream:

@@ -11,7 +11,7 @@ from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InputError, SearchBenchError
 from searchbench.core.trace import Trace, Usage
 from searchbench.rounds.job import RunKey
-from searchbench.scoring.counting import has_possible_cost, has_possible_tokens, normalised
+from searchbench.scoring.counting import has_possible_cost, has_possible_tokens
 from searchbench.scoring.gold import Spans
 
 _TASKS_THAT_SHOW_AN_OUTAGE = 3
@@ -89,7 +89,7 @@ class Ledger:
         self._check_open()
         seconds = {name: round(value, 4) for name, value in timing.items()}
         self._log("run", (trace.instance_id, trace.system, trace.repeat), **seconds)
-        self._writer.add_trace(trace)
+        trace = self._writer.add_trace(trace)
         if trace.status != "infrastructure":
             self._working.add(trace.system)
         elif trace.instance_id not in self._unavailable:  # A missing snapshot says nothing of other tasks.
@@ -97,7 +97,7 @@ class Ledger:
             if len(tasks) >= _TASKS_THAT_SHOW_AN_OUTAGE and trace.system not in self._working:
                 self.down = trace.system
             self._warn_once(f"failing {trace.system}", f"{trace.system} could not run: {trace.error}")
-        if self._limit != SpendLimit() and normalised(trace).totals.incomplete:
+        if self._limit != SpendLimit() and trace.totals.incomplete:
             uncounted = f"{trace.system} has calls with no reported usage. The spending limit misses those."
             self._warn_once(uncounted, uncounted)
 

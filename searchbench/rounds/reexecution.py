@@ -13,6 +13,7 @@ from searchbench.inputs.settings import Table
 from searchbench.models.messages import recorded_replies
 from searchbench.rounds.job import Job, RunKey, do_job
 from searchbench.rounds.worker import RoundWorker
+from searchbench.sandbox.secrets import masked_trace
 from searchbench.scoring.gold import Spans
 from searchbench.snapshots.repositories import Repositories
 from searchbench.systems.model_system import ModelSystem
@@ -72,6 +73,7 @@ def _with_replies(spec: SystemSpec, trace: Trace) -> SystemSpec:
 
 
 def first_divergence(recorded: Trace, again: Trace) -> Divergence | None:
+    recorded, again = masked_trace(recorded), masked_trace(again)
     run = (recorded.instance_id, recorded.system, recorded.repeat)
     is_cut = recorded.status in _CUT_SHORT
     for old, new in zip_longest(recorded.steps, again.steps[: len(recorded.steps) if is_cut else None]):

@@ -10,7 +10,7 @@ from pathlib import Path
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import portable_path, without_absolute_paths
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, without_key_shapes, without_secrets
+from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, text_masker
 
 _MARK = re.compile(r"\$\{(?:env:)?(?P<variable>\w+)(?::-(?P<default>[^}]*))?\}|\{(?P<place>\w+)\}")
 
@@ -45,7 +45,7 @@ def recordable(word: str) -> str:
     if os.path.isabs(word) and os.path.isfile(word):
         is_ours = Path(word).resolve().is_relative_to(Path.cwd())
         return f"./{portable_path(Path(word))}" if is_ours else os.path.basename(word)
-    return without_absolute_paths(without_key_shapes(without_secrets(word)))
+    return without_absolute_paths(text_masker()(word))
 
 
 _SHELL_SYNTAX = {"&&", "||", "|", ";", ">", ">>", "<", "&", "2>&1"}

@@ -83,13 +83,19 @@ def without_key_shapes(text: str) -> str:
     return text
 
 
-def masked_trace(trace: Trace) -> Trace:
-    """Mask secrets by value and by shape in all free text. Every trace passes here to enter a bundle."""
+def text_masker() -> Callable[[str], str]:
+    """Make a function that masks secrets both by value and by shape."""
     by_value = value_masker(os.environ)
+    return lambda text: without_key_shapes(by_value(text))
+
+
+def masked_trace(trace: Trace) -> Trace:
+    """Mask secrets in all free text. Every trace passes here to enter a bundle."""
+    mask_text = text_masker()
 
     def mask(value: Any) -> Any:
         if isinstance(value, str):
-            return without_key_shapes(by_value(value)) if len(value) >= 8 else value
+            return mask_text(value) if len(value) >= 8 else value
         if isinstance(value, dict):
             return {mask(key): mask(item) for key, item in value.items()}
         return [*map(mask, value)] if isinstance(value, list | tuple) else value
