@@ -24,8 +24,8 @@ def replay(
 ) -> None:
     """Show a task's runs step by step, or list the misses and decoys."""
     from searchbench.bundles.bundle import chosen_systems
+    from searchbench.reports.kinds import report_of
     from searchbench.reports.terminal import line, show
-    from searchbench.reports.terminal.misses import misses
     from searchbench.reports.terminal.replay import replay as steps
     from searchbench.reports.terminal.replay import step_detail
     from searchbench.scoring.run import Run
@@ -35,7 +35,7 @@ def replay(
     if instance_id is None:
         if step:
             raise click.UsageError("--step needs an INSTANCE_ID")
-        show(misses(bundle, systems))
+        show(report_of(bundle).runs_to_replay(systems))
         return
     target = bundle.target(bundle.task(instance_id))
     traces = [t for t in bundle.traces(instance_id) if t.system in systems and repeat in (None, t.repeat)]
