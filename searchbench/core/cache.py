@@ -98,6 +98,10 @@ class Cache:
             self.put(shelf, key, arrays := make())
         return arrays
 
+    def bytes_of(self, shelf: str, key: str, make: Callable[[], bytes]) -> bytes:
+        """As `get_or_make`, for an entry that is plain bytes."""
+        return self.get_or_make(shelf, key, lambda: {"": as_array(make())})[""].tobytes()
+
     def keys(self, shelf: str) -> list[str]:
         try:
             return sorted(key for key in os.listdir(self.path / shelf) if not key.startswith("."))
