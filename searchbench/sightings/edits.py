@@ -7,11 +7,11 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from searchbench.sightings.lines import find_lines
 from searchbench.sightings.output import Output
 from searchbench.sightings.programs import Invocation, script_and_files
+from searchbench.sightings.sighting_set import SightingSet
 from searchbench.sightings.syntax import Command
-from searchbench.sightings.workspace import SightingSet, Workspace, absolute, looks_like_file
+from searchbench.sightings.workspace import Workspace, absolute, looks_like_file
 from searchbench.tasks.patch import read_patch
 
 Stage = tuple[Command, Invocation]
@@ -108,10 +108,9 @@ def read_script(script: str, output: Output, folder: str, sighted: SightingSet) 
             if path in uses.written:
                 sighted.edit(file)
             elif workspace.snapshot:
-                if lines := find_lines(workspace.content(file), output.lines):
-                    sighted.add(file, "opened", lines)
+                sighted.add_if_quoted(file, "opened", output.lines)
             elif "print(" in script and not (output.is_blank or crash):
-                sighted.add(file, "opened")
+                sighted.add(file, "opened", printed=None)
     for path in uses.written:
         sighted.edit(workspace.overwrite(path, folder))
 

@@ -9,8 +9,11 @@ from searchbench.core.task import Lines
 END = 10**9
 """The last line of a range that runs to the end of its file."""
 
+DISTINCTIVE_LENGTH = 12
+"""A shorter line, such as `else:`, says little about where it came from."""
+
 _NUMBERED = re.compile(r" *(?:Line |L)?(\d{1,8})(?:[\t→:|-]| |$)")
-_DISTINCTIVE_LENGTH = 12
+_LEADER = re.compile(rf"^(?:\^?[0-9a-f]{{7,40}} .{{0,200}}? \d+\)|{_NUMBERED.pattern})")
 
 
 def merge_ranges(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
@@ -39,12 +42,31 @@ def select_lines(ranges: Sequence[Lines], picks: Sequence[Lines]) -> list[Lines]
 
 
 def find_lines(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
-    """Finds unnumbered output in a file: lines that occur once in it, and their matching neighbours."""
+    """Finds output in a file by its text, with or without a number or a `git blame` note before each line."""
+    if not content:
+        return []
+    stripped = [line.strip() for line in content]
+    as_printed, bare = [line.strip() for line in lines], list(map(_bare, lines))
+    readings = [as_printed] if bare == as_printed else [as_printed, bare]
+    found = [_matching_runs(stripped, reading) for reading in readings]
+    return max(found, key=lambda ranges: sum(last - first + 1 for first, last in ranges))
+
+
+def lines_from(content: Sequence[str], ranges: Iterable[Lines], lines: Iterable[str]) -> list[str]:
+    """Returns those `lines` of output whose text is in the given ranges of a file."""
+    texts = {line.strip() for first, last in ranges for line in content[first - 1 : last]}
+    return [line for line in lines if line.strip() in texts or _bare(line) in texts] if texts else []
+
+
+def _bare(line: str) -> str:
+    return _LEADER.sub("", line, count=1).strip()
+
+
+def _matching_runs(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
+    """Anchors on lines that occur once in the file, and adds their matching neighbours."""
     counts = Counter(content)
     unique = {
-        line: at
-        for at, line in enumerate(content)
-        if counts[line] == 1 and len(line.strip()) >= _DISTINCTIVE_LENGTH
+        line: at for at, line in enumerate(content) if counts[line] == 1 and len(line) >= DISTINCTIVE_LENGTH
     }
     found: list[Lines] = []
     taken = 0

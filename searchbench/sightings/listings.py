@@ -2,12 +2,20 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
-from searchbench.sightings.lines import find_lines
 from searchbench.sightings.output import CUT, Output
-from searchbench.sightings.workspace import SightingSet, absolute, looks_like_file
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.workspace import absolute, looks_like_file
 
+Rows = Literal["lines", "names", "counts"]
+"""What a search prints for a file: its matching lines, its path alone, or `path:count`."""
+
+_RANGE = re.compile(r"\d+-\d+(?: |$)")
+_REVISION = re.compile(r"^(?:HEAD[~^\d]*|[0-9a-f]{7,40}|main|master):")
+_LONGEST_MENTION = 300
 _HIT_NUMBER = re.compile(r"\s*(?:Line |L)?(\d{1,8})[:-]")
 _WORD = re.compile(r"[\w.@+~/-]++")
 _PATH_ERROR = re.compile(
@@ -25,61 +33,112 @@ def is_path_error(line: str) -> bool:
     return _PATH_ERROR.search(line) is not None
 
 
-def read_hits(output: Output, folder: str, sighted: SightingSet, *, counts: bool = False) -> None:
-    """Reads `path:12:text`, `path:text`, `path-12-context`, a path alone, or a path above numbered hits.
+def read_hits(
+    output: Output, folder: str, sighted: SightingSet, rows: Rows = "lines", *, is_all_hits: bool = False
+) -> list[str]:
+    """Reads `path:12:text`, `path:text`, `path-12-context`, a path alone, or a path above its hits.
 
-    With `counts` the rows are `path:count`.
+    `is_all_hits` says that nothing else is mixed into the output. Returns the lines that were no hits.
     """
     workspace = sighted.workspace
-    heads = {line.partition(":")[0] for line in output.lines}
-    heading = None
-    unnumbered: dict[str, list[str]] = {}
+    heads = {_REVISION.sub("", line).partition(":")[0] for line in output.lines}
+    heading, hits, others = None, _UnnumberedHits(), []
+    below_heading: dict[str, list[str]] = {}
     for line in output.lines:
-        if number := _HIT_NUMBER.match(line):
-            sighted.add(heading, "shown", [(int(number[1]),) * 2])
+        if heading and (number := _HIT_NUMBER.match(line)):
+            sighted.add(heading, "shown", [(int(number[1]),) * 2], [line])
             continue
-        path, rest = _split_hit(line, heads)
+        path, mark, rest = _split_hit(_REVISION.sub("", line), heads)
         file = workspace.mentioned_file(path, folder)
         number = _HIT_NUMBER.match(rest)
         # Code such as `self.name:` has the shape of a hit in a file of this folder.
-        is_doubtful = bool(rest) and not (workspace.snapshot or number or "/" in path)
-        if file is None or is_doubtful or (counts and rest == "0"):
-            heading = heading if line == "--" else None
-        elif counts or not rest or re.fullmatch(r"\d+-\d+", rest):
-            sighted.add(heading := file, "listed")
-        elif number or not is_path_error(rest):
-            sighted.add(file, "shown", [(int(number[1]),) * 2] if number else ())
-            if not number:
-                unnumbered.setdefault(file, []).append(rest)
-    for file, lines in unnumbered.items():
-        sighted.add(file, "shown", find_lines(workspace.content(file), lines))
+        is_doubtful = bool(rest) and not (workspace.snapshot or is_all_hits or number or "/" in path)
+        is_error = not number and mark == ":" and is_path_error(rest) and not is_all_hits
+        if file is None or is_doubtful or is_error or (rows == "counts" and rest == "0"):
+            hits.end_run()
+            others.append(line)
+            if heading and workspace.snapshot and line != CUT:
+                below_heading.setdefault(heading, []).append(line)
+            heading = heading if line == "--" or (heading in below_heading and line != CUT) else None
+        elif rows != "lines" or (mark == ":" and _RANGE.match(rest)) or not (rest or hits.is_in(file, mark)):
+            sighted.add(file, "listed", printed=[line])
+            heading = file if rows == "lines" else None
+        elif number:
+            sighted.add(file, "shown", [(int(number[1]),) * 2], [line])
+        else:
+            sighted.add(file, "shown", printed=[line])
+            hits.add(file, rest, is_context=mark == "-")
+    for file, texts in hits.texts.items():
+        sighted.add_unnumbered(file, texts, (), hits.longest_run[file])
+    for file, texts in below_heading.items():
+        if any(texts):
+            sighted.add_if_quoted(file, "shown", texts)
+    return others
 
 
-def _split_hit(line: str, heads: set[str]) -> tuple[str, str]:
-    path, _, rest = line.partition(":")
+class _UnnumberedHits:
+    """Each file's hits. Lines are known to be consecutive only in a run that has context lines."""
+
+    def __init__(self) -> None:
+        self.texts: dict[str, list[str]] = {}
+        self.longest_run: Counter[str] = Counter()
+        self.end_run()
+
+    def end_run(self) -> None:
+        self._file, self._length, self._has_context = "", 0, False
+
+    def is_in(self, file: str, mark: str) -> bool:
+        """Whether a path with nothing after its mark is an empty line of the file."""
+        return mark == "-" or (mark == ":" and file == self._file)
+
+    def add(self, file: str, text: str, is_context: bool) -> None:
+        if file != self._file:
+            self.end_run()
+            self.texts.setdefault(file, []).append(CUT)
+        self.texts[file].append(text)
+        self._file, self._length, self._has_context = file, self._length + 1, self._has_context or is_context
+        self.longest_run[file] = max(self.longest_run[file], self._length * self._has_context)
+
+
+def _split_hit(line: str, heads: set[str]) -> tuple[str, str, str]:
+    """Returns the path, the mark after it (`:` for a match, `-` for context), and the rest."""
+    path, mark, rest = line.partition(":")
+    if path == "File":
+        return rest.strip(), "", ""
     for dash in re.finditer("-", path[:300]):
-        if (start := path[: dash.start()]) in heads and looks_like_file(start):
-            return start, line[dash.end() :] or " "
-    return path.strip().removeprefix("File: "), rest
+        start, after = path[: dash.start()], line[dash.end() :]
+        is_whole = start in heads or (re.match(r"\d+-", after) and not looks_like_file(path))
+        if is_whole and looks_like_file(start):
+            return start, "-", after
+    return path.strip(), mark, rest
 
 
 def read_mentions(output: Output, folder: str, sighted: SightingSet) -> None:
     """Reads any path in any output, and a diff's hunks. A bare name counts only at the start of a line."""
     workspace = sighted.workspace
-    in_diff = None
+    in_diff, number, end = None, 0, 0
     for line in output.lines:
-        if header := _DIFF_FILE.match(line):
-            sighted.add(in_diff := workspace.mentioned_file(header[1], workspace.root), "listed")
+        # A long line, such as one of JSON, is about more than the files that it names.
+        printed = [line] if len(line) < _LONGEST_MENTION else []
+        if number < end and line[:1] in "- ":
+            sighted.add(in_diff, "shown", [(number, number)], [line])
+            number += 1
+        elif header := _DIFF_FILE.match(line):
+            in_diff = workspace.mentioned_file(header[1], workspace.root)
+            sighted.add(in_diff, "listed", printed=[line])
         elif hunk := _HUNK.match(line):
-            sighted.add(in_diff, "shown", [(int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1) - 1)])
-        elif line.startswith(("diff --git ", "+++ ")) or (in_diff and line[:1] in "+- "):
-            continue
+            number, end = int(hunk[1]), int(hunk[1]) + int(hunk[2] or 1)
+            sighted.add(in_diff, "shown", printed=[line])
+        elif line.startswith(("diff --git ", "+++ ")) or line == CUT:
+            end = 0
+        elif in_diff and line[:1] in "+- ":
+            sighted.add(in_diff, "listed", printed=[line])
         elif "/" in line and not is_path_error(line):
             for word in _WORD.findall(line):
                 if "/" in word:
-                    sighted.add(workspace.mentioned_file(word.rstrip("."), folder), "listed")
+                    sighted.add(workspace.mentioned_file(word.rstrip("."), folder), "listed", printed=printed)
         elif workspace.snapshot and "." in (name := line.strip().partition(":")[0]):
-            sighted.add(None if is_path_error(line) else workspace.file(name, folder), "listed")
+            sighted.add(None if is_path_error(line) else workspace.file(name, folder), "listed", (), printed)
 
 
 def read_folders(
@@ -101,7 +160,9 @@ def read_folders(
             for name in ([row[2]] if row[1] != "d" else []) if row else re.split(r"\t|  +", line):
                 if base := folder if "/" in name else current:
                     sighted.add(
-                        workspace.mentioned_file(name.strip().rstrip("*@").strip("'"), base), "listed"
+                        workspace.mentioned_file(name.strip().rstrip("*@").strip("'"), base),
+                        "listed",
+                        printed=[line],
                     )
 
 
@@ -116,5 +177,5 @@ def read_tree(output: Output, folder: str, sighted: SightingSet) -> None:
         while parents[-1][0] >= depth:
             parents.pop()
         base = folder if name.startswith("./") else parents[-1][1]
-        sighted.add(sighted.workspace.mentioned_file(name, base), "listed")
+        sighted.add(sighted.workspace.mentioned_file(name, base), "listed", printed=[line])
         parents.append((depth, absolute(name, base)))

@@ -7,11 +7,12 @@ from typing import Any
 from searchbench.core.trace import Sighting
 from searchbench.sightings.output import unwrap
 from searchbench.sightings.shell import read_command
+from searchbench.sightings.sighting_set import SightingSet
 from searchbench.sightings.tools import read_tool, tool_kind
-from searchbench.sightings.workspace import SightingSet, Workspace, absolute
+from searchbench.sightings.workspace import Workspace, absolute
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "commands", "script")
-_FOLDER_KEYS = ("workdir", "cwd", "working_directory", "directory", "dir_path")
+_FOLDER_KEYS = ("workdir", "cwd", "working_directory", "workingDirectory", "directory", "dir_path")
 _MOVED = re.compile(r"^(?:Shell cwd was reset to |\[Current working directory: )(/[^\]\n]*)", re.MULTILINE)
 
 
@@ -47,19 +48,19 @@ class Observer:
         folder: str | None = None,
     ) -> tuple[Sighting, ...]:
         """Reads one call. `output` is what the model saw, and `folder` is where it ran, if known."""
-        sighted = SightingSet(self._workspace)
-        kind, command = tool_kind(tool, arguments), shell_command(arguments)
+        kind = tool_kind(tool, arguments)
+        command = shell_command(arguments) if kind == "shell" else None
+        own = unwrap(output, failed, command or "")
+        sighted = SightingSet(self._workspace, own.lines)
         self._folder = absolute(folder) if folder else self._folder
-        if kind == "shell" and command is not None:
+        if command is not None:
             asked = next((value for key in _FOLDER_KEYS if isinstance(value := arguments.get(key), str)), ".")
-            left = read_command(
-                command, unwrap(output, failed, command), absolute(asked, self._folder), sighted
-            )
+            left = read_command(command, own, absolute(asked, self._folder), sighted)
             if self._keeps_directory and asked == ".":
                 moved = _MOVED.search(output[-1000:])
                 self._folder = absolute(moved[1]) if moved else left
         else:
             # An MCP server is a process of its own, which no `cd` moves.
-            here = self._start if tool.startswith("mcp__") else self._folder
-            read_tool(kind, arguments, unwrap(output, failed), here, sighted)
+            here = self._start if tool.startswith("mcp_") else self._folder
+            read_tool(kind, arguments, own, here, sighted)
         return sighted.sightings()

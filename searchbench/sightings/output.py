@@ -12,19 +12,25 @@ CUT = "\0"
 
 _EXIT = re.compile(
     r"<returncode>(-?\d{1,9})</returncode>"
-    r"|(?:\[Command finished with exit code|Process exited with code|Exit code:?|exit_code=) ?(-?\d{1,9})"
+    r"|(?:\[Command finished with exit code|Process exited with code|Exit [Cc]ode:?|exit_code=) ?(-?\d{1,9})"
 )
 _HEAD = re.compile(
     r"(?:<exception>.{0,2000}?</exception>\s*)?<returncode>-?\d+</returncode>\n?"
     r"(?:<warning>.{0,2000}?</warning>\s*)?(?:<output(?:_head)?>\n?)?"
     r"|(?:(?:Chunk ID|Wall time|Exit code|Process \w+|Original token count|Total output lines)\b[^\n]*\n)+"
-    r"Output:\n?"
+    r"Output:\n?(?:Warning: truncated output[^\n]*\nTotal output lines: \d+\n\n)?"
+    r"|(?:Output too large\.[^\n]*\n)?<untrusted_context>\n(?:Output: (?:\(empty\))?)?"
+    r"|(?:Command: [^\n]*\nDirectory: [^\n]*\n)?Output: (?=.*\nProcess Group PGID: )(?:\(empty\))?"
+    r"|\nIMPORTANT: The file content has been truncated\..{0,600}?--- FILE CONTENT \(truncated\) ---\n"
+    r"|\nThe output of your call to \S+ was too long.{0,100}?<START_TOOL_OUTPUT>\n"
     r"|(?:OBSERVATION:|EXECUTION RESULT of \[\w+\]:|New Terminal Output:|Exit code \d+|exit_code=\d+)\n+",
     re.DOTALL,
 )
 _TAIL = re.compile(
     r"</output(?:_tail)?>\s*\Z|\[(?:Python [Ii]nterpreter:|The command completed with|Command finished with"
-    r"|Current working directory:)|<system-reminder>|^Shell cwd was reset to ",
+    r"|Current working directory:)|<system-reminder>|^Shell cwd was reset to "
+    r"|^(?:Error: \(none\)\n)?(?:Exit Code|Process Group PGID): \d"
+    r"|</untrusted_context>\s*\Z|<END_TOOL_OUTPUT>",
     re.MULTILINE,
 )
 _CUT_MARK = re.compile(
@@ -86,6 +92,9 @@ def unwrap(text: str, failed: bool = False, command: str = "") -> Output:
     body = text[start:end]
     if (echo := command.strip()) and (body + "\n").startswith(echo + "\n"):
         body = body[len(echo) + 1 :]
+    if "<START_TOOL_OUTPUT>" in text[:start]:
+        # Inspect joins the two halves of a long output with no mark between them.
+        body = f"{body[: len(body) // 2]}\n{CUT}\n{body[len(body) // 2 :]}"
     if any(word in body for word in _CUT_WORDS):
         body = _CUT_MARK.sub(f"\n{CUT}\n", body)
     lines = body.removesuffix("\n").split("\n") if body else []

@@ -1,12 +1,14 @@
 """Finds the files that a shell pipeline's output lists, shows or opens."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 from searchbench.core.task import Lines
-from searchbench.sightings.lines import END, find_lines, line_numbers, select_lines
+from searchbench.sightings.lines import END, find_lines, line_numbers, lines_from, select_lines
 from searchbench.sightings.listings import (
+    Rows,
     is_path_error,
     read_folders,
     read_hits,
@@ -23,23 +25,32 @@ from searchbench.sightings.programs import (
     script_and_files,
     viewed_paths,
 )
-from searchbench.sightings.workspace import SightingSet, absolute
+from searchbench.sightings.results import read_json_hits
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.workspace import absolute
 
 SEARCHES = ("grep", "rg")
 
 _FILTERS = frozenset((*VIEWERS, *SEARCHES, "tee", "cut", "sort", "uniq", "tr", "fold", "expand", "column"))
-_NO_LINES = ("l", "L", "c", "count", "files", "files-with-matches", "files-without-match")
+_NAMES_ONLY = ("l", "L", "files", "files-with-matches", "files-without-match")
+_NO_PATHS = {"grep": ("h", "no-filename", "heading"), "rg": ("I", "no-filename", "heading", "p", "pretty")}
+_CONTEXT_OPTIONS = (*"ABC123456789", "context", "after-context", "before-context", "passthru")
+_MOST_COMPARED = 20
 _FILE_HEADING = re.compile(r"==> (.+) <==")
 
 
 @dataclass(frozen=True)
 class PipelineOutput:
-    """A pipeline's programs and its output. Unless it `is_alone`, other commands printed into that too."""
+    """A pipeline's programs and its output. Unless it `is_alone`, other commands printed into that too.
+
+    `has_failed` says that the command's failure can only be this pipeline's.
+    """
 
     programs: Sequence[Invocation]
     source: str | None
     output: Output
     is_alone: bool
+    has_failed: bool
     folder: str
 
 
@@ -56,11 +67,11 @@ def read_printed(printed: PipelineOutput, sighted: SightingSet) -> None:
         if paths or first.program != "git show":
             _read_viewed(printed, paths, workspace.root if first.program == "git show" else folder, sighted)
             return
-    if first.program in SEARCHES and (path := _only_file(first, printed, sighted)):
+    if first.program == "rg" and first.has("json"):
+        read_json_hits(output, folder, sighted)
+    elif first.program in SEARCHES and (path := _only_file(first, printed, sighted)):
         if is_filtered:
-            _read_matches(
-                printed, first, workspace.file(path, folder), sighted, first.has("n", "line-number")
-            )
+            _read_matches(printed, first, workspace.file(path, folder), sighted, _numbers_hits(first))
     elif first.program == "ls" and is_filtered:
         has_headings = not (first.has("R") and (searches or any(c.program != "head" for c in rest)))
         if not printed.is_alone and not workspace.snapshot:
@@ -69,9 +80,38 @@ def read_printed(printed: PipelineOutput, sighted: SightingSet) -> None:
     elif first.program == "tree" and not searches:
         read_tree(output, folder, sighted)
     elif first.program in (*SEARCHES, "find") and (is_filtered or searches):
-        read_hits(output, folder, sighted, counts=any(search.has("c", "count") for search in searches))
+        has_paths = not any(search.has(*_NO_PATHS[search.program]) for search in searches)
+        is_all_hits = printed.is_alone and has_paths and first.program in SEARCHES
+        read_hits(output, folder, sighted, _rows(searches), is_all_hits=is_all_hits)
+        if first.program == "find" or not has_paths:
+            _read_quoted(printed, folder, sighted)
     elif first.program not in ("echo", "printf"):
         read_mentions(output, folder, sighted)
+        _read_quoted(printed, folder, sighted)
+
+
+def _rows(searches: Sequence[Invocation]) -> Rows:
+    if any(search.has("c", "count") for search in searches):
+        return "counts"
+    return "names" if all(search.has(*_NAMES_ONLY) for search in searches) else "lines"
+
+
+def _numbers_hits(search: Invocation) -> bool:
+    return search.has("n", "line-number", "column", "pretty") and not search.has("N", "no-line-number")
+
+
+def _read_quoted(printed: PipelineOutput, folder: str, sighted: SightingSet) -> None:
+    """Looks in the output for the text of each file that the arguments name, whatever program printed it."""
+    workspace = sighted.workspace
+    if not (workspace.snapshot and printed.is_alone):
+        return
+    words = [word for called in printed.programs for word in called.arguments]
+    files = [workspace.file(path, folder) for word in words for path in workspace.expand(word, folder)]
+    files += [
+        file for flag, name in pairwise(words) if flag == "-name" for file in workspace.files_named(name)
+    ]
+    for file in list(dict.fromkeys(filter(None, files)))[:_MOST_COMPARED]:
+        sighted.add_if_quoted(file, "shown", printed.output.lines)
 
 
 def _inner_program(called: Invocation) -> Invocation:
@@ -87,7 +127,7 @@ def _only_file(search: Invocation, printed: PipelineOutput, sighted: SightingSet
     """Returns the file searched, if there is just one: such a search prints no path."""
     words = script_and_files(search)[1] or [printed.source or "."]
     paths = [path for word in words for path in sighted.workspace.expand(word, printed.folder)]
-    if len(paths) != 1 or search.has("H", "with-filename", *_NO_LINES[:2], *_NO_LINES[4:]) or "*" in paths[0]:
+    if len(paths) != 1 or search.has("H", "with-filename", "vimgrep", *_NAMES_ONLY) or "*" in paths[0]:
         return None
     descends = search.program == "rg" or search.has("r", "R", "recursive")
     return paths[0] if not descends or sighted.workspace.mentioned_file(paths[0], printed.folder) else None
@@ -96,31 +136,60 @@ def _only_file(search: Invocation, printed: PipelineOutput, sighted: SightingSet
 def _read_matches(
     printed: PipelineOutput, search: Invocation, file: str | None, sighted: SightingSet, is_numbered: bool
 ) -> None:
-    if file is None or search.has("q", "quiet", *_NO_LINES):
+    if file is None or search.has("q", "quiet", "c", "count", *_NAMES_ONLY):
         return
-    lines = [line for line in printed.output.lines if line.strip() and line != CUT]
-    lines = [line for line in lines if not (line.startswith(("grep: ", "rg: ")) or is_path_error(line[:200]))]
-    if not printed.is_alone and not search.has("v"):
-        lines = _own_matches(lines, search)
-    if ranges := line_numbers(lines) if is_numbered else []:
-        sighted.add(file, "shown", ranges)
-    elif lines and not is_numbered:
-        shown = printed.output.lines if printed.is_alone else lines
-        sighted.add(file, "shown", find_lines(sighted.workspace.content(file), shown))
+    workspace, output = sighted.workspace, printed.output.lines
+    lines = [line for line in output if not line.startswith(("grep: ", "rg: "))]
+    lines = [line for line in lines if not is_path_error(line[:200]) or line_numbers([line])]
+    has_context = search.has(*_CONTEXT_OPTIONS)
+    if printed.is_alone or search.has("v"):
+        is_match: Callable[[str], bool] = bool
+    else:
+        is_match = _matcher(search)
+    if is_numbered:
+        own = _numbered_hits(
+            lines, is_match, has_context, [] if printed.is_alone else workspace.content(file)
+        )
+        sighted.add(file if own else None, "shown", line_numbers(own), own)
+    elif not any(is_match(line) for line in lines if line.strip() and line != CUT):
+        return
+    elif not printed.is_alone:
+        sighted.add_if_quoted(file, "shown", lines)
+        sighted.add(None if workspace.snapshot else file, "shown", printed=None)
+    elif not (printed.has_failed and not find_lines(workspace.content(file), lines)):
+        groups = [
+            len(list(group)) for is_gap, group in groupby(lines, ("--", CUT).__contains__) if not is_gap
+        ]
+        sighted.add_unnumbered(file, lines, lines, max(groups, default=0) * has_context)
 
 
-def _own_matches(lines: list[str], search: Invocation) -> list[str]:
-    """Picks from shared output the lines that hold a word of the pattern, and their context.
+def _matcher(search: Invocation) -> Callable[[str], bool]:
+    """Returns a test for lines that hold a word of the search's pattern.
 
     The pattern itself is never run: it is untrusted, and its syntax is not Python's.
     """
     branches = re.split(r"\\?\||\n", re.sub(r"\\[a-zA-Z]|\[[^\]]{0,99}\]", " ", script_and_files(search)[0]))
     words = [max(re.findall(r"\w+", branch.lower()), key=len, default="") for branch in branches]
-    has_context = search.has("A", "B", "C", "context", "after-context", "before-context")
-    matches = {line for line in lines if any(word in line.lower() for word in words)}
-    return [
-        line for line in lines if line in matches or (matches and has_context and re.match(r"\d+-", line))
-    ]
+    return lambda line: any(word in line.lower() for word in words)
+
+
+def _numbered_hits(
+    lines: list[str], is_match: Callable[[str], bool], has_context: bool, content: Sequence[str]
+) -> list[str]:
+    """Picks one search's lines: its matches, with the context that is numbered on from them.
+
+    Other searches may have printed the same words, so lines that `content` confirms are preferred.
+    """
+    runs: list[list[str]] = []
+    previous = -1
+    for line in lines:
+        for number, _ in line_numbers([line]):
+            runs += [] if has_context and number == previous + 1 else [[]]
+            runs[-1].append(line)
+            previous = number
+    runs = [run for run in runs if any(map(is_match, run))]
+    confirmed = [run for run in runs if 2 * len(lines_from(content, line_numbers(run), run)) > len(run)]
+    return [line for run in confirmed or runs for line in run]
 
 
 def _read_viewed(printed: PipelineOutput, paths: list[str], folder: str, sighted: SightingSet) -> None:
@@ -134,33 +203,50 @@ def _read_viewed(printed: PipelineOutput, paths: list[str], folder: str, sighted
         )
         if len(files) == 1:
             _read_matches(printed, search, files[0], sighted, is_numbered)
+        else:
+            _read_quoted(printed, folder, sighted)
         return
     if any("*" in path for path in paths):
         files += [workspace.file(m[1], folder) for m in map(_FILE_HEADING.fullmatch, output.lines) if m]
     for file in filter(None, files):
-        sighted.add(file, "opened", _viewed_lines(printed, file, len(paths) == 1, sighted))
+        content = workspace.content(file)
+        if printed.has_failed and not errors:
+            sighted.add_if_quoted(file, "opened", output.lines)
+        elif printed.is_alone and len(paths) == 1:
+            sighted.add(file, "opened", _only_viewed_lines(printed, content), output.lines)
+        else:
+            ranges = _shared_viewed_lines(printed, content, is_only_file=len(paths) == 1)
+            own = lines_from(content, ranges, output.lines) if content else None
+            # In a failed command, a file of which the output holds nothing was not reached.
+            sighted.add(None if output.failed and own == [] else file, "opened", ranges, own)
 
 
 def _error_about(path: str) -> str:
     return rf"^\S+: .*(?<![\w./-]){re.escape(path)}(?![\w./-])"
 
 
-def _viewed_lines(
-    printed: PipelineOutput, file: str, is_only_file: bool, sighted: SightingSet
-) -> list[Lines]:
-    output, is_alone = printed.output, printed.is_alone and is_only_file
-    if is_alone and numbers_lines(printed.programs[0]):
-        return line_numbers(output.lines)
+def _asked_lines(printed: PipelineOutput) -> list[Lines] | None:
     ranges: list[Lines] | None = [(1, END)]
     for called in printed.programs:
         picks = printed_lines(called)
         ranges = None if ranges is None or picks is None else select_lines(ranges, picks)
-    if is_alone and ranges is not None:
-        ranges = select_lines(ranges, [(1, output.uncut_length)])
-        return ranges + (find_lines(sighted.workspace.content(file), output.lines) if output.is_cut else [])
-    content = sighted.workspace.content(file)
-    if ranges is None or output.is_cut or not is_only_file:
+    return ranges
+
+
+def _only_viewed_lines(printed: PipelineOutput, content: Sequence[str]) -> list[Lines]:
+    output, ranges = printed.output, _asked_lines(printed)
+    if numbers_lines(printed.programs[0]):
+        return line_numbers(output.lines)
+    if ranges is None:
         return find_lines(content, output.lines)
+    ranges = select_lines(ranges, [(1, output.uncut_length)])
+    return ranges + (find_lines(content, output.lines) if output.is_cut else [])
+
+
+def _shared_viewed_lines(printed: PipelineOutput, content: Sequence[str], is_only_file: bool) -> list[Lines]:
+    ranges = _asked_lines(printed)
+    if ranges is None or printed.output.is_cut or not is_only_file:
+        return find_lines(content, printed.output.lines)
     if content:
         return [(first, min(last, len(content))) for first, last in ranges]
     return [(first, last) for first, last in ranges if last < END]

@@ -38,6 +38,7 @@ _VALUED = {
     "tail": ("nc", "lines bytes"),
     "sed": ("ef", "expression file"),
     "awk": ("Fvf", ""),
+    "cut": ("cfdb", ""),
     "nl": ("bwsvni", ""),
     "cat": ("r", "line-range"),
     "ls": ("Iw", "ignore"),
@@ -51,6 +52,7 @@ _VALUED = {
 }
 VIEWERS = frozenset(("cat", "nl", "head", "tail", "sed", "awk", "tac", "git show", "git blame"))
 
+_KEEP_EVERY_LINE = ("cat", "nl", "tee", "git show", "cut", "expand")
 _WHOLE = [(1, END)]
 _SED_PRINT = re.compile(r"(\d{1,9})(?:\s*,\s*(\+?\d{1,9}|\$))?\s*(?:p|\{\s*p\s*\}?)")
 _AWK_BOUND = re.compile(r"NR\s*(>=|<=|==|>|<)\s*(\d{1,9})")
@@ -137,7 +139,8 @@ def _split(called: Invocation) -> None:
 
 def script_and_files(called: Invocation) -> tuple[str, list[str]]:
     """Splits the operands of sed, awk or grep. The first is the script, unless an option gives that."""
-    operands = [operand for operand in called.operands if operand]
+    # An empty word is a pattern to grep, and the suffix of no backup to macOS's `sed -i ''`.
+    operands = [operand for operand in called.operands if operand or called.program != "sed"]
     if called.has("e", "expression", "regexp", "f", "file"):
         return "\n".join(called.values("e", "expression", "regexp")), operands
     return "".join(operands[:1]), operands[1:]
@@ -168,7 +171,7 @@ def printed_lines(called: Invocation) -> list[Lines] | None:
         return _sed_lines(script_and_files(called)[0], called.has("n", "quiet", "silent"))
     if called.program == "awk":
         return _awk_lines(script_and_files(called)[0])
-    is_whole = called.program in ("cat", "nl", "tee", "git show") and not called.has("r", "line-range")
+    is_whole = called.program in _KEEP_EVERY_LINE and not called.has("r", "line-range")
     return _WHOLE if is_whole else None
 
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from searchbench.sightings.edits import Stage, edits_in_place, read_edits
 from searchbench.sightings.listings import is_path_error
 from searchbench.sightings.output import Output
 from searchbench.sightings.printing import SEARCHES, PipelineOutput, read_printed
 from searchbench.sightings.programs import VIEWERS, Invocation, invocation, is_assignment
+from searchbench.sightings.sighting_set import SightingSet
 from searchbench.sightings.syntax import LITERAL_DOLLAR, Command, Pipeline, parse
-from searchbench.sightings.workspace import SightingSet, absolute
+from searchbench.sightings.workspace import absolute
 
 _SILENT = frozenset(
     "cd popd export set source . mkdir cp mv rm touch chmod true sleep test [ [[ fi done".split()
@@ -18,6 +20,11 @@ _SILENT = frozenset(
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _BRACES = re.compile(r"([^{}\s]*)\{([^{}\s]*,[^{}\s]*)\}([^{}\s]*)")
 _REJECTED = re.compile(r"\S*sh: (?:-c: |eval: )?(?:line \d+: )?(?:syntax error|unexpected EOF)")
+_NOT_RUN = re.compile(
+    r"(?:bwrap|sandbox-exec|nsjail): |<tool_use_error>|(?:exec_command|execution) (?:failed|error)"
+    r"|The user (?:doesn't want|rejected)|Permission (?:to use|for this)|.{0,80}\bhook (?:error|blocked)"
+    r"|.{0,200}\b(?:requires? approval|was blocked|rejected by|denied by|not allowed)"
+)
 _MISUSED = re.compile(r"-e expression|(?:invalid|unrecognized|illegal) option|regex parse error|Unmatched ")
 _MOST_PARTS = 500
 _DEEPEST_SHELL = 4
@@ -49,7 +56,7 @@ class _Part:
 
 def read_command(script: str, output: Output, folder: str, sighted: SightingSet) -> str:
     """Adds what the command did to `sighted`, and returns the folder in which it left the shell."""
-    if any(_REJECTED.match(line) for line in output.lines[:2]):
+    if any(_REJECTED.match(line) or (output.failed and _NOT_RUN.match(line)) for line in output.lines[:2]):
         return folder
     parts = list(_parts(parse(script), {}, _DEEPEST_SHELL))[:_MOST_PARTS]
     if output.failed:
@@ -60,6 +67,7 @@ def read_command(script: str, output: Output, folder: str, sighted: SightingSet)
     outer: list[str] = []
     previous = folder
     succeeded: bool | None = None
+    suspects = _suspects(parts) if output.failed else []
     for part, (own, is_alone) in zip(parts, _split_output(parts, output), strict=True):
         called = part.first
         if part.after == "(" or called.program == "popd" or part.after == ")":
@@ -78,11 +86,14 @@ def read_command(script: str, output: Output, folder: str, sighted: SightingSet)
             succeeded = True
         else:
             before = sighted.additions
-            read_edits(part.stages, own if part.prints else replace(own, lines=[]), folder, sighted)
+            has_failed = any(part is suspect for suspect in suspects)
+            if not has_failed or part.prints or _wrote_in_spite_of(errors, part):
+                read_edits(part.stages, own if part.prints else replace(own, lines=[]), folder, sighted)
             if part.prints:
                 programs = [program for _, program in part.stages]
                 read_printed(
-                    PipelineOutput(programs, part.stages[0][0].source, own, is_alone, folder), sighted
+                    PipelineOutput(programs, part.stages[0][0].source, own, is_alone, has_failed, folder),
+                    sighted,
                 )
             found = sighted.additions > before and called.program in (*VIEWERS, *SEARCHES)
             succeeded = True if found else None
@@ -108,6 +119,19 @@ def _without_unreached(parts: list[_Part]) -> list[_Part]:
         end -= 1
     can_fail = end and parts[end - 1].first.program not in (*VIEWERS, "cd", "echo")
     return parts[:end] if can_fail else parts
+
+
+def _wrote_in_spite_of(errors: list[str], part: _Part) -> bool:
+    """Whether a failed edit has errors that blame only some of its input, as in `sed -i ... a.py missing`."""
+    target = part.stages[-1][0].target
+    return bool(errors) and not (target and any(f" {target}: " in line for line in errors))
+
+
+def _suspects(parts: list[_Part]) -> list[_Part]:
+    """Returns the parts to blame for a failure: the last, and the viewers just before it if it is one."""
+    ran = [part for part in parts if part.stages and part.echoed is None]
+    viewers = list(takewhile(lambda part: part.first.program in VIEWERS, reversed(ran)))
+    return viewers or ran[-1:]
 
 
 def _split_output(parts: list[_Part], output: Output) -> list[tuple[Output, bool]]:

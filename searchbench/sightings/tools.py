@@ -1,5 +1,6 @@
 """Reads calls of tools other than a shell. A tool's name says what it does, so unknown tools work too."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -7,7 +8,7 @@ from typing import Any, Literal
 from searchbench.core.task import Lines
 from searchbench.core.trace import Location
 from searchbench.sightings.edits import read_applied_patch, read_script
-from searchbench.sightings.lines import END, find_lines, line_numbers, select_lines
+from searchbench.sightings.lines import END, find_lines, line_numbers, lines_from, select_lines
 from searchbench.sightings.listings import (
     is_path_error,
     read_folders,
@@ -16,8 +17,16 @@ from searchbench.sightings.listings import (
     read_tree,
 )
 from searchbench.sightings.output import Output
-from searchbench.sightings.results import PATH_KEYS, as_json, plain_keys, read_results, stated_lines
-from searchbench.sightings.workspace import SightingSet, Workspace, absolute
+from searchbench.sightings.results import (
+    PATH_KEYS,
+    as_json,
+    has_code_blocks,
+    plain_keys,
+    read_results,
+    stated_lines,
+)
+from searchbench.sightings.sighting_set import SightingSet
+from searchbench.sightings.workspace import Workspace, absolute
 
 Kind = Literal["shell", "python", "silent", "patch", "create", "edit", "list", "search", "read", "other"]
 
@@ -39,6 +48,7 @@ _TOOL_ERROR = re.compile(
     r"|(?:File|Directory) \S+ (?:not found|does not exist)|The path \S+ does not exist|No file open)"
 )
 _REJECTED_EDIT = re.compile(r"Your (?:proposed edit has introduced|edit was not applied|changes have NOT)")
+_LISTING_NOTE = re.compile(r"^\[FILE\] | \(\d+ bytes\)$")
 _FOLDER_VIEW = "Here's the files and directories"
 
 
@@ -56,11 +66,17 @@ def read_tool(
 ) -> None:
     workspace, fields = sighted.workspace, plain_keys(arguments)
     places = list(_places(fields, workspace))
+    if isinstance(searched := fields.get("dirpath"), str) and searched:
+        # Gemini CLI prints paths from the folder that it was asked to look in.
+        is_file = kind == "search" and workspace.mentioned_file(searched, folder)
+        folder = absolute(posixpath.dirname(searched) if is_file else searched, folder)
     if kind == "python":
         read_script(str(fields.get("code", "")), output, folder, sighted)
         read_mentions(output, folder, sighted)
     elif kind == "silent" or output.failed or _TOOL_ERROR.match(output.text):
         return
+    elif has_code_blocks(output):
+        read_results(output, folder, sighted)
     elif kind == "patch":
         read_applied_patch(
             "\n".join(v for v in fields.values() if isinstance(v, str)), output, folder, sighted
@@ -74,20 +90,21 @@ def read_tool(
         if re.search(r"^ +- |[├└]", output.text, re.MULTILINE):
             read_tree(output, absolute(places[0].path, folder) if places else folder, sighted)
         else:
-            names = Output([line.removeprefix("[FILE] ") for line in output.lines])
+            names = Output([_LISTING_NOTE.sub("", line) for line in output.lines])
+            sighted.output = names.lines
             read_folders(names, [place.path for place in places], folder, sighted)
     elif kind == "search" and fields.get("outputmode") == "count":
-        read_hits(output, folder, sighted, counts=True)
+        read_hits(output, folder, sighted, "counts")
     else:
         before = sighted.additions
         only = workspace.mentioned_file(places[0].path, folder) if len(places) == 1 else None
         if only and kind == "search" and (lines := line_numbers(output.lines)):
-            sighted.add(only, "shown", lines)
+            sighted.add(only, "shown", lines, output.lines)
             return
         read_results(output, folder, sighted, "opened" if kind == "read" else "shown")
         is_unnumbered_grep = fields.get("outputmode") == "content" and sighted.additions == before
         if only and is_unnumbered_grep and not (output.is_blank or is_path_error(output.lines[0])):
-            sighted.add(only, "shown", find_lines(workspace.content(only), output.lines))
+            sighted.add_unnumbered(only, output.lines, output.lines, in_a_row=0)
 
 
 def _places(fields: dict[str, Any], workspace: Workspace) -> Iterator[Location]:
@@ -111,7 +128,7 @@ def _read_edit(
     else:
         file = workspace.file(path, folder)
     sighted.edit(file)
-    sighted.add(file, "opened", line_numbers(output.lines))
+    sighted.add(file, "opened", line_numbers(output.lines), output.lines)
 
 
 def _read_files(
@@ -120,21 +137,29 @@ def _read_files(
     workspace = sighted.workspace
     if as_json(output) is not None and not places[0].path.endswith((".json", ".ipynb")):
         read_results(output, folder, sighted, "opened")
+        sighted.output = output.lines
     numbers = line_numbers(output.lines)
     is_numbered = 2 * len(numbers) >= len([line for line in output.lines if line.strip()]) - 6 and bool(
         numbers
     )
+    if "<type>directory</type>" in output.lines[:3]:
+        read_folders(output, [places[0].path], folder, sighted)
+        return
     for place in places:
         file = (workspace.file if is_numbered else workspace.mentioned_file)(place.path, folder)
         if file is None:
             if absolute(place.path, folder) not in workspace.written and not is_numbered:
                 read_folders(output, [place.path], folder, sighted)
         elif is_numbered and len(places) == 1:
-            sighted.add(file, "opened", numbers)
-        elif asked := place.lines or _asked_lines(fields):
-            sighted.add(file, "opened", select_lines([asked], [(1, output.uncut_length)]))
+            sighted.add(file, "opened", numbers, output.lines)
         else:
-            sighted.add(file, "opened", find_lines(workspace.content(file), output.lines))
+            content, asked = workspace.content(file), place.lines or _asked_lines(fields)
+            if asked:
+                ranges = select_lines([asked], [(1, output.uncut_length)])
+            else:
+                ranges = find_lines(content, output.lines)
+            shared = lines_from(content, ranges, output.lines) if content else None
+            sighted.add(file, "opened", ranges, output.lines if len(places) == 1 else shared)
 
 
 def _asked_lines(fields: dict[str, Any]) -> Lines | None:

@@ -1,17 +1,12 @@
-"""Maps the paths that an agent uses to the task's files, and collects what each call saw of them."""
+"""Maps the paths that an agent uses to the task's files."""
 
 import fnmatch
 import posixpath
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 
 from searchbench.core.paths import FileNames
-from searchbench.core.task import Lines
-from searchbench.core.trace import LEVELS, Level, Sighting
 from searchbench.inputs.text import decode, split_lines
-from searchbench.sightings.lines import merge_ranges
 from searchbench.snapshots.combined import workspace_path
 from searchbench.snapshots.snapshot import Snapshot
 
@@ -20,6 +15,7 @@ _FILE_NAME = re.compile(
 )
 _NOT_A_PATH = re.compile(r"[*?$`{}<>|\"\n\0]")
 _GENERATED = re.compile(r"(?:^|/)(?:\.git|__pycache__|site-packages|node_modules|\.venv)/|\.pyc$")
+_WORKTREE = re.compile(r"^\.(?:claude|gemini)/worktrees/[^/]+/")
 _LONGEST_PATH = 1024
 
 
@@ -63,6 +59,7 @@ class Workspace:
         inside = whole.removeprefix(self.root.rstrip("/") + "/")
         if inside == whole:
             return None
+        inside = _WORKTREE.sub("", inside)
         if self.snapshot:
             return self._files.get(inside)
         if not inside or _NOT_A_PATH.search(inside) or _GENERATED.search(inside):
@@ -84,6 +81,10 @@ class Workspace:
         matches = [p for p in fnmatch.filter(self._files, pattern) if p.count("/") == pattern.count("/")]
         return [posixpath.join(self.root, path) for path in sorted(matches)] or [word]
 
+    def files_named(self, name: str) -> list[str]:
+        """Returns the snapshot's files of this base name, in any folder."""
+        return [file for path, file in self._files.items() if f"/{path}".endswith(f"/{name}")]
+
     def overwrite(self, path: str, folder: str, text: str = "") -> str | None:
         """Records a write that may create a file. Returns the file if it existed before the run."""
         file = self.file(path, folder)
@@ -96,41 +97,3 @@ class Workspace:
 
 def _lines_of(snapshot: Snapshot | None, file: str) -> list[str]:
     return split_lines(decode((snapshot and snapshot.read(file)) or b"") or "")
-
-
-@dataclass
-class _Found:
-    level: Level
-    lines: list[Lines] = field(default_factory=list)
-    edited: bool = False
-
-
-class SightingSet:
-    """One call's sightings: each file once, at its deepest level, in order of first appearance."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self._files: dict[str, _Found] = {}
-        self.additions = 0
-
-    def add(self, file: str | None, level: Level, lines: Iterable[Lines] = ()) -> None:
-        if file is not None:
-            found = self._files.setdefault(file, _Found(level))
-            found.level = max(found.level, level, key=LEVELS.index)
-            found.lines += lines
-            self.workspace.seen.update([file] if level != "listed" else ())
-            self.additions += 1
-
-    def edit(self, file: str | None) -> None:
-        if file is not None:
-            self.add(file, "opened")
-            self._files[file].edited = True
-
-    def sightings(self) -> tuple[Sighting, ...]:
-        # Commands share their output, so a listed file may prove to be one that a later command created.
-        files = {file: found for file, found in self._files.items() if file not in self.workspace.created}
-        self.workspace.seen.update(files)
-        return tuple(
-            Sighting(file, found.level, merge_ranges(found.lines), found.edited)
-            for file, found in files.items()
-        )

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,10 @@ from searchbench.sightings.workspace import Workspace
 A = "/repo/pkg/a.py"
 PATCHING = "Exit code 1\npatching file pkg/a.py\n"
 LISTED, EDITED = Sighting("pkg/a.py", "listed"), Sighting("pkg/a.py", "opened", edited=True)
+
+
+def sighted(observer, *call):
+    return tuple(replace(seen, tokens=None) for seen in observer.sightings(*call))
 
 
 def shown(*lines):
@@ -48,11 +53,51 @@ def opened(*lines):
         ("exec_command", {"cmd": "rg -n x"}, "Wall time: 1\nOutput:\npkg/a.py\n2:x\n3-y\n", shown((2, 3))),
         ("bash", {"command": "tree pkg"}, "pkg\n├── sub\n└── a.py\n\n1 directory", LISTED),
         ("bash", {"command": "git show HEAD:pkg/a.py"}, "x\ny\n", opened((1, 2))),
-        ("bash", {"command": "git diff"}, "--- a/pkg/a.py\n+++ b/pkg/a.py\n@@ -4,2 +4,2 @@\n", shown((4, 5))),
+        (
+            "bash",
+            {"command": "git diff"},
+            "--- a/pkg/a.py\n+++ b/pkg/a.py\n@@ -4,9 +4,9 @@\n a\n-b\n+c\n",
+            shown((4, 5)),
+        ),
         ("bash", {"command": "patch -p1 <x"}, f"{PATCHING}1 out of 2 hunks FAILED", EDITED),
         ("bash", {"command": "patch -p1 <x"}, f"{PATCHING}2 out of 2 hunks FAILED", LISTED),
         ("bash", {"command": "pytest"}, f'  File "{A}", line 3, in f', LISTED),
         ("execute_bash", {"command": f"find {A}"}, f"find {A}[Python Interpreter: /bin/python]\n", None),
+        ("Read", {"file_path": "/repo/.claude/worktrees/calm-otter/pkg/a.py"}, "1\tx", opened((1, 1))),
+        ("grep_search", {"dir_path": "pkg"}, "Found 1:\n---\nFile: a.py\nL3- y\nL4: x\n---", shown((3, 4))),
+        ("list_directory", {"dir_path": "pkg"}, "Directory listing for /repo/pkg:\na.py (9 bytes)", LISTED),
+        (
+            "read_file",
+            {"file_path": A, "start_line": 3, "end_line": 9},
+            "\nIMPORTANT: The file content has been truncated.\n\n--- FILE CONTENT (truncated) ---\nx\ny",
+            opened((3, 4)),
+        ),
+        (
+            "run_shell_command",
+            {"command": "cat a.py", "dir_path": "pkg"},
+            "<untrusted_context>\nOutput: x\ny\nProcess Group PGID: 7\n</untrusted_context>",
+            opened((1, 2)),
+        ),
+        (
+            "run_shell_command",
+            {"command": "cat pkg/a.py"},
+            "<untrusted_context>\nOutput: Killed\nExit Code: 9\nProcess Group PGID: 7\n</untrusted_context>",
+            None,
+        ),
+        ("grep", {"pattern": "x"}, f"Found 1 matches\n{A}:\n  Line 4: x\n", shown((4, 4))),
+        (
+            "read",
+            {"filePath": "pkg"},
+            "<path>/repo/pkg</path>\n<type>directory</type>\n<entries>\na.py",
+            LISTED,
+        ),
+        (
+            "exec_command",
+            {"cmd": "cat pkg/a.py"},
+            "Wall time: 1\nOutput:\nWarning: truncated output (9)\nTotal output lines: 9\n\n"
+            "x\ny\n…5 tokens truncated…z",
+            opened((1, 2)),
+        ),
         ("mcp__x__read", {"files": [f"{A}:L40-L41"]}, "## pkg/a.py\nx\ny", opened((40, 41))),
         ("mcp__x__edit", {"edits": [{"path": f"{A}:L4"}]}, "applied", EDITED),
         ("search_symbols", {}, json.dumps([{"file": "pkg/a.py", "line": 3, "name": "Cart.total"}]), LISTED),
@@ -77,21 +122,19 @@ def opened(*lines):
     ],
 )
 def test_a_tool_call_gives_its_sighting(tool, arguments, output, expected):
-    assert Observer(Workspace("/repo")).sightings(tool, arguments, output) == (
-        (expected,) if expected else ()
-    )
+    assert sighted(Observer(Workspace("/repo")), tool, arguments, output) == ((expected,) if expected else ())
 
 
 def test_a_file_that_the_run_created_is_never_sighted_and_its_script_is_followed():
     observer = Observer(Workspace("/repo"))
     script = f"text = open({A!r}).read()\nopen({A!r}, 'w').write(text)"
-    assert observer.sightings("Write", {"file_path": "/repo/fix.py", "content": script}, "ok") == ()
-    assert observer.sightings("Read", {"file_path": "/repo/fix.py"}, "1\tx") == ()
-    assert observer.sightings("Bash", {"command": "python fix.py"}, "") == (EDITED,)
+    assert sighted(observer, "Write", {"file_path": "/repo/fix.py", "content": script}, "ok") == ()
+    assert sighted(observer, "Read", {"file_path": "/repo/fix.py"}, "1\tx") == ()
+    assert sighted(observer, "Bash", {"command": "python fix.py"}, "") == (EDITED,)
 
 
 def test_several_repositories_are_folders_of_the_workspace():
     observer = Observer(Workspace("/work", repos=("acme/api", "acme/web")))
-    assert observer.sightings("bash", {"command": "ls acme__web"}, "a.ts") == (
+    assert sighted(observer, "bash", {"command": "ls acme__web"}, "a.ts") == (
         Sighting("acme/web:a.ts", "listed"),
     )

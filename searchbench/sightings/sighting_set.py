@@ -1,0 +1,105 @@
+"""Collects the sightings of one call, and splits its output among the files that it came from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from searchbench.core.task import Lines
+from searchbench.core.tokens import count_tokens
+from searchbench.core.trace import LEVELS, LINES_THAT_OPEN, Level, Sighting
+from searchbench.sightings.lines import find_lines, lines_from, merge_ranges
+from searchbench.sightings.workspace import Workspace
+
+
+@dataclass
+class _Found:
+    level: Level
+    lines: list[Lines] = field(default_factory=list)
+    edited: bool = False
+    has_known_share: bool = True
+
+
+class SightingSet:
+    """One call's sightings: each file once, at its deepest level, in order of first appearance."""
+
+    def __init__(self, workspace: Workspace, output: Sequence[str]) -> None:
+        self.workspace = workspace
+        self.output = list(output)
+        """The lines to split among the files. A reader of JSON adds the text that it decodes."""
+        self.additions = 0
+        self._files: dict[str, _Found] = {}
+        self._sources: defaultdict[str, dict[str, None]] = defaultdict(dict)
+
+    def add(
+        self, file: str | None, level: Level, lines: Iterable[Lines] = (), printed: Iterable[str] | None = ()
+    ) -> None:
+        """Records a file, unless it is None. `printed` is the output that came from it, if known."""
+        if file is None:
+            return
+        found = self._files.setdefault(file, _Found(level))
+        found.level = max(found.level, level, key=LEVELS.index)
+        found.lines += lines
+        found.has_known_share &= printed is not None
+        for line in printed or ():
+            self._sources[line][file] = None
+        self.workspace.seen.update([file] if level != "listed" else ())
+        self.additions += 1
+
+    def add_if_quoted(self, file: str, level: Level, output: Sequence[str]) -> None:
+        """Records a file if the snapshot shows that some of `output` is its text."""
+        content = self.workspace.content(file)
+        if ranges := find_lines(content, output):
+            self.add(file, level, ranges, lines_from(content, ranges, output))
+
+    def add_unnumbered(self, file: str, texts: Sequence[str], printed: Iterable[str], in_a_row: int) -> None:
+        """Records search hits that have no numbers, of which at most `in_a_row` were consecutive lines."""
+        ranges = find_lines(self.workspace.content(file), texts)
+        # Scoring tells from the ranges whether a file was opened. With none, that must be settled here.
+        self.add(file, "opened" if not ranges and in_a_row >= LINES_THAT_OPEN else "shown", ranges, printed)
+
+    def edit(self, file: str | None) -> None:
+        if file is not None:
+            self.add(file, "opened")
+            self._files[file].edited = True
+
+    def sightings(self) -> tuple[Sighting, ...]:
+        # Commands share their output, so a listed file may prove to be one that a later command created.
+        files = {file: found for file, found in self._files.items() if file not in self.workspace.created}
+        self.workspace.seen.update(files)
+        shares = self._shares() if files else {}
+        return tuple(
+            Sighting(
+                file,
+                found.level,
+                merge_ranges(found.lines),
+                found.edited,
+                count_tokens("".join(shares[file])) if found.has_known_share else None,
+            )
+            for file, found in files.items()
+        )
+
+    def _shares(self) -> dict[str, list[str]]:
+        """Gives each line to one file. A line that several files hold, such as `}`, stays with the last."""
+        shares: dict[str, list[str]] = defaultdict(list)
+        owner = ""
+        for line in self.output:
+            if sources := self._sources.get(line):
+                owner = owner if owner in sources else next(iter(sources))
+                shares[owner].append(line + "\n")
+        return shares
+
+
+def merge_sightings(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
+    """Joins the sightings of several calls that were made in one step."""
+    by_file: dict[str, Sighting] = {}
+    for seen in sightings:
+        if earlier := by_file.get(seen.path):
+            seen = Sighting(
+                seen.path,
+                max(earlier.level, seen.level, key=LEVELS.index),
+                merge_ranges([*earlier.lines, *seen.lines]),
+                earlier.edited or seen.edited,
+                None if earlier.tokens is None or seen.tokens is None else earlier.tokens + seen.tokens,
+            )
+        by_file[seen.path] = seen
+    return tuple(by_file.values())
