@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,19 @@ from searchbench.api.bundles import publish
 from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
-from searchbench.core.errors import InfrastructureError, InputError, unknown
+from searchbench.core.errors import InfrastructureError, InputError
 from searchbench.core.folders import portable_path, without_absolute_paths
+from searchbench.core.listing import capped
 from searchbench.core.task import Task
-from searchbench.core.trace import Answer, Event, Note, Trace
-from searchbench.importers.trajectories.events import trace_events
-from searchbench.importers.trajectories.inputs import open_inputs, require_existing
-from searchbench.importers.trajectories.matching import TaskMatcher, Verdicts, own_id
+from searchbench.core.trace import Trace
+from searchbench.importers.trajectories.events import imported_trace, trace_events
+from searchbench.importers.trajectories.inputs import named_paths, open_inputs, require_existing
+from searchbench.importers.trajectories.matching import Verdicts, batch_folder, task_finder
 from searchbench.importers.trajectories.reading import MISSHAPEN, Recording, read_recordings
 from searchbench.index.linker import builder_version
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
+from searchbench.rounds.sources import pin_sources
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
@@ -31,16 +33,6 @@ from searchbench.snapshots.snapshot import Snapshot
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
 
 Place = str | Path
-
-# An agent's own word for how a run ended, and the status if that left it with no answer.
-_ENDINGS = (
-    (
-        re.compile(r"limit|max.?(?:imum )?(?:turns|iter|budget)|exit_cost|exit_context|ContextWindow", re.I),
-        "budget",
-    ),
-    (re.compile(r"time.?out|execution_time", re.I), "timeout"),
-    (re.compile(r"error|exception|exit_format|exit_api", re.I), "model-error"),
-)
 
 
 def import_trajectories(
@@ -58,25 +50,34 @@ def import_trajectories(
     out: Place | None = None,
     execution: Execution | None = None,
 ) -> Bundle:
-    """Write a bundle of the runs in files, folders and archives. Arguments mean what the flags mean."""
+    """Write a bundle of the runs in files, folders and archives. Arguments mean what the flags mean.
+
+    An item of `trajectories` may be `NAME=PATH`, which names the system of the runs there.
+    """
     execution = execution or Execution(Repositories())
-    require_existing(paths := list(map(Path, trajectories)))
+    groups = named_paths(trajectories)
+    require_existing(paths := [path for group in groups.values() for path in group])
     chosen_scorer, every_task = load_scorer(str(scorer or "default")), load_tasks(tasks) if tasks else []
     if not tasks and (only or limit):
         raise InputError("--only and --limit choose among tasks, so they need --tasks")
     if root and not re.match(r"/|[A-Za-z]:[/\\]", root):
         raise InputError(f"--root {root}: expected an absolute path, as the agent saw it")
     chosen = select_tasks(every_task, Path(only) if only else None, limit)
-    job = _Import(execution, Verdicts(list(map(Path, reports))), graph, system, root)
-    recordings = read_recordings(open_inputs(paths, job.problem), job.problem)
-    runs = _with_tasks(recordings, _task_finder(every_task, instance_id), every_task, chosen)
+    job = _Import(execution, Verdicts(list(map(Path, reports))), graph, root)
+    find, wanted = task_finder(every_task, instance_id), {task.instance_id for task in chosen}
+    runs = (
+        (recording, task, name or system)
+        for name, group in groups.items()
+        for recording in read_recordings(open_inputs(group, job.problem), job.problem)
+        if (task := find(recording)).instance_id in wanted or len(chosen) == len(every_task)
+    )
     # No folder is made for input that holds no run.
     if (first := next(runs, None)) is None:
         among = " of the chosen tasks" if only or limit else ""
         raise InputError(f"{', '.join(map(str, paths))}: no trajectory{among} could be read")
     with BundleWriter(Path(out) if out else None) as writer:
-        for recording, task in chain([first], runs):
-            job.add(recording, task, writer)
+        for run in chain([first], runs):
+            job.add(*run, writer)
         if not job.tasks:
             raise InputError(f"{', '.join(map(str, paths))}: no trajectory could be read")
         held = [job.tasks[name] for name in sorted(job.tasks)]
@@ -90,31 +91,11 @@ def import_trajectories(
             comparisons=job.comparisons(),
             repeats=max(job.runs.values()),
             graph_builder=builder_version() if indexed else None,
-            warnings=list(job.warnings(bool(tasks))),
+            warnings=list(job.warnings(chosen, is_task_named=bool(instance_id))),
             details={"trajectories": list(map(portable_path, paths)), "problems": job.problems},
         )
         writer.describe(manifest, held)
         return publish(writer, chosen_scorer)
-
-
-def _task_finder(tasks: Sequence[Task], instance_id: str | None) -> Callable[[Recording], Task]:
-    """A run that matches no task gets one with no gold, so that it is still shown."""
-    if instance_id:
-        known = {task.instance_id: task for task in tasks or [Task(instance_id)]}
-        if instance_id not in known:
-            raise InputError(f"--instance-id: {unknown('task', instance_id, known)}")
-        return lambda _: known[instance_id]
-    matcher = TaskMatcher(tasks)
-    return lambda recording: matcher.match(recording) or Task(own_id(recording))
-
-
-def _with_tasks(
-    recordings: Iterator[Recording], find: Callable[[Recording], Task], every: list[Task], chosen: list[Task]
-) -> Iterator[tuple[Recording, Task]]:
-    wanted = {task.instance_id for task in chosen}
-    for recording in recordings:
-        if (task := find(recording)).instance_id in wanted or len(chosen) == len(every):
-            yield recording, task
 
 
 @dataclass
@@ -124,36 +105,68 @@ class _Import:
     execution: Execution
     verdicts: Verdicts
     graph: bool
-    system: str | None
     root: str | None
     tasks: dict[str, Task] = field(default_factory=dict)
     systems: dict[str, dict[str, Any]] = field(default_factory=dict)
     runs: Counter[tuple[str, str]] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     estimated: int = 0
+    lack_output: int = 0
+    digests: set[tuple[str, str, str]] = field(default_factory=set)
+    copies: list[str] = field(default_factory=list)
+    folders: dict[tuple[str, str], str] = field(default_factory=dict)
+    tools: dict[str, set[str]] = field(default_factory=dict)
+    mixed: dict[str, str] = field(default_factory=dict)
+    """For each system that may really be several, the reason to think so."""
 
     def problem(self, message: str) -> None:
         message = message.encode(errors="replace").decode()
         self.execution.warn(message)
         self.problems.append(without_absolute_paths(message))
 
-    def add(self, recording: Recording, task: Task, writer: BundleWriter) -> None:
+    def add(self, recording: Recording, task: Task, name: str | None, writer: BundleWriter) -> None:
+        """Writes one run as a repeat of the system `name`, or of its agent and model."""
         trajectory = recording.trajectory
         model = trajectory.model.rpartition("/")[2]
-        system = self.system or "+".join(filter(None, (trajectory.agent, model)))
+        system = name or "+".join(filter(None, (trajectory.agent, model)))
         key = (task.instance_id, system)
+        is_stray = not (task.gold_files or task.sources)
+        identity = ("" if is_stray else task.instance_id, system, recording.digest)
+        self.copies += recording.copies
+        if identity in self.digests:
+            self.copies.append(recording.where)
+            return
+        if self.graph:
+            task = self.tasks.get(task.instance_id) or pin_sources([task], self.execution.repositories)[0]
         try:
             with self._snapshot(task) as snapshot:
                 events = trace_events(trajectory, snapshot, self.root, tuple(s.repo for s in task.sources))
-            trace = self._finished(Trace(*key, self.runs[key], tuple(events)), recording)
+            resolved = self.verdicts.resolved(task.instance_id)
+            trace = imported_trace(Trace(*key, self.runs[key], tuple(events)), recording, resolved)
             writer.add_trace(trace)
         except MISSHAPEN as error:
             self.problem(f"{recording.where}: not a valid {recording.format} trajectory: {error}")
             return
+        self.digests.add(identity)
         self.runs[key] += 1
         self.tasks[task.instance_id] = task
         self.systems.setdefault(system, {"agent": trajectory.agent, "model": model or None})
         self.estimated += trace.totals.estimated
+        self.lack_output += trace.totals.lacks_output
+        if not name:
+            self._compare_with_earlier_runs(recording, task, system)
+
+    def _compare_with_earlier_runs(self, recording: Recording, task: Task, system: str) -> None:
+        """Notes a sign that two runs under one name are of different systems."""
+        folder = batch_folder(recording, task)
+        first_folder = self.folders.setdefault((task.instance_id, system), folder)
+        if (tools := set(recording.trajectory.tools)) and (
+            odd := tools ^ self.tools.setdefault(system, tools)
+        ):
+            self.mixed[system] = f"were offered different tools ({', '.join(capped(sorted(odd), 3))})"
+        elif folder != first_folder:
+            places = " and ".join(portable_path(Path(each)) for each in (first_folder, folder))
+            self.mixed.setdefault(system, f"come from different folders ({places})")
 
     @contextmanager
     def _snapshot(self, task: Task) -> Iterator[Snapshot | None]:
@@ -167,38 +180,37 @@ class _Import:
             with closing(snapshot):
                 yield snapshot
 
-    def _finished(self, trace: Trace, recording: Recording) -> Trace:
-        """A run that found files and then ran out while repairing them has still completed its search."""
-        ending = recording.trajectory.ending
-        file = portable_path(Path(recording.name)).encode(errors="replace").decode()
-        origin = {"format": recording.format, "file": file, "line": recording.line, "ending": ending}
-        events: list[Event] = [Note("import", {key: value for key, value in origin.items() if value})]
-        if (resolved := self.verdicts.resolved(trace.instance_id)) is None:
-            events += trace.events
-        else:
-            events += [e for e in trace.events if not (isinstance(e, Note) and e.kind == "verifier")]
-            events.append(Note("verifier", {"resolved": resolved}))
-        if trace.answer:
-            return replace(trace, events=tuple(events))
-        if status := next((status for pattern, status in _ENDINGS if pattern.search(ending)), None):
-            return replace(trace, events=tuple(events), status=status, error=ending)
-        return replace(trace, events=(*events, Answer((), reason="it named no file and edited none")))
-
     def comparisons(self) -> list[tuple[str, str]]:
         """Each pair of systems that ran a task with gold in common."""
         judged = [name for name, task in self.tasks.items() if task.gold_files]
         pairs = combinations(sorted(self.systems), 2)
         return [(a, b) for a, b in pairs if any(self.runs[name, a] and self.runs[name, b] for name in judged)]
 
-    def warnings(self, has_tasks: bool) -> Iterator[str]:
+    def warnings(self, chosen: Sequence[Task], is_task_named: bool) -> Iterator[str]:
         if self.problems:
             yield f"{count(len(self.problems), 'problem')} with the input; manifest.json lists them."
         strays = sorted(name for name, task in self.tasks.items() if not (task.gold_files or task.sources))
-        if strays and has_tasks:
+        if strays and chosen:
             names = ", ".join(strays[:3]) + (", ..." if len(strays) > 3 else "")
             yield f"No task matches {names}: shown but not judged. Name the task with --instance-id."
         elif strays:
             yield "With no --tasks, runs are shown but not judged."
+        for system in sorted(self.systems) if not is_task_named else ():
+            if 0 < (covered := sum(self.runs[task.instance_id, system] > 0 for task in chosen)) < len(chosen):
+                yield f"{system} ran {covered} of the {len(chosen)} tasks. Its figures cover only those."
+        for system, reason in sorted(self.mixed.items()):
+            yield (
+                f"The runs of {system} {reason}, and are counted as one system. "
+                "If they are several, name each: import NAME=PATH NAME=PATH."
+            )
+        if self.copies:
+            first = portable_path(Path(self.copies[0])).encode(errors="replace").decode()
+            yield f"Skipped {count(len(self.copies), 'log')} of runs already counted, such as {first}."
+        if self.lack_output:
+            yield (
+                f"Evidence tokens are unknown in {count(self.lack_output, 'run')}, whose logs omit what the "
+                "tools returned. For Gemini CLI, import its saved chats too."
+            )
         if self.estimated:
             yield f"Usage by step is estimated in {count(self.estimated, 'run')}, which recorded only totals."
         reported = [name for name in self.tasks if name in self.verdicts.by_id]

@@ -37,7 +37,10 @@ class Program(click.Group):
         except BrokenPipeError:
             raise
         except KeyboardInterrupt:
-            warn("Interrupted. A round keeps its finished runs: repeat the command with --resume.")
+            command = self.commands.get(ctx.invoked_subcommand or "", self)
+            can_resume = any("--resume" in option.opts for option in command.params)
+            advice = " A round keeps its finished runs: repeat the command with --resume."
+            warn("Interrupted." + advice * can_resume)
             ctx.exit(INTERRUPTED)
         except (SearchBenchError, OSError) as error:
             warn(f"Error: {error}")

@@ -52,7 +52,7 @@ def score(
 
 
 @click.command("import")
-@click.argument("trajectories", nargs=-1, required=True, type=click.Path(allow_dash=True, path_type=Path))
+@click.argument("trajectories", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @task_options
 @click.option("--instance-id", metavar="ID", help="The task of every run.  [default: found from each run]")
 @click.option("--no-graph", is_flag=True, help="Open no repository. Hops and nearness are then null.")
@@ -61,11 +61,12 @@ def score(
 )
 @click.option("--system", metavar="NAME", help="The system of every run.  [default: agent+model]")
 @click.option("--root", metavar="PATH", help="The checkout's folder as the agent saw it.  [default: found]")
-def import_(trajectories: tuple[Path, ...], no_graph: bool, as_json: bool, **flags: Any) -> None:
+def import_(trajectories: tuple[str, ...], no_graph: bool, as_json: bool, **flags: Any) -> None:
     """Turn the runs that other agents recorded into a bundle.
 
-    TRAJECTORIES are files, folders or archives from SWE-agent, mini-swe-agent, OpenHands, Claude Code, Codex
-    or Harbor (ATIF), or OpenAI or Anthropic message lists. `-` is standard input.
+    TRAJECTORIES are files, folders or archives from Claude Code, Codex, Gemini CLI, opencode, Cursor,
+    SWE-agent, mini-swe-agent, OpenHands, Inspect or Harbor (ATIF), or OpenAI or Anthropic message lists.
+    `-` is standard input. NAME=PATH names the system of the runs at PATH.
     """
     from searchbench.api.importing import import_trajectories
 

@@ -6,17 +6,25 @@ import io
 import lzma
 import re
 import stat
+import sys
 import tarfile
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
+# Inspect compresses the members of its logs with Zstandard.
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
 # zipfile raises RuntimeError for encryption and for a compression that it lacks.
 READ_ERRORS = (
     *(OSError, EOFError, RuntimeError, UnicodeDecodeError),
-    *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
+    *(zlib.error, lzma.LZMAError, ZstdError, tarfile.TarError, zipfile.BadZipFile),
 )
 MAX_HEADER_BYTES = 1 << 20
 

@@ -1,44 +1,78 @@
 """Turns a trajectory into the events of a trace: its steps, their usage and its answer."""
 
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
 
 import orjson
 
 from searchbench.core.answers import answer_in_reply
 from searchbench.core.errors import InputError
+from searchbench.core.folders import portable_path
+from searchbench.core.outages import is_outage
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Answer, Event, Note, Step, Totals, Usage, total_usage
+from searchbench.core.trace import Answer, Event, Note, Status, Step, Totals, Trace, Usage, total_usage
 from searchbench.importers.trajectories.checkout import find_root
-from searchbench.importers.trajectories.inputs import Input
-from searchbench.importers.trajectories.reading import read_recordings
+from searchbench.importers.trajectories.inputs import Input, open_inputs
+from searchbench.importers.trajectories.reading import Recording, read_recordings
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
 from searchbench.sightings.observer import Observer
+from searchbench.sightings.sighting_set import merge_sightings
 from searchbench.sightings.tools import tool_kind
 from searchbench.sightings.workspace import Workspace
 from searchbench.snapshots.snapshot import Snapshot
 from searchbench.tasks.patch import read_patch
 
+# An agent's own words for how a run ended, by the status of a run that they leave with no answer.
+_ENDINGS: dict[Status, str] = {
+    "budget": r"limit|max.?(?:imum )?(?:turns|iter|budget|session)|exit_cost|exit_context|Context.?Window",
+    "timeout": r"time.?out|execution_time",
+    "model-error": r"error|exception|exit_format|exit_api",
+}
+
 
 def read_events(
-    content: str | bytes, name: str, snapshot: Snapshot | None = None, root: str | None = None
+    content: str | bytes,
+    name: str,
+    snapshot: Snapshot | None = None,
+    root: str | None = None,
+    saved: Iterable[Path] = (),
+    clean: Callable[[str], str] | None = None,
 ) -> list[Event]:
-    """Returns the events of the first run in a log of any known format, or raises InputError."""
+    """Returns the events of the first run in a log of any known format, or raises InputError.
+
+    `saved` are files and folders in which the program may have left a fuller log of the same run.
+    `clean` rewrites the text of every log before it is read.
+    """
     problems: list[str] = []
     stream = io.BytesIO(content.encode(errors="replace") if isinstance(content, str) else content)
-    for recording in read_recordings([Input(name, stream, is_named=True)], problems.append):
-        return trace_events(recording.trajectory, snapshot, root)
-    raise InputError("\n".join(problems))
+    files = open_inputs(filter(Path.exists, saved), problems.append)
+    recordings = list(
+        read_recordings(chain([Input(name, stream, is_named=True)], files), problems.append, clean)
+    )
+    if not recordings:
+        raise InputError("\n".join(problems))
+    chosen = next((each for each in recordings if name in (each.name, *each.copies)), recordings[0])
+    return trace_events(chosen.trajectory, snapshot, root)
 
 
 def trace_events(
-    trajectory: Trajectory, snapshot: Snapshot | None, root: str | None = None, repos: tuple[str, ...] = ()
+    trajectory: Trajectory,
+    snapshot: Snapshot | None,
+    root: str | None = None,
+    repos: tuple[str, ...] = (),
+    existing: Collection[str] = (),
 ) -> list[Event]:
-    """Returns steps, totals, and an answer if the agent named or edited files."""
+    """Returns steps, totals, and an answer if the agent named or edited files.
+
+    With no snapshot, writing over one of the `existing` files is an edit, and not a new file.
+    """
     repos = repos or tuple(dict.fromkeys(entry.repo for entry in snapshot.files.values()) if snapshot else ())
     workspace = Workspace(root or find_root(trajectory, snapshot), snapshot, repos)
+    workspace.seen.update(existing)
     observer = Observer(workspace, keeps_directory=trajectory.keeps_directory, folder=trajectory.folder)
     usages, totals = _usage_by_turn(trajectory)
     steps = [
@@ -48,23 +82,53 @@ def trace_events(
     ]
     answer = _named_answer(trajectory, workspace) or _edited_answer(steps, trajectory.patch, workspace)
     verdict = [] if trajectory.resolved is None else [Note("verifier", {"resolved": trajectory.resolved})]
-    return [*steps, *([answer] if answer else []), totals, *verdict]
+    ending = trajectory.ending.removeprefix("error: ")
+    outage = [Note("outage", {"message": ending})] if is_outage(ending) else []
+    tools = [Note("tools", {"offered": trajectory.tools})] if trajectory.tools else []
+    return [*tools, *steps, *([answer] if answer else []), totals, *verdict, *outage]
+
+
+def imported_trace(trace: Trace, recording: Recording, resolved: bool | None) -> Trace:
+    """Adds where a run was found, a report's verdict if there is one, and how the run ended.
+
+    A run that found files and then ran out while repairing them has still completed its search.
+    """
+    ending = recording.trajectory.ending
+    file = portable_path(Path(recording.name)).encode(errors="replace").decode()
+    origin = {"format": recording.format, "file": file, "line": recording.line, "ending": ending}
+    events: list[Event] = [Note("import", {key: value for key, value in origin.items() if value})]
+    if resolved is None:
+        events += trace.events
+    else:
+        events += [e for e in trace.events if not (isinstance(e, Note) and e.kind == "verifier")]
+        events.append(Note("verifier", {"resolved": resolved}))
+    trace = replace(trace, events=tuple(events))
+    if trace.answer:
+        return trace
+    if outages := trace.notes("outage"):
+        return replace(trace, status="infrastructure", error=outages[0]["message"])
+    if status := next((status for status, words in _ENDINGS.items() if re.search(words, ending, re.I)), None):
+        return replace(trace, status=status, error=ending)
+    return replace(trace, events=(*events, Answer((), reason="it named no file and edited none")))
 
 
 def _steps(number: int, turn: LoggedTurn, usage: Usage | None, observer: Observer) -> Iterator[Step]:
     for position, call in enumerate(turn.calls or [LoggedCall("", {})]):
         output = call.output or ""
-        is_seen = call.output is not None and not call.is_summary
-        seen = (
-            observer.sightings(call.tool, call.arguments, output, call.failed, call.folder) if is_seen else ()
+        seen = merge_sightings(
+            seen
+            for each in call.inner or [call]
+            if each.output is not None and not each.is_summary
+            for seen in observer.sightings(each.tool, each.arguments, each.output, each.failed, each.folder)
         )
         step = Step(number, call.tool, call.arguments, output, count_tokens(output), sightings=seen)
-        yield step if position else replace(step, usage=usage, reason=turn.text)
+        step = replace(step, subagent=turn.subagent or None)
+        yield step if position else replace(step, usage=usage, reason=turn.text, compacted=turn.compacted)
 
 
 def _named_answer(trajectory: Trajectory, workspace: Workspace) -> Answer | None:
     """Returns the answer in the last reply, or in the arguments of a last call such as `submit`."""
-    last = trajectory.turns[-1] if trajectory.turns else LoggedTurn()
+    last = next((turn for turn in reversed(trajectory.turns) if not turn.subagent), LoggedTurn())
     closing = [call.arguments for call in last.calls if tool_kind(call.tool, call.arguments) == "silent"]
     stated = [value for arguments in closing for value in arguments.values() if isinstance(value, str)]
     listed = [orjson.dumps(arguments).decode() for arguments in closing]
@@ -93,8 +157,8 @@ def _usage_by_turn(trajectory: Trajectory) -> tuple[list[Usage | None], Totals]:
     if total and is_estimated:
         usages = list(_estimated(trajectory, total))
     rest = _remainder(total, total_usage(usages)) if total else None
-    is_incomplete = trajectory.lacks_usage and any(usages)
-    return usages, Totals(trajectory.model_calls, rest, is_estimated, is_incomplete)
+    is_incomplete = (trajectory.lacks_usage or not (total or all(usages))) and any(usages)
+    return usages, Totals(trajectory.model_calls, rest, is_estimated, is_incomplete, trajectory.lacks_output)
 
 
 def _estimated(trajectory: Trajectory, total: Usage) -> list[Usage]:

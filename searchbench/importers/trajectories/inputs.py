@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -25,18 +25,24 @@ MAX_EXPANSION = 500
 ALWAYS_ALLOWED_BYTES = 64 << 20
 
 _TRAJECTORY_SUFFIX = re.compile(r"\.(?:json|jsonl|ndjson|traj)(?:\.gz|\.bz2|\.xz)?$")
-_ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|tar|tgz|tar\.\w+)$")
+_ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|eval|tar|tgz|tar\.\w+)$")
 _HIDDEN = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.git/)")
+_NAMED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
 _HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
 class Input:
-    """Valid until the next is asked for. `is_named` says that the user gave this very file."""
+    """Valid until the next is asked for. `is_named` says that the user gave this very file.
+
+    `path` is set for a database that lies on disk as it is.
+    """
 
     name: str
     stream: IO[bytes]
     is_named: bool = False
+    is_database: bool = False
+    path: Path | None = None
 
     @property
     def is_expected(self) -> bool:
@@ -51,7 +57,7 @@ def open_inputs(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[
         if str(given) == "-":
             yield Input("stdin", sys.stdin.buffer, is_named=True)
             continue
-        for path in _files_in(given, warn) if given.is_dir() else [given]:
+        for path in files_in(given, warn):
             if (real := os.path.realpath(path)) not in read:
                 read.add(real)
                 try:
@@ -61,16 +67,32 @@ def open_inputs(paths: Iterable[Path], warn: Callable[[str], None]) -> Iterator[
                     warn(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
+def named_paths(arguments: Iterable[str | Path]) -> dict[str | None, list[Path]]:
+    """Groups paths by the name in `NAME=PATH`. A file whose own name has `=` in it is taken as it is."""
+    groups: dict[str | None, list[Path]] = {}
+    for text in map(str, arguments):
+        if (named := _NAMED.fullmatch(text)) and not os.path.exists(text):
+            groups.setdefault(named[1], []).append(Path(os.path.expanduser(named[2])))
+        else:
+            groups.setdefault(None, []).append(Path(text))
+    return groups
+
+
 def require_existing(paths: Iterable[Path]) -> None:
     if missing := [path for path in paths if str(path) != "-" and not path.exists()]:
         raise InputError("\n".join(f"{path}: no such file or folder" for path in missing))
 
 
-def _files_in(folder: Path, warn: Callable[[str], None]) -> Iterator[Path]:
+def files_in(given: Path, warn: Callable[[str], None]) -> Iterator[Path]:
+    """Yields the files under a folder, or else the path itself."""
+
     def unreadable(error: OSError) -> None:
         warn(f"{error.filename}: cannot be read: {error.strerror}")
 
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
+    if not given.is_dir():
+        yield given
+        return
+    for parent, folders, names in os.walk(given, onerror=unreadable):
         folders[:] = sorted(set(folders) - {".git", "__MACOSX"})
         paths = (Path(parent, name) for name in sorted(names) if not name.startswith("._"))
         yield from (path for path in paths if path.is_file())
@@ -88,7 +110,8 @@ def _in_file(name: str, file: IO[bytes], is_named: bool, warn: Callable[[str], N
         elif may_be_archive and head.startswith(b"\x28\xb5\x2f\xfd"):
             raise Refused("Zstandard is not supported. Unpack it first.")
         else:
-            yield from _if_json(Input(name, stream, is_named), head)
+            is_plain = name.endswith(".db") and os.path.isfile(name)
+            yield from _if_log(Input(name, stream, is_named, path=Path(name) if is_plain else None), head)
 
 
 def _in_archive(
@@ -100,9 +123,11 @@ def _in_archive(
         elif not _HIDDEN.search(member.path):
             inner = decompressed(member.content, allowance)
             given = Input(f"{name}/{member.path.removeprefix('./')}", inner)
-            yield from _if_json(given, inner.peek(_HEAD_BYTES))
+            yield from _if_log(given, inner.peek(_HEAD_BYTES))
 
 
-def _if_json(given: Input, head: bytes) -> Iterator[Input]:
-    if given.is_expected or b'\n{"' in b"\n" + head[:_HEAD_BYTES]:
+def _if_log(given: Input, head: bytes) -> Iterator[Input]:
+    if head.startswith(b"SQLite format 3\0"):
+        yield replace(given, is_database=True)
+    elif given.is_expected or b'\n{"' in b"\n" + head[:_HEAD_BYTES]:
         yield given

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from searchbench.core.errors import InputError
+from searchbench.core.errors import InputError, unknown
 from searchbench.core.task import Task
 from searchbench.importers.trajectories.reading import Recording
 from searchbench.importers.trajectories.values import at
@@ -50,6 +50,25 @@ class TaskMatcher:
             and re.search(rf"(?<![a-z0-9]){re.escape(known)}(?![a-z0-9])", name)
         ]
         return self._by_id[max(held, key=len)] if held else None
+
+
+def task_finder(tasks: Sequence[Task], instance_id: str | None) -> Callable[[Recording], Task]:
+    """Returns what finds a run's task. A run that has none gets one with no gold, so that it is shown."""
+    if instance_id:
+        known = {task.instance_id: task for task in tasks or [Task(instance_id)]}
+        if instance_id not in known:
+            raise InputError(f"--instance-id: {unknown('task', instance_id, known)}")
+        return lambda _: known[instance_id]
+    matcher = TaskMatcher(tasks)
+    return lambda recording: matcher.match(recording) or Task(own_id(recording))
+
+
+def batch_folder(recording: Recording, task: Task) -> str:
+    """Returns the folder of the batch that a run is from: the one above whatever is named for its task."""
+    *folders, _ = posixpath.normpath(recording.name).split("/")
+    own = (name.lower() for name in folders)
+    end = next((at for at, name in enumerate(own) if task.instance_id.lower() in name), len(folders))
+    return "/".join(folders[:end]) or "."
 
 
 def own_id(recording: Recording) -> str:

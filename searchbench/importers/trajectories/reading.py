@@ -1,88 +1,134 @@
-"""Recognising a document's format, and joining the files of one run."""
+"""Recognises each document's format, and joins the files of one run."""
 
+import hashlib
 import pickle
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import orjson
+
 from searchbench.core.errors import InputError
+from searchbench.importers.trajectories.copies import Recording, without_copies
 from searchbench.importers.trajectories.documents import Document, read_documents
 from searchbench.importers.trajectories.formats import (
     atif,
     claude_code,
     codex_exec,
     codex_rollout,
+    cursor,
+    gemini_saved,
+    gemini_stream,
+    inspect_ai,
     messages,
     mini_swe_agent,
+    opencode,
     openhands,
     openhands_sdk,
     swe_agent,
 )
 from searchbench.importers.trajectories.inputs import Input
 from searchbench.importers.trajectories.trajectory import Trajectory
+from searchbench.importers.trajectories.values import lines_of
 from searchbench.inputs.archives import READ_ERRORS
+from searchbench.inputs.lenient_json import parse_json
+
+__all__ = ["FORMATS", "MISSHAPEN", "Recording", "read_recordings"]
+
+Warn = Callable[[str], None]
 
 MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError)
 """What reading a document raises when a field is missing or of another type than its format says."""
 
+_TOOL_CALL = re.compile(
+    rb'"(?:tool_?calls?|tool_?use|function_?call)":\[?\{"|"type":"(?:tool[-_]?(?:call|use)|function_?call)"',
+    re.I,
+)
+_REPLY = re.compile(rb'"(?:role|type|source|from)":"(?:assistant|model|ai|gpt)"')
+_NO_RUN = re.compile(r"\.eval/(?!samples/)")
+
 
 @dataclass(frozen=True)
 class Format:
-    """Files with the same `run_key` are one run, and `read` gets their values as one list."""
+    """A kind of log. Files that share a `run_key` are one run.
+
+    `read` gets their values as one list or, with `reads_files`, the list of their documents.
+    """
 
     name: str
     matches: Callable[[Any], bool]
     read: Callable[[Any], Trajectory]
-    run_key: Callable[[Any, str], str | None] = lambda document, name: None
+    run_key: Callable[[Any, str], str | list[str] | None] = lambda document, name: None
+    reads_files: bool = False
 
 
+# Where a format imitates another, it comes first.
 FORMATS = (
-    Format("atif", atif.matches, atif.read, atif.run_key),
+    Format("atif", atif.matches, atif.read, atif.run_key, reads_files=True),
+    Format("inspect", inspect_ai.matches, inspect_ai.read),
     Format("mini-swe-agent", mini_swe_agent.matches, mini_swe_agent.read),
     Format("swe-agent", swe_agent.matches, swe_agent.read),
     Format("openhands-sdk", openhands_sdk.matches, openhands_sdk.read, openhands_sdk.run_key),
     Format("openhands", openhands.matches, openhands.read),
+    Format("gemini-saved", gemini_saved.matches, gemini_saved.read, gemini_saved.run_key, reads_files=True),
+    Format("gemini-stream", gemini_stream.matches, gemini_stream.read),
+    Format("opencode", opencode.matches, opencode.read, opencode.run_key, reads_files=True),
+    Format("opencode-stream", opencode.matches_stream, opencode.read_stream),
+    Format("cursor", cursor.matches, cursor.read),
     Format("claude-code", claude_code.matches, claude_code.read, claude_code.run_key),
     Format("codex-exec", codex_exec.matches, codex_exec.read),
-    Format("codex-rollout", codex_rollout.matches, codex_rollout.read),
+    Format(
+        "codex-rollout", codex_rollout.matches, codex_rollout.read, codex_rollout.run_key, reads_files=True
+    ),
     Format("messages", messages.matches, messages.read),
 )
 
 
-@dataclass(frozen=True)
-class Recording:
-    """A trajectory and where it was found."""
+def read_recordings(
+    inputs: Iterable[Input], warn: Warn, clean: Callable[[str], str] | None = None
+) -> Iterator[Recording]:
+    """Yields each run once. `clean` rewrites the text of every log before it is read."""
+    found = _recognised(inputs, warn)
+    if clean:
+        found = (
+            (kind, replace(each, value=parse_json(clean(_as_json(each.value).decode()))))
+            for kind, each in found
+        )
+    return without_copies(run for kind, files in _by_run(found) for run in _read(kind, files, warn))
 
-    trajectory: Trajectory
-    format: str
-    name: str
-    line: int | None = None
 
-    @property
-    def where(self) -> str:
-        return f"{self.name}:{self.line}" if self.line else self.name
+def _by_run(found: Iterable[tuple[Format, Document]]) -> Iterator[tuple[Format, list[Document]]]:
+    """Groups the files of each run. Those that may have others wait on disk until all have been seen."""
+    waiting: list[tuple[tuple[Format, str], str, int]] = []
+    joined_to: dict[tuple[Format, str], tuple[Format, str]] = {}
 
+    def root(key: tuple[Format, str]) -> tuple[Format, str]:
+        while joined_to.setdefault(key, key) != key:
+            key = joined_to[key]
+        return key
 
-def read_recordings(inputs: Iterable[Input], warn: Callable[[str], None]) -> Iterator[Recording]:
-    """One run at a time. Runs that may span files wait on disk until all files have been seen."""
-    waiting: dict[tuple[Format, str], list[tuple[str, int]]] = {}
     with tempfile.TemporaryFile() as spool:
-        for kind, document in _recognised(inputs, warn):
-            key = None if document.line else kind.run_key(document.value, document.name)
-            if key is None:
-                yield from _read(kind, document, warn)
-            else:
-                waiting.setdefault((kind, key), []).append((document.name, spool.tell()))
-                pickle.dump(document.value, spool)
-        for (kind, _), pieces in waiting.items():
-            joined = []
-            for _, offset in sorted(pieces):
+        for kind, document in found:
+            keys = None if document.line else kind.run_key(document.value, document.name)
+            if keys is None or keys == []:
+                yield kind, [document]
+                continue
+            first, *others = ((kind, key) for key in lines_of(keys))
+            for other in others:
+                joined_to[root(first)] = root(other)
+            waiting.append((first, document.name, spool.tell()))
+            pickle.dump(document, spool)
+        runs: dict[tuple[Format, str], list[tuple[str, int]]] = {}
+        for key, name, offset in waiting:
+            runs.setdefault(root(key), []).append((name, offset))
+        for (kind, _), places in runs.items():
+            files = []
+            for _, offset in sorted(places):
                 spool.seek(offset)
-                value = pickle.load(spool)
-                joined += value if isinstance(value, list) else [value]
-            main = min((name for name, _ in pieces), key=lambda name: ("agent-" in name, len(name), name))
-            yield from _read(kind, Document(main, joined), warn)
+                files.append(pickle.load(spool))
+            yield kind, files
 
 
 def _format_of(value: Any) -> Format | None:
@@ -90,7 +136,7 @@ def _format_of(value: Any) -> Format | None:
 
 
 def _is_run(value: Any) -> bool:
-    """As opposed to one event of a run."""
+    """Whether a value is a whole run, as opposed to one event of a run."""
     has_steps = isinstance(value, list) or (
         isinstance(value, dict)
         and not value.keys().isdisjoint(("messages", "history", "trajectory", "steps"))
@@ -98,29 +144,67 @@ def _is_run(value: Any) -> bool:
     return has_steps and _format_of(value) is not None
 
 
-def _recognised(inputs: Iterable[Input], warn: Callable[[str], None]) -> Iterator[tuple[Format, Document]]:
+def _documents(given: Input, warn: Warn) -> Iterator[Document]:
+    if given.is_database:
+        yield from opencode.read_database(given, warn)
+    elif not _NO_RUN.search(given.name):
+        for document in read_documents(
+            given.stream, given.name, _is_run, warn if given.is_expected else _ignore
+        ):
+            samples = inspect_ai.samples_of(document.value)
+            yield from [replace(document, value=sample) for sample in samples] or [document]
+
+
+def _ignore(problem: str) -> None:
+    """Runs lie among logs and patches, whose faults are not worth reporting."""
+
+
+def _recognised(inputs: Iterable[Input], warn: Warn) -> Iterator[tuple[Format, Document]]:
     for given in inputs:
-        report = warn if given.is_expected else lambda _: None
         try:
-            for document in read_documents(given.stream, given.name, _is_run, report):
+            for document in _documents(given, warn):
+                is_meant = given.is_named or document.line or ".traj" in given.name.rpartition("/")[2]
                 if kind := _format_of(document.value):
                     yield kind, document
-                elif given.is_named or document.line or ".traj" in given.name.rpartition("/")[2]:
-                    known = ", ".join(kind.name for kind in FORMATS)
-                    report(f"{document.where}: not a trajectory in a known format ({known})")
+                elif (is_meant and given.is_expected) or _looks_like_run(document.value):
+                    warn(_not_known(document))
         except InputError as error:
-            report(str(error))
+            (warn if given.is_expected else _ignore)(str(error))
         except READ_ERRORS as error:
             warn(f"{given.name}: cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
-def _read(kind: Format, document: Document, warn: Callable[[str], None]) -> Iterator[Recording]:
+def _not_known(document: Document) -> str:
+    return (
+        f"{document.where}: not a trajectory in a known format ({', '.join(kind.name for kind in FORMATS)})"
+    )
+
+
+def _as_json(value: Any) -> bytes:
     try:
-        trajectory = kind.read(document.value)
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return b"null"  # Nothing that is nested this deeply is a run.
+
+
+def _looks_like_run(value: Any) -> bool:
+    text = _as_json(value)
+    return bool(_TOOL_CALL.search(text) or _REPLY.search(text))
+
+
+def _read(kind: Format, files: list[Document], warn: Warn) -> Iterator[Recording]:
+    main = min(files, key=lambda file: ("agent-" in file.name, len(file.name), file.name))
+    value = main.value if len(files) == 1 else [line for file in files for line in lines_of(file.value)]
+    try:
+        trajectory, text = kind.read(files if kind.reads_files else value), _as_json(value)
     except MISSHAPEN as error:
         cause = (
             f"it lacks the field {error}" if isinstance(error, KeyError) else f"a field is misshapen: {error}"
         )
-        warn(f"{document.where}: not a valid {kind.name} trajectory: {cause}")
+        warn(f"{main.where}: not a valid {kind.name} trajectory: {cause}")
+        return
+    if kind.name in ("messages", "claude-code") and not trajectory.calls and _TOOL_CALL.search(text):
+        # Many programs imitate these two. Read with none of its calls, a run would seem to cost nothing.
+        warn(f"{_not_known(main)}: it resembles {kind.name}, but its tool calls have another form")
     else:
-        yield Recording(trajectory, kind.name, document.name, document.line)
+        yield Recording(trajectory, kind.name, main.name, main.line, hashlib.sha256(text).hexdigest())

@@ -15,6 +15,11 @@ def at(value: Any, *keys: str | int) -> Any:
     return value
 
 
+def lines_of(document: Any) -> list[Any]:
+    """Returns a log's lines. A file of one line is read as that line alone."""
+    return document if isinstance(document, list) else [document]
+
+
 def text_of(content: Any) -> str:
     """Returns the text of a string, a part or a list of parts. Images and the like add nothing."""
     if isinstance(content, list):

@@ -1,6 +1,7 @@
 """One short run, written in each format, must give the same trace."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -215,7 +216,7 @@ def trace_of(text):
 
 
 def sightings(trace):
-    return [(step.step, seen) for step in trace.steps for seen in step.sightings]
+    return [(step.step, replace(seen, tokens=None)) for step in trace.steps for seen in step.sightings]
 
 
 def only_trace(files):

@@ -73,7 +73,7 @@ def test_tasks_are_matched_by_id_name_folder_or_issue_text(shop):
         "a.json": run(instance_id="rounding"),
         "weight__a1B2c3D/agent/trajectory.json": run(),
         "b.json": run(prompt=f"<issue>{issue}</issue>"),
-        "rounding-second-try.json": run(),
+        "rounding-second-try.json": run(CALLS[1:]),
         "surrounding.json": run(),
     }
     bundle, _ = imported(write_files("runs", files), "--tasks", shop.tasks, "--no-graph")
@@ -205,7 +205,143 @@ def test_a_bomb_is_refused(name, monkeypatch):
 
 def test_a_run_over_the_limit_is_refused_but_a_longer_file_of_runs_is_not(monkeypatch):
     monkeypatch.setattr(documents, "MAX_RUN_BYTES", 2 * len(run()))
-    write_files(".", {"big.json": run(CALLS * 3), "many.jsonl": (run() + "\n") * 3})
+    write_files(".", {"big.json": run(CALLS * 3), "many.jsonl": "".join(run(prompt=n) + "\n" for n in "abc")})
     bundle, stderr = imported("big.json", "many.jsonl")
     assert ids(bundle) == ["many-1", "many-2", "many-3"]
     assert "big.json: a run is larger than the limit" in stderr
+
+
+def claude(is_saved, calls=2, tools=("Read",), session="s1"):
+    """A stream's count of output tokens is a placeholder, so only a transcript has them by step."""
+    name = {"sessionId" if is_saved else "session_id": session, "cwd": "/srv/x"}
+    rows = [] if is_saved else [{"type": "system", "subtype": "init", "tools": tools}]
+    for n in range(calls):
+        use = {
+            "type": "tool_use",
+            "id": f"t{n}",
+            "name": "Read",
+            "input": {"file_path": f"shop/{session}{n}.py"},
+        }
+        usage = {"input_tokens": 90, "output_tokens": 10}
+        result = {"type": "tool_result", "tool_use_id": f"t{n}", "content": "1\tx"}
+        rows += [
+            {
+                "type": "assistant",
+                "uuid": f"a{n}",
+                "message": {"id": n + 1, "role": "assistant", "content": [use], "usage": usage},
+            },
+            {"type": "user", "uuid": f"u{n}", "message": {"role": "user", "content": [result]}},
+        ]
+    return "".join(json.dumps(row | name) + "\n" for row in rows)
+
+
+ATIF = json.dumps({"schema_version": "ATIF-v1.6", "steps": [{"source": "agent", "message": "Done."}]})
+
+
+@pytest.mark.parametrize(
+    ("files", "billed"),
+    [
+        ({"a.json": run(), "a copy.json": json.dumps(json.loads(run()), indent=2)}, [500]),
+        ({"stream.txt": claude(False), "saved.jsonl": claude(True), "early.jsonl": claude(True, 1)}, [200]),
+        ({"t__Ab3dE9x/agent/trajectory.json": ATIF, "t__Ab3dE9x/agent/mini.json": run()}, [500]),
+        ({"t__Ab3dE9x/agent/mini.json": run(), "t__Zz3dE9x/agent/mini.json": run(CALLS[:1])}, [500, 100]),
+    ],
+    ids=["copied", "one session", "one trial", "two trials"],
+)
+def test_a_run_is_counted_once_however_many_logs_it_has(files, billed):
+    bundle, _ = imported(write_files("runs", files))
+    assert [row["metrics"]["billed_tokens"] for row in bundle.runs] == billed
+    skipped = [text for text in bundle.manifest.warnings if "already counted" in text]
+    assert len(skipped) == (len(billed) == 1)
+
+
+def test_different_runs_that_share_a_session_id_are_both_kept():
+    other = claude(False).replace("shop/", "lib/")
+    assert ids(imported(write_files("runs", {"a.jsonl": claude(False), "b.jsonl": other}))[0]) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("files", "sign"),
+    [
+        (
+            {"old/rounding.json": run(), "new/rounding.json": run(CALLS[1:])},
+            "folders (runs/new and runs/old)",
+        ),
+        (
+            {
+                "rounding.jsonl": claude(False),
+                "weight.jsonl": claude(False, tools=["Read", "locate"], session="s2"),
+            },
+            "different tools (locate)",
+        ),
+        ({"rounding__Ab3dE9x/agent/a.json": run(), "rounding__Zz3dE9x/agent/a.json": run(CALLS[1:])}, None),
+    ],
+)
+def test_runs_that_may_be_of_different_systems_are_not_merged_silently(shop, files, sign):
+    bundle, _ = imported(write_files(Path("runs"), files), "--tasks", shop.tasks, "--no-graph")
+    warned = [sign in text for text in bundle.manifest.warnings if "NAME=PATH" in text]
+    assert warned == ([True] if sign else [])
+
+
+def test_a_name_before_a_path_names_its_system(shop):
+    write_files(".", {"old/rounding.json": run(), "new/rounding.json": run(), "t=0/rounding.json": run()})
+    bundle, _ = imported("before=old", "after=new", "t=0", "--tasks", shop.tasks, "--no-graph")
+    assert list(bundle.manifest.systems) == ["after", "before", "mini-swe-agent"]
+    assert ("after", "before") in bundle.manifest.comparisons
+    assert "before ran 1 of the 3 tasks. Its figures cover only those." in bundle.manifest.warnings
+    assert "nowhere: no such file" in cli("import", "a=nowhere", status=2).stderr
+
+
+FOREIGN = {
+    "parts.json": [{"role": "model", "parts": [{"functionCall": {"name": "read"}}]}],
+    "blocks.json": [{"role": "assistant", "content": [{"type": "tool-call", "toolName": "read"}]}],
+    "nested.log": [{"role": "assistant", "message": {"content": "Done."}}],
+    "lookalike.jsonl": [
+        {"type": "assistant", "message": {"role": "assistant", "content": [{"toolUse": {"name": "x"}}]}}
+    ],
+}
+
+
+def test_every_file_that_looks_like_a_run_and_is_not_read_is_named():
+    files = {name: "".join(json.dumps(row) + "\n" for row in rows * 2) for name, rows in FOREIGN.items()}
+    bundle, stderr = imported(
+        write_files("runs", {**files, "good.json": run(), "config.json": '{"model": "x"}'})
+    )
+    assert ids(bundle) == ["good"]
+    assert [name for name in (*files, "config.json") if f"{name}:1: not a trajectory" in stderr] == list(
+        files
+    )
+
+
+def test_an_outage_is_a_failure_of_infrastructure():
+    failed = {"type": "turn.failed", "error": {"message": "unexpected status 503: upstream is down"}}
+    write_jsonl("a.jsonl", [{"type": "thread.started"}, failed])
+    (trace,) = imported("a.jsonl")[0].traces("a")
+    assert (trace.status, trace.error) == ("infrastructure", "unexpected status 503: upstream is down")
+
+
+def test_one_impossible_count_makes_the_bill_unknown():
+    write_files(".", {"a.jsonl": claude(True).replace('"input_tokens": 90', '"input_tokens": -90', 1)})
+    assert imported("a.jsonl")[0].runs[0]["metrics"]["billed_tokens"] is None
+
+
+def test_a_log_without_the_tools_output_has_unknown_evidence(shop):
+    read = {
+        "type": "tool_use",
+        "tool_name": "read_file",
+        "tool_id": "1",
+        "parameters": {"file_path": "shop/money.py"},
+    }
+    write_jsonl("rounding.jsonl", [read, {"type": "tool_result", "tool_id": "1", "status": "success"}])
+    metrics = imported("rounding.jsonl", "--tasks", shop.tasks, "--no-graph")[0].runs[0]["metrics"]
+    wanted = ("first_opened_step", "evidence_tokens", "tokens_to_first_exact_anchor")
+    assert [metrics[name] for name in wanted] == [1, None, None]
+
+
+def test_an_interrupted_import_does_not_advise_resuming(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("searchbench.api.importing.trace_events", interrupt)
+    write_files(".", {"a.json": run()})
+    assert cli("import", "a.json", status=130).stderr.strip() == "Interrupted."

@@ -1,49 +1,125 @@
-"""Harbor's Agent Trajectory Interchange Format. A run may go on in further files."""
+"""Reads Harbor's Agent Trajectory Interchange Format. A run may go on in further files."""
 
+import posixpath
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from searchbench.core.usage import read_usage
+from searchbench.core.trace import Usage
+from searchbench.core.usage import read_count, read_usage
 from searchbench.importers.trajectories.conversation import calls_in_text
+from searchbench.importers.trajectories.documents import Document
 from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory
-from searchbench.importers.trajectories.values import arguments_of, at, text_of
+from searchbench.importers.trajectories.values import arguments_of, at, lines_of, text_of
 
 _FURTHER_FILE = re.compile(r"\.(?:cont-\d+|summarization-[\w-]+)(?=\.json$)")
-_NEW_SHELL_FOR_EACH_COMMAND = ("mini-swe-agent", "codex")
+_NEW_SHELL_FOR_EACH_COMMAND = ("mini-swe-agent", "codex", "gemini-cli", "opencode")
 
 
 def matches(document: Any) -> bool:
     return str(at(document, "schema_version")).startswith("ATIF")
 
 
-def run_key(document: Any, name: str) -> str | None:
-    return _FURTHER_FILE.sub("", name)
+def run_key(document: Any, name: str) -> list[str]:
+    return [
+        _FURTHER_FILE.sub("", posixpath.normpath(path)) for path in (name, *_subagent_files(document, name))
+    ]
 
 
-def read(document: Any) -> Trajectory:
-    files = document if isinstance(document, list) else [document]
+def read(files: list[Document]) -> Trajectory:
+    by_name = {posixpath.normpath(file.name): file.value for file in files}
+    referred = {path for name, value in by_name.items() for path in _subagent_files(value, name)}
     # A summariser's file is no part of the search. Its usage is in the run's totals.
-    own = [file for file in files if "summarization" not in text_of(at(file, "agent", "name"))] or files
-    own.sort(key=lambda file: at(file, "agent", "extra", "continuation_index") or 0)
-    steps = [step for file in own for step in file["steps"] if not step.get("is_copied_context")]
-    turns = [_turn(step) for step in steps if step.get("source") == "agent"]
-    agent, final = own[0].get("agent"), own[-1].get("final_metrics") or {}
+    own = [
+        file
+        for file in files
+        if posixpath.normpath(file.name) not in referred and not _summarises(file.value)
+    ]
+    own = sorted(own or files, key=lambda file: at(file.value, "agent", "extra", "continuation_index") or 0)
+    counted = [pair for file in own for pair in _turns(file.value, file.name, by_name)]
+    turns = [turn for turn, _ in counted]
+    first, last = own[0].value, own[-1].value
+    agent, final = first.get("agent"), last.get("final_metrics") or {}
     total = read_usage({name.removeprefix("total_"): value for name, value in final.items()})
+    asked = [step for file in own for step in _own_steps(file.value) if step.get("source") == "user"]
     return Trajectory(
         name := text_of(at(agent, "name")) or "atif",
         turns,
-        len(turns),
+        sum(calls for _, calls in counted),
         model=text_of(at(agent, "model_name")),
-        prompt="\n".join(text_of(step.get("message")) for step in steps if step.get("source") == "user"),
+        prompt="\n".join(text_of(step.get("message")) for step in asked),
         folder=text_of(at(agent, "extra", "cwds", 0) or at(agent, "extra", "cwd")),
         keeps_directory=name not in _NEW_SHELL_FOR_EACH_COMMAND,
         total=total,
-        lacks_usage=bool(own[-1].get("continued_trajectory_ref"))
-        or not (total or all(t.usage for t in turns)),
+        lacks_usage=bool(last.get("continued_trajectory_ref")),
+        session_id=text_of(first.get("session_id")),
+        tools=[
+            text_of(at(tool, "function", "name") or at(tool, "name"))
+            for tool in at(agent, "tool_definitions") or ()
+        ],
     )
 
 
-def _turn(step: dict[str, Any]) -> LoggedTurn:
+def _summarises(document: Any) -> bool:
+    return "summarization" in text_of(at(document, "agent", "name"))
+
+
+def _own_steps(document: Any) -> list[dict[str, Any]]:
+    return [step for step in document["steps"] if not step.get("is_copied_context")]
+
+
+def _references(step: Any) -> list[tuple[Any, Any]]:
+    """Returns each result of a step that a subagent gave, with the reference to that subagent."""
+    results = lines_of(at(step, "observation", "results"))
+    return [
+        (result, each)
+        for result in results
+        for each in lines_of(at(result, "subagent_trajectory_ref"))
+        if each
+    ]
+
+
+def _referred_file(reference: Any, name: str) -> str:
+    path = text_of(at(reference, "trajectory_path"))
+    return path and posixpath.normpath(posixpath.join(posixpath.dirname(name), path))
+
+
+def _subagent_files(document: Any, name: str) -> list[str]:
+    references = [each for step in lines_of(document.get("steps")) for _, each in _references(step)]
+    return [path for each in references if (path := _referred_file(each, name))]
+
+
+def _turns(document: Any, name: str, unread: dict[str, Any]) -> Iterator[tuple[LoggedTurn, int]]:
+    """Yields each turn with its number of model calls. A subagent's follow the step that started it."""
+    unread.pop(posixpath.normpath(name), None)
+    subagents = document.get("subagent_trajectories") or ()
+    embedded = {each.get("trajectory_id") or number: each for number, each in enumerate(subagents)}
+
+    def of_subagent(subagent: Any, path: str) -> Iterator[tuple[LoggedTurn, int]]:
+        for turn, calls in () if _summarises(subagent) else _turns(subagent, path or name, unread):
+            turn.subagent = turn.subagent or text_of(subagent.get("trajectory_id")) or path or "subagent"
+            yield turn, calls
+
+    for step in _own_steps(document):
+        started = []
+        for result, reference in _references(step):
+            path, inner = _referred_file(reference, name), embedded.pop(reference.get("trajectory_id"), None)
+            if subagent := unread.pop(path, None) or inner:
+                started.append((result, subagent, path))
+        if step.get("source") == "agent":
+            turn, calls = (
+                _turn(step, [result for result, _, _ in started]),
+                read_count(step, "llm_call_count"),
+            )
+            turn.usage = Usage(0, 0, 0) if calls == 0 else turn.usage
+            yield turn, 1 if calls is None else calls
+        for _, subagent, path in started:
+            yield from of_subagent(subagent, path)
+    for subagent in embedded.values():
+        yield from of_subagent(subagent, "")
+
+
+def _turn(step: dict[str, Any], reports: list[Any]) -> LoggedTurn:
     text, results = text_of(step.get("message")), at(step, "observation", "results") or []
     named = {
         call.get("tool_call_id") or number: LoggedCall(
@@ -60,6 +136,7 @@ def _turn(step: dict[str, Any]) -> LoggedTurn:
         if call := named.get(result.get("source_call_id")) or next(waiting, None):
             call.output = _content(result.get("content"))
             call.failed = bool(at(result, "extra", "tool_result_is_error"))
+            call.is_summary = result in reports
     return LoggedTurn(text, calls, read_usage(step.get("metrics")))
 
 

@@ -10,7 +10,12 @@ from searchbench.importers.trajectories.values import at, text_of
 
 def matches(document: Any) -> bool:
     messages = document.get("messages") if isinstance(document, dict) else document
-    return isinstance(messages, list) and any(at(message, "role") for message in messages)
+    if not isinstance(messages, list):
+        return False
+    spoken = [message for message in messages if at(message, "role")]
+    # Other programs' events have a role too, with a type of their own or with their text elsewhere.
+    is_foreign = any("parts" in each or "message" in each or "delta" in each for each in spoken)
+    return not is_foreign and any("content" in each or "tool_calls" in each for each in spoken)
 
 
 def read(document: Any) -> Trajectory:

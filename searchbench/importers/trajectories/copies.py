@@ -1,0 +1,103 @@
+"""Counts a run once, though several logs of it were found."""
+
+import pickle
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from searchbench.importers.trajectories.trajectory import Trajectory
+
+_HARBOR_TRIAL = re.compile(r".*__[A-Za-z0-9]{7}/agent/")
+# These leave out subagents, or do not hold the output as the model saw it.
+_PARTIAL_FORMATS = ("codex-exec", "gemini-stream", "opencode-stream")
+_CONVERTED_FORMATS = ("atif", "messages")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A trajectory and where it was found. Identical logs have one `digest`; `copies` are its other logs."""
+
+    trajectory: Trajectory
+    format: str
+    name: str
+    line: int | None = None
+    digest: str = ""
+    copies: tuple[str, ...] = ()
+
+    @property
+    def where(self) -> str:
+        return f"{self.name}:{self.line}" if self.line else self.name
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """What is kept in memory of a recording that waits on disk."""
+
+    offset: int
+    format: str
+    prompt: int | None
+    turns: frozenset[int]
+    fullness: tuple[int, ...]
+
+    def repeats(self, fuller: "_Waiting") -> bool:
+        """Whether this is the same run as another of its session id, which some tools never change."""
+        is_same_prompt = None in (self.prompt, fuller.prompt) or self.prompt == fuller.prompt
+        return self.format != fuller.format or (is_same_prompt and self.turns <= fuller.turns)
+
+
+def without_copies(recordings: Iterable[Recording]) -> Iterator[Recording]:
+    """Yields the fullest log of each session and of each Harbor trial, after the runs that have neither."""
+    groups: dict[tuple[bool, str], list[_Waiting]] = {}
+    with tempfile.TemporaryFile() as spool:
+        for recording in recordings:
+            trial = _HARBOR_TRIAL.match(recording.name)
+            if key := trial[0] if trial else recording.trajectory.session_id:
+                groups.setdefault((bool(trial), key), []).append(_waiting(recording, spool.tell()))
+                pickle.dump(recording, spool)
+            else:
+                yield recording
+
+        def load(waiting: _Waiting) -> Recording:
+            spool.seek(waiting.offset)
+            recording: Recording = pickle.load(spool)
+            return recording
+
+        for (is_trial, _), group in groups.items():
+            group.sort(key=lambda each: each.fullness, reverse=True)
+            while group:
+                fullest = group.pop(0)
+                copies = [each for each in group if is_trial or each.repeats(fullest)]
+                group = [each for each in group if each not in copies]
+                yield _completed(load(fullest), map(load, copies))
+
+
+def _waiting(recording: Recording, offset: int) -> _Waiting:
+    trajectory = recording.trajectory
+    own = (turn for turn in trajectory.turns if not turn.subagent)
+    turns = frozenset(
+        hash(repr([(call.tool, call.arguments) for call in turn.calls] or turn.text)) for turn in own
+    )
+    fullness = (
+        recording.format not in _PARTIAL_FORMATS,
+        sum(call.output is not None for call in trajectory.calls),
+        sum(bool(turn.usage and turn.usage.output is not None) for turn in trajectory.turns),
+        recording.format not in _CONVERTED_FORMATS,
+        len(trajectory.turns),
+    )
+    prompt = hash(trajectory.prompt) if trajectory.prompt.strip() else None
+    return _Waiting(offset, recording.format, prompt, turns, fullness)
+
+
+def _completed(recording: Recording, copies: Iterable[Recording]) -> Recording:
+    """Adds what only another log holds. A stream has the error, and a total with the calls between turns."""
+    whole, names = recording.trajectory, []
+    for copy in copies:
+        other = copy.trajectory
+        names.append(copy.where)
+        whole.ending, whole.tools = whole.ending or other.ending, whole.tools or other.tools
+        whole.prompt, whole.folder = whole.prompt or other.prompt, whole.folder or other.folder
+        if other.total and not whole.total:
+            whole.total = other.total
+            whole.lacks_usage &= other.lacks_usage or copy.format == "codex-exec"
+    return replace(recording, copies=tuple(names))
