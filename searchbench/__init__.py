@@ -10,11 +10,11 @@ from searchbench.core.version import __version__
 
 if TYPE_CHECKING:
     from searchbench.api.locating import locate
-    from searchbench.api.rounds import run_round, run_system
+    from searchbench.api.public import compare, import_trajectories, run_round, run_system, score
     from searchbench.bundles.bundle import Bundle, open_bundle
     from searchbench.bundles.integrity import verify_bundle
     from searchbench.core.errors import InputError, RunFailure, SearchBenchError
-    from searchbench.core.task import Brief, Task
+    from searchbench.core.task import Brief, Source, Task
     from searchbench.core.tokens import count_tokens
     from searchbench.core.trace import Answer, Location, Sighting, Step, Usage
     from searchbench.index.index import Index
@@ -26,11 +26,11 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.locating": ("locate",),
-    "api.rounds": ("run_round", "run_system"),
+    "api.public": ("compare", "import_trajectories", "run_round", "run_system", "score"),
     "bundles.bundle": ("Bundle", "open_bundle"),
     "bundles.integrity": ("verify_bundle",),
     "core.errors": ("InputError", "RunFailure", "SearchBenchError"),
-    "core.task": ("Brief", "Task"),
+    "core.task": ("Brief", "Source", "Task"),
     "core.tokens": ("count_tokens",),
     "core.trace": ("Answer", "Location", "Sighting", "Step", "Usage"),
     "index.index": ("Index",),
@@ -43,9 +43,9 @@ _HOMES = {
 
 __all__ = [
     "Anchor", "Answer", "Brief", "Bundle", "Candidate", "Index", "InputError", "Location", "Lookahead",
-    "Metric", "Progress", "Run", "RunFailure", "SearchBenchError", "Sighting", "Step", "Stopping", "System",
-    "Task", "Usage", "__version__", "count_tokens", "load_tasks", "locate", "open_bundle", "run_round",
-    "run_system", "verify_bundle",
+    "Metric", "Progress", "Run", "RunFailure", "SearchBenchError", "Sighting", "Source", "Step", "Stopping",
+    "System", "Task", "Usage", "__version__", "compare", "count_tokens", "import_trajectories", "load_tasks",
+    "locate", "open_bundle", "run_round", "run_system", "score", "verify_bundle",
 ]  # fmt: skip
 
 
@@ -54,3 +54,7 @@ def __getattr__(name: str) -> object:
         if name in names:
             return getattr(importlib.import_module(f"searchbench.{module}"), name)
     raise AttributeError(f"module 'searchbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

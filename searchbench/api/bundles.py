@@ -4,22 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import orjson
-
-from searchbench.bundles.bundle import SUMS, Bundle, chosen_systems, link_name
+from searchbench.bundles.bundle import SUMS, Bundle, chosen_systems
 from searchbench.bundles.integrity import file_hashes, sums_text
+from searchbench.bundles.manifest import Details
+from searchbench.bundles.merging import Merge, copy_runs
 from searchbench.bundles.writer import BundleWriter, check_destination
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place, write_atomically
-from searchbench.core.trace import Step, Trace
 from searchbench.reports.charts.canvas import Chart
 from searchbench.reports.page.document import MARK, report_page
 from searchbench.rounds.continuation import parent_link, recorded_scorer
+from searchbench.rounds.fairness import model_differences
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.tasks.corrections import with_corrected_gold
 from searchbench.tasks.loading import select_tasks, task_set_label
 
-_LEFT_OUT = "[This copy of the bundle leaves out tool output.]"
 _HEAD_BYTES = 400
 
 
@@ -50,9 +49,7 @@ def rescore_bundle(
 
     With `outputs` false, the new bundle leaves out what the tools printed. No score depends on it.
     """
-    bundle = source.path
-    if source.read(SUMS) != sums_text(file_hashes(source.path)):
-        raise InputError(f"{bundle} has changed since it was made. See: searchbench verify {bundle}")
+    _refuse_if_changed(source)
     chosen_scorer = load_scorer(str(scorer)) if scorer else recorded_scorer(source)
     chosen = select_tasks(list(source.tasks.values()), Path(only) if only else None, limit)
     origin: dict[str, object] = {**parent_link(source), "scorer": source.scorer.name}
@@ -68,29 +65,37 @@ def rescore_bundle(
     )
     with BundleWriter(Path(out) if out else None) as writer:
         ids = [task.instance_id for task in chosen]
-        _copy_runs(source, writer, ids, bool(manifest.graph_builder), outputs)
+        names = {name: name for name in manifest.systems}
+        copy_runs(source, writer, ids, names, graphs=graph, outputs=outputs)
         writer.describe(manifest, chosen)
         return publish(writer, chosen_scorer)
 
 
-def _copy_runs(
-    source: Bundle, writer: BundleWriter, ids: Sequence[str], with_graphs: bool, with_outputs: bool
-) -> None:
-    for instance_id in ids:
-        for trace in source.traces(instance_id):
-            writer.add_trace(trace if with_outputs else _without_outputs(trace))
-        if with_graphs and (spans := source.graph(instance_id)[1]) is not None:
-            name = orjson.loads(source.read(link_name(instance_id)))["graph"]
-            writer.add_graph(instance_id, source.read(f"graphs/{name}"), spans)
-    kept = {*ids, None}
-    for row in source.timings:
-        if row.get("instance_id") in kept:
-            writer.add_timing(row)
+def compare_bundles(
+    bundles: Sequence[Bundle], scorer: Place | None = None, out: Place | None = None
+) -> Bundle:
+    """Make one bundle of the runs in finished ones, on the tasks that they share, and compare the systems."""
+    for bundle in bundles:
+        _refuse_if_changed(bundle)
+    merge = Merge(bundles)
+    chosen_scorer = load_scorer(str(scorer)) if scorer else recorded_scorer(bundles[0])
+    manifest = merge.manifest(chosen_scorer, bool(scorer))
+    warnings = [*manifest.warnings, *model_differences(manifest.systems)]
+    details: Details = {"compared": list(map(parent_link, bundles))}
+    with BundleWriter(Path(out) if out else None) as writer:
+        for bundle, names in zip(bundles, merge.names, strict=True):
+            copy_runs(bundle, writer, [task.instance_id for task in merge.tasks], names)
+        writer.describe(
+            replace(manifest, warnings=list(dict.fromkeys(warnings)), details=details), merge.tasks
+        )
+        return publish(writer, chosen_scorer)
 
 
-def _without_outputs(trace: Trace) -> Trace:
-    events = (replace(e, output=_LEFT_OUT) if isinstance(e, Step) and e.output else e for e in trace.events)
-    return replace(trace, events=tuple(events))
+def _refuse_if_changed(bundle: Bundle) -> None:
+    if bundle.read(SUMS) != sums_text(file_hashes(bundle.path)):
+        raise InputError(
+            f"{bundle.path} has changed since it was made. See: searchbench verify {bundle.path}"
+        )
 
 
 def write_page(

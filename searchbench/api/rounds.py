@@ -9,16 +9,14 @@ from searchbench.bundles.bundle import Bundle, chosen_systems
 from searchbench.bundles.integrity import blaming_damage
 from searchbench.bundles.writer import BundleWriter, numbered_bundles
 from searchbench.core.errors import InfrastructureError, InputError
-from searchbench.core.folders import Place
 from searchbench.experiments.ladder import LadderSettings, earlier_bundles
 from searchbench.mining.pinning import span_repositories
-from searchbench.rounds.plan import Plan, RoundSettings, RunSettings, Settings
+from searchbench.rounds.plan import Plan, RoundSettings, Settings
 from searchbench.rounds.projection import Projection, project
 from searchbench.rounds.reexecution import Divergence, rebuild, reexecute
 from searchbench.rounds.reuse import refuse_if_changed
 from searchbench.rounds.runner import Execution, run_plan
 from searchbench.scoring.gold import select_gold
-from searchbench.snapshots.repositories import Repositories
 
 _DEMO_NOTICE = (
     "The starter set has real bugs and real fixes, but its reports are model-written. It is no benchmark."
@@ -80,35 +78,6 @@ def _last_unfinished() -> Path:
     if not unfinished:
         raise InputError("no unfinished bundle in artifacts/ to resume. Name one with --out.")
     return unfinished[-1]
-
-
-def run_round(
-    tasks: Place,
-    incumbent: Place,
-    challenger: Place,
-    *,
-    scorer: Place | None = None,
-    repos: Place | None = None,
-    out: Place | None = None,
-    workers: int | None = None,
-) -> Bundle:
-    """Run two systems on the same tasks and decide between them. Arguments mean what the flags mean."""
-    settings = RoundSettings(tasks=tasks, incumbent=incumbent, challenger=challenger, scorer=scorer, out=out)
-    return run(settings, Execution(Repositories.from_file(Path(repos) if repos else None), workers))
-
-
-def run_system(
-    tasks: Place,
-    system: Place,
-    *,
-    scorer: Place | None = None,
-    repos: Place | None = None,
-    out: Place | None = None,
-    workers: int | None = None,
-) -> Bundle:
-    """Run one system and score it. Arguments mean what the flags mean."""
-    settings = RunSettings(tasks=tasks, system=system, scorer=scorer, out=out)
-    return run(settings, Execution(Repositories.from_file(Path(repos) if repos else None), workers))
 
 
 def run_demo(settings: RoundSettings, execution: Execution) -> Bundle:

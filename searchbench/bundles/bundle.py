@@ -14,7 +14,7 @@ from typing import Any, Literal, Required, TypedDict, cast
 import orjson
 
 from searchbench.bundles.manifest import Manifest, refuse_newer_format
-from searchbench.core.errors import InputError, unknown
+from searchbench.core.errors import InputError, import_extra, unknown
 from searchbench.core.folders import slug
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.task import Task
@@ -29,6 +29,8 @@ from searchbench.scoring.scorer import Scorer
 from searchbench.tasks.loading import tasks_from_records
 
 SUMS = "SHA256SUMS"
+RUN_COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")
+"""The columns of a table of runs, before the metrics."""
 
 
 class Timing(TypedDict, total=False):
@@ -72,6 +74,22 @@ class Bundle:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._graph_named = lru_cache(maxsize=2)(self._read_graph)
+
+    def __repr__(self) -> str:
+        return f"open_bundle({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        """Show the verdict and the scores in a notebook."""
+        from searchbench.reports.markdown import html_summary
+
+        return html_summary(self)
+
+    def to_frame(self) -> Any:
+        """Return a pandas DataFrame with a row for each run and a column for each metric. Unknown is NaN."""
+        rows = [{name: row.get(name) for name in RUN_COLUMNS} | row["metrics"] for row in self.runs]
+        metrics = self.runs[0]["metrics"] if self.runs else ()
+        frame = import_extra("pandas", "pandas").DataFrame(rows, columns=[*RUN_COLUMNS, *metrics])
+        return frame.astype(dict.fromkeys(metrics, float))
 
     @property
     def is_complete(self) -> bool:

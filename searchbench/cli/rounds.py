@@ -1,4 +1,4 @@
-"""Commands that run systems: demo, round, run and re-execute."""
+"""Commands that run systems: demo, round, run and re-execute. `compare` decides between finished ones."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -120,6 +120,21 @@ def run(**flags: Any) -> None:
     from searchbench.rounds.plan import RunSettings
 
     launch(from_flags(RunSettings, flags), flags)
+
+
+@click.command("compare")
+@click.argument("bundles", nargs=-1, required=True, type=FOLDER, metavar="BUNDLE BUNDLE...")
+@click.option("--scorer", metavar="NAME", help="A scorer's name or file.  [default: the first bundle's]")
+@out_option
+@json_option
+def compare(bundles: tuple[Path, ...], scorer: str | None, out: Path | None, as_json: bool) -> None:
+    """Compare the systems of finished bundles, keeping their traces.
+
+    It runs nothing. In each pair of systems, the earlier is the incumbent.
+    """
+    from searchbench.api.bundles import compare_bundles
+
+    print_result(compare_bundles(list(map(given_bundle, bundles)), scorer, out), as_json)
 
 
 @click.command("re-execute")

@@ -10,6 +10,7 @@ from searchbench.bundles.bundle import open_bundle
 from searchbench.bundles.writer import numbered_bundles
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
+from searchbench.core.listing import unused_name
 from searchbench.experiments.changes import (
     ROLES,
     Change,
@@ -20,7 +21,7 @@ from searchbench.experiments.changes import (
     split_flag,
 )
 from searchbench.inputs.settings import Table
-from searchbench.rounds.plan import PLAN_KEYS, Plan, Settings, unused_name
+from searchbench.rounds.plan import PLAN_KEYS, Plan, Settings
 from searchbench.systems.policy_system import PolicySystem
 from searchbench.systems.system import SystemSpec
 

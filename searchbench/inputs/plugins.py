@@ -13,6 +13,7 @@ from typing import Any
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import cache_folder, portable_path, write_atomically
+from searchbench.inputs.neighbours import imported_neighbours, make_importable
 from searchbench.inputs.settings import Table
 from searchbench.inputs.text import read_bytes, read_text
 
@@ -34,6 +35,7 @@ class Part:
         if self.source is None:
             return pkgutil.resolve_name(self.target)
         place, _, name = self.target.rpartition(":")
+        make_importable(Path(place).parent)
         # A fresh module each time, so that no state passes from one run to the next.
         module = types.ModuleType(f"searchbench_plugin_{self.sha256}")
         module.__file__ = place
@@ -42,7 +44,10 @@ class Part:
         return getattr(module, name)
 
     def build(self) -> Any:
-        return self.factory()(**{name: self._local(value) for name, value in self.arguments.items()})
+        return self.factory()(**self.local_arguments())
+
+    def local_arguments(self) -> dict[str, Any]:
+        return {name: self._local(value) for name, value in self.arguments.items()}
 
     def _local(self, value: object) -> object:
         """Replace a file argument that this machine lacks with the copy that the part carries."""
@@ -91,7 +96,9 @@ class Registry(Mapping[str, str]):
         use, given = table.require("use", str), table.without("use", "sha256", *also)
         reader = self._builtin if use in self else _from_file if _names_file(use) else self._from_entry_point
         part = reader(use, given)
-        if table.get("sha256", str, part.sha256) != part.sha256:
+        # The first release's hash covers a plug-in's own file, and none of its neighbours.
+        own = _digest(part.source.encode()) if part.source else part.sha256
+        if table.get("sha256", str, part.sha256) not in (part.sha256, own):
             raise table.error(use, f"{self.role} {use} has changed: its sha256 is not the recorded one")
         return part
 
@@ -149,7 +156,8 @@ def _from_file(use: str, given: Table) -> Part:
     if name not in names:
         raise given.error(use, f"{path}: {unknown('name', name, names)}")
     target = f"{path.resolve()}:{name}"
-    return Part(f"{portable_path(path)}:{name}", target, given.values, _digest(source.encode()), source)
+    sources = [source.encode(), *map(read_bytes, imported_neighbours(path.resolve()))]
+    return Part(f"{portable_path(path)}:{name}", target, given.values, _digest(b"\0".join(sources)), source)
 
 
 def _digest(content: bytes) -> str:

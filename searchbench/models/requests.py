@@ -84,7 +84,7 @@ def _attempt(sdk: ModuleType, key_env: str, send: Callable[[], Any], read: Calla
 
 def _error_in(body: dict[str, Any]) -> object:
     """Find an error inside a 200. Gateways send the status before the provider has answered."""
-    choice = next(iter(body.get("choices") or ()), {})
+    choice = (body.get("choices") or [{}])[0]
     has_failed = choice.get("finish_reason") == "error" or body.get("status") in ("failed", "cancelled")
     return body.get("error") or choice.get("error") or (has_failed and body)
 
@@ -92,11 +92,12 @@ def _error_in(body: dict[str, Any]) -> object:
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     """Read the wait that a server asks for: in milliseconds, in seconds, or as a date."""
     given = headers.get("retry-after", "")
-    for read in (
+    readers: tuple[Callable[[], float], ...] = (
         lambda: float(headers.get("retry-after-ms", "")) / 1000,
         lambda: float(given),
         lambda: parsedate_to_datetime(given).timestamp() - time.time(),
-    ):
+    )
+    for read in readers:
         with suppress(ValueError):
             return wait if (wait := read()) > 0 else None
     return None

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 
 import orjson
 
-from searchbench.bundles.bundle import Bundle, chosen_systems
+from searchbench.bundles.bundle import RUN_COLUMNS, Bundle, chosen_systems
 from searchbench.core.errors import InputError
 from searchbench.core.escaping import spreadsheet_cell
 from searchbench.inputs.trec import column
 from searchbench.scoring.results import Row
-
-_COLUMNS = ("instance_id", "system", "repeat", "status", "error", "diagnosis", "files", "committed")
 
 
 def chosen_runs(bundle: Bundle, system: str | None, repeat: int | None) -> list[Row]:
@@ -28,9 +26,9 @@ def runs_csv(rows: Sequence[Row]) -> str:
     metrics = list(rows[0]["metrics"])
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, [*_COLUMNS, *metrics]))
+    writer.writerow(map(_cell, [*RUN_COLUMNS, *metrics]))
     for row in rows:
-        writer.writerow(map(_cell, [*map(row.get, _COLUMNS), *map(row["metrics"].get, metrics)]))
+        writer.writerow(map(_cell, [*map(row.get, RUN_COLUMNS), *map(row["metrics"].get, metrics)]))
     return text.getvalue()
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from markdown_it import MarkdownIt
+
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.escaping import printable
 from searchbench.reports.kinds import report_of
@@ -27,6 +29,12 @@ def escaped(text: str) -> str:
 
 def markdown_summary(bundle: Bundle) -> str:
     return "\n\n".join(_blocks(bundle)) + "\n"
+
+
+def html_summary(bundle: Bundle) -> str:
+    """Render the same summary for a notebook, with the path of the whole report."""
+    text = f"{markdown_summary(bundle)}\nReplays and charts: {escaped(str(bundle.path / 'report.html'))}"
+    return str(MarkdownIt("commonmark", {"html": False}).enable("table").render(text))
 
 
 def _blocks(bundle: Bundle) -> Iterator[str]:

@@ -21,6 +21,12 @@ def fairness_warnings(systems: Mapping[str, SystemSpec]) -> list[str]:
     ]
 
 
+def model_differences(described: Mapping[str, dict[str, Any]]) -> list[str]:
+    """Say where recorded systems with a model of ours differ in it, or in their limits."""
+    agents = [pair for pair in described.items() if "limits" in pair[1] and "model" in pair[1]]
+    return [text for pair in combinations(agents, 2) for text in _differences(*pair)]
+
+
 def control_advice(systems: Mapping[str, SystemSpec], tasks: Sequence[Task]) -> list[str]:
     """Suggest the control for models on code that may be public: any that a task does not hold itself."""
     agents = [spec for spec in systems.values() if spec.uses_model]

@@ -9,6 +9,7 @@ from typing import Any
 from searchbench.bundles.manifest import Details, EarlierRound, Manifest
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
+from searchbench.core.listing import unused_name
 from searchbench.core.task import DEFAULT_TIMEOUT, Task
 from searchbench.index.linker import builder_version
 from searchbench.inputs.settings import Count, Positive, Table
@@ -17,9 +18,13 @@ from searchbench.rounds.ledger import SpendLimit
 from searchbench.scoring.results import Kind
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.systems.model_system import ModelSystem
+from searchbench.systems.plugin_system import Retriever, object_system
 from searchbench.systems.registry import SHARED_KEYS, find_system
-from searchbench.systems.system import SystemSpec
+from searchbench.systems.system import System, SystemSpec
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
+
+GivenSystem = Place | System | Retriever
+"""A system's name or file, or a function or object of the caller's."""
 
 MODEL_REPEATS = 3
 PLAN_KEYS = ("description", "tasks", "only", "limit", "scorer", "repeats", "timeout", "systems", *SHARED_KEYS)
@@ -81,7 +86,7 @@ class Settings(ABC):
     """What a caller sets for any kind of round. A field that is None is read from `file`, under its name."""
 
     file: Table = field(default_factory=lambda: Table({}))
-    tasks: Place | None = None
+    tasks: Place | Sequence[Task] | None = None
     only: Place | None = None
     limit: int | None = None
     scorer: Place | None = None
@@ -117,9 +122,18 @@ class Settings(ABC):
         return text
 
     def path(self, key: str) -> Path | None:
-        return self.table_for(key).folder / self.text(key) if self.has(key) else None
+        return (
+            self.table_for(key).folder / self.text(key)
+            if self.has(key) and not self._is_object(key)
+            else None
+        )
+
+    def _is_object(self, key: str) -> bool:
+        return not isinstance(getattr(self, key), Place | None)
 
     def read_system(self, key: str) -> tuple[str, SystemSpec]:
+        if self._is_object(key):
+            return object_system(getattr(self, key))
         name = self.text(key)
         table = self.file if name in self.file.table("systems").values else self.table_for(key)
         # A system ends before the timeout, and an agent's sandbox hides the files that hold gold.
@@ -140,11 +154,13 @@ class Settings(ABC):
         if not each:
             raise self.error(key, f"{key} is empty")
         for name, spec in (settings.read_system(key) for settings in each):
-            systems[unused_name(name, list(systems))] = spec
+            systems[unused_name(name, systems)] = spec
         return systems
 
     def read_tasks(self) -> tuple[str, list[Task]]:
         """Return the task set's label, and its chosen tasks."""
+        if not isinstance(self.tasks, Place | None):
+            return "a Python list", self.select(list(self.tasks))
         name, beside_file = self.text("tasks"), self.path("tasks")
         source = beside_file if beside_file and beside_file.exists() else name
         return task_set_label(source), self.select(load_tasks(source))
@@ -173,7 +189,7 @@ class Settings(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
-    system: Place | Sequence[Place] | None = None
+    system: GivenSystem | Sequence[GivenSystem] | None = None
 
     def plan(self) -> Plan:
         self.file.allow(*PLAN_KEYS, "system")
@@ -182,8 +198,8 @@ class RunSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class RoundSettings(Settings):
-    incumbent: Place | None = None
-    challenger: Place | Sequence[Place] | None = None
+    incumbent: GivenSystem | None = None
+    challenger: GivenSystem | Sequence[GivenSystem] | None = None
 
     def plan(self) -> Plan:
         self.file.allow(*PLAN_KEYS, "incumbent", "challenger")
@@ -193,8 +209,3 @@ class RoundSettings(Settings):
 
     def read_incumbent(self) -> tuple[str, SystemSpec]:
         return self.read_system("incumbent")
-
-
-def unused_name(name: str, taken: list[str]) -> str:
-    numbered = (f"{name}-{number}" for number in range(2, len(taken) + 2))
-    return next(each for each in (name, *numbered) if each not in taken)

@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from searchbench.core.trace import Status
 
-Kind = Literal["run", "round", "ladder", "sweep", "memory", "score", "import", "sessions"]
+Kind = Literal["run", "round", "ladder", "sweep", "memory", "score", "import", "compare", "sessions"]
 Verdict = Literal["promote", "reject", "hold", "invalid"]
 Diagnosis = Literal[
     "out-of-budget", "named-too-low", "opened-not-named", "listed-not-opened", "near-then-left", "never-near",

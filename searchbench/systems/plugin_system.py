@@ -1,38 +1,148 @@
-"""Runs a System that the user wrote. Its evidence is counted here, and never taken on trust."""
+"""Runs a system that the user wrote. Its evidence is counted here, and never taken on trust."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
 
+from searchbench.core.answers import answer_naming
 from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.folders import Place
 from searchbench.core.task import Brief
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Event, Sighting, Step
+from searchbench.core.trace import Answer, Event, Sighting, Step
 from searchbench.core.workers.loop import Send, described
 from searchbench.core.workers.process import WorkerDied, WorkerProcess, WorkerTimeout
 from searchbench.index.index import Index
 from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
 from searchbench.sandbox.secrets import without_key_shapes, without_secrets
+from searchbench.sandbox.workspace import own_workspace
 from searchbench.systems.events import checked
 from searchbench.systems.system import PLUGINS, SystemSpec
+from searchbench.tools.lookups.places import file_names
 
 _BUILD_SECONDS = 600.0
 
 
+Retriever = Callable[..., Iterable[Place | Event]]
+"""A function of `brief` and `index`, and of `folder` if it wants the files on disk."""
+
+
 @dataclass(frozen=True)
 class PluginSystem(SystemSpec):
-    part: Part
+    """The user's class, function or object. It gives paths, the likeliest first, or trace events."""
+
+    part: "Part | _Pickled"
+
+    @property
+    def use(self) -> str:
+        return self.part.use
 
     def describe(self) -> dict[str, object]:
         return self.part.describe()
 
     def check(self) -> None:
-        check_plugins([(self.part, "run", ("brief", "index"))])
+        check_plugins([(self, "run", ("brief", "index"))])
+
+    def build(self) -> SimpleNamespace:
+        """Make an object with a method `run`, whichever form the user wrote."""
+        made, arguments = self.part.factory(), self.part.local_arguments()
+        if isinstance(made, type) or (isinstance(self.part, Part) and _is_factory(made, arguments)):
+            made, arguments = made(**arguments), {}
+        run = getattr(made, "run", made)
+        if not callable(run):
+            return SimpleNamespace()
+        wants_folder = "folder" in _parameters(run) and "folder" not in arguments
+        run = partial(run, **arguments, **({"folder": None} if wants_folder else {}))
+        return SimpleNamespace(run=run, wants_folder=wants_folder, is_function=not hasattr(made, "run"))
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
-        for event in self.part.build().run(brief, index):
-            yield _counted(checked(event), index) if isinstance(event, Step) else event
+        system, names, paths = self.build(), file_names(index), []
+        with ExitStack() as stack:
+            run = system.run
+            if system.wants_folder:
+                folder = stack.enter_context(own_workspace(index)).root
+                run, names = partial(run, folder=folder), replace(names, roots=(str(folder), *names.roots))
+            has_answered = False
+            for item in _in_order(run(brief, index)):
+                if isinstance(item, str | os.PathLike):
+                    paths.append(str(os.fspath(item)))
+                elif not isinstance(item, Event):
+                    raise TypeError(f"a system must give paths or trace events, not {type(item).__name__}")
+                else:
+                    has_answered |= isinstance(item, Answer)
+                    yield _counted(checked(item), index) if isinstance(item, Step) else item
+        if not has_answered and (paths or system.is_function):
+            yield answer_naming(paths, names)
+
+
+@dataclass(frozen=True)
+class _Pickled:
+    """A function or object of the caller's program. `folders` are where that program finds its modules."""
+
+    use: str
+    content: bytes
+    folders: tuple[str, ...]
+
+    def describe(self) -> dict[str, object]:
+        return {"object": self.use}
+
+    def local_arguments(self) -> dict[str, object]:
+        return {}
+
+    def factory(self) -> Any:
+        sys.path += [folder for folder in self.folders if folder not in sys.path]
+        return pickle.loads(self.content)
+
+
+def object_system(given: object) -> tuple[str, PluginSystem]:
+    """Name a function or object, and pack it so that each run gets a fresh copy in a worker process."""
+    import cloudpickle
+
+    if not (callable(given) or hasattr(given, "run")):
+        raise InputError(f"a system must be a name, a function or an object with run(), not {given!r:.60}")
+    inner = given.func if isinstance(given, partial) else given
+    name = str(getattr(inner, "__name__", type(inner).__name__)).strip("<>")
+    try:
+        content = cloudpickle.dumps(given)
+    except Exception as error:
+        raise InputError(
+            f"{name} cannot be sent to a worker process: {error}. Open connections and files inside it, "
+            "when it is called."
+        ) from error
+    return name, PluginSystem(_Pickled(name, content, tuple(map(os.path.abspath, sys.path))))
+
+
+def _parameters(function: Callable[..., object]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # Compiled code may have no signature.
+        return {}
+
+
+def _is_factory(made: object, arguments: Mapping[str, object]) -> bool:
+    """Whether a function builds a system. One that still needs a brief and an index is itself a system."""
+    if hasattr(made, "run") or not callable(made):
+        return False
+    return not any(
+        each.default is each.empty and each.kind < each.VAR_POSITIONAL and name not in arguments
+        for name, each in _parameters(made).items()
+    )
+
+
+def _in_order(result: object) -> Iterable[object]:
+    if isinstance(result, Answer):
+        return [result]
+    if isinstance(result, str | Set | Mapping) or not isinstance(result, Iterable):
+        raise TypeError(f"a system must give a list of paths, the likeliest first, not {result!r:.60}")
+    return result
 
 
 def _counted(step: Step, index: Index) -> Step:
@@ -57,7 +167,7 @@ def _unshown(seen: Sighting, output: str, index: Index) -> str:
     return "" if output else seen.path
 
 
-def check_plugins(uses: Sequence[tuple[Part, str, tuple[str, ...]]]) -> None:
+def check_plugins(uses: Sequence[tuple[Part | PluginSystem, str, tuple[str, ...]]]) -> None:
     """Build each part, and see that its method takes these arguments. The user's code runs in a worker."""
     worker = WorkerProcess(_Builder)
     try:
@@ -76,12 +186,14 @@ class _Builder:
     def __init__(self, send: Send) -> None:
         pass
 
-    def problem(self, part: Part, method: str, arguments: tuple[str, ...]) -> str | None:
+    def problem(self, part: Part | PluginSystem, method: str, arguments: tuple[str, ...]) -> str | None:
         try:
             built = part.build()
         except (Exception, SystemExit) as error:
             return f"cannot be built: {described(error)}"
         wanted = f"cannot be called: it needs a method {method}({', '.join(('self', *arguments))})"
+        if getattr(built, "is_function", False):
+            wanted = f"cannot be called: it must be a function of ({', '.join(arguments)})"
         function = getattr(built, method, None)
         if not callable(function):
             return wanted

@@ -78,7 +78,7 @@ def read_pick(table: Table, round_table: Table) -> Pick:
     if not table.require("pick", bool) or table.values.get("shortlist") is False:
         raise table.error("pick", "pick can only be true, and it needs its shortlist")
     given = table.child({"preamble": _PICK, "shortlist": True, **table.without("pick").values})
-    return Pick(**vars(model_system.read(given, round_table)) | {"tools": (_ReadOnly(),)})
+    return replace(Pick(**vars(model_system.read(given, round_table))), tools=(_ReadOnly(),))
 
 
 def read_control(table: Table, round_table: Table) -> NoRepository:
