@@ -14,15 +14,29 @@ from searchbench.cli.output import BAD_INPUT, FAILED, INTERRUPTED, warn
 from searchbench.core.errors import InputError, SearchBenchError, unknown
 from searchbench.core.version import __version__
 
-_COMMANDS = (
-    *(rounds.demo, rounds.round_, rounds.run, rounds.re_execute),
-    *(scoring.score, scoring.import_),
-    *(bundles.replay, bundles.report, bundles.export, bundles.history, bundles.verify),
-    *(experiments.ladder, experiments.tune_command, experiments.what_if_command, memory.memory),
-    *(search.locate_command, search.serve_command, search.mcp),
-    *(asking.ask, asking.conversations, asking.script),
-    *(task_sets.mine, task_sets.tasks_group, index.graph, index.cache),
-)
+_LONGEST_SUMMARY = 120
+_SECTIONS: dict[str, tuple[click.Command, ...]] = {
+    "Start here": (rounds.demo, rounds.round_, scoring.score, search.locate_command),
+    "Measure a search": (rounds.run, scoring.import_, rounds.compare),
+    "Read a bundle": (
+        bundles.replay,
+        bundles.report,
+        bundles.export,
+        bundles.history,
+        bundles.verify,
+        rounds.re_execute,
+    ),
+    "Improve a search": (
+        experiments.ladder,
+        experiments.tune_command,
+        experiments.what_if_command,
+        memory.memory,
+    ),
+    "Make tasks": (task_sets.mine, task_sets.tasks_group),
+    "Search your code": (search.serve_command, asking.ask, asking.conversations, asking.script),
+    "Inspect": (index.graph, index.cache, search.mcp),
+}
+_COMMANDS = [command for section in _SECTIONS.values() for command in section]
 
 
 class Program(click.Group):
@@ -30,6 +44,14 @@ class Program(click.Group):
         if cmd_name not in self.commands and not ctx.resilient_parsing and not cmd_name.startswith("-"):
             ctx.fail(unknown("command", cmd_name, self.commands))
         return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(_LONGEST_SUMMARY)) for each in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

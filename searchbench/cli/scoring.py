@@ -31,9 +31,7 @@ def score(
     shared = {"graph": not no_graph, **{name: flags[name] for name in ("scorer", "only", "limit", "out")}}
     bundles = [path for path in paths if (path / "manifest.json").is_file()]
     if bundles and len(paths) > 1:
-        raise click.UsageError(
-            f"a bundle is re-scored alone. To compare it, give {bundles[0] / 'runs.jsonl'}"
-        )
+        raise click.UsageError("a bundle is re-scored alone. To compare bundles, use: searchbench compare")
     if bundles:
         bundle = rescore_bundle(
             given_bundle(bundles[0]), tasks=flags["tasks"], outputs=not no_outputs, **shared

@@ -50,7 +50,7 @@ class Continuation(RoundSettings):
         if self.has("tasks"):
             return super().read_tasks()
         label = self.parent.manifest.task_set
-        return label, self.select(with_clones(list(self.parent.tasks.values()), label))
+        return label, with_clones(list(self.parent.tasks.values()), label)
 
     def read_incumbent(self) -> tuple[str, SystemSpec]:
         parent, decision = self.parent, self._decision()

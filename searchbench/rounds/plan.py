@@ -10,7 +10,7 @@ from searchbench.bundles.manifest import Details, EarlierRound, Manifest
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
 from searchbench.core.listing import unused_name
-from searchbench.core.task import DEFAULT_TIMEOUT, Task
+from searchbench.core.task import DEFAULT_TIMEOUT, NOT_FOR_ROUNDS, Task
 from searchbench.index.linker import builder_version
 from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.rounds.fairness import control_advice, fairness_warnings
@@ -158,21 +158,24 @@ class Settings(ABC):
         return systems
 
     def read_tasks(self) -> tuple[str, list[Task]]:
-        """Return the task set's label, and its chosen tasks."""
+        """Return the task set's label, and all its tasks."""
         if not isinstance(self.tasks, Place | None):
-            return "a Python list", self.select(list(self.tasks))
+            return "a Python list", list(self.tasks)
         name, beside_file = self.text("tasks"), self.path("tasks")
         source = beside_file if beside_file and beside_file.exists() else name
-        return task_set_label(source), self.select(load_tasks(source))
-
-    def select(self, tasks: list[Task]) -> list[Task]:
-        return select_tasks(tasks, self.path("only"), self.get("limit", Count))
+        return task_set_label(source), load_tasks(source)
 
     def make_plan(
         self, kind: Kind, systems: dict[str, SystemSpec], comparisons: list[tuple[str, str]]
     ) -> Plan:
         uses_model = any(spec.uses_model for spec in systems.values())
-        task_set, tasks = self.read_tasks()
+        task_set, every = self.read_tasks()
+        listed = select_tasks(every, self.path("only"), None)
+        if not (usable := [task for task in listed if NOT_FOR_ROUNDS not in task.tags]):
+            raise InputError(f"{task_set}: every task is tagged {NOT_FOR_ROUNDS}, so none can be run")
+        tasks, warnings = usable[: self.get("limit", Count)], fairness_warnings(systems)
+        if left_out := len(listed) - len(usable):
+            warnings.append(f"{left_out:,} task{'s' * (left_out > 1)} left out: tagged {NOT_FOR_ROUNDS}.")
         return Plan(
             kind,
             task_set=task_set,
@@ -182,7 +185,7 @@ class Settings(ABC):
             comparisons=comparisons,
             repeats=self.get("repeats", Count, MODEL_REPEATS if uses_model else 1),
             timeout=self.get("timeout", Positive, DEFAULT_TIMEOUT),
-            warnings=fairness_warnings(systems),
+            warnings=warnings,
             notes=control_advice(systems, tasks) if comparisons else [],
         )
 

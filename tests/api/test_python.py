@@ -142,7 +142,7 @@ def test_tasks_built_in_python_are_run_and_checked(shop):
         "t",
         "round_cents is low",
         [Source("shop", folder=str(write_files("tree", SHOP_FILES)))],
-        ["./shop/money.py"],
+        ["shop/money.py"],
     )
     cloned = replace(task, instance_id="u", sources=[Source("acme/shop", shop.base, clone=shop.repo.path)])
     assert [

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -30,6 +31,13 @@ def test_every_command_explains_itself_and_its_options(name):
         for parameter in dict(commands())[name].params
         if parameter.param_type_name == "option"
     )
+
+
+def test_help_lists_each_command_once_in_its_group():
+    listed = re.findall(
+        r"^  ([a-z-]+)  +[A-Z]", cli("--help").stdout.partition("Start here:")[2], re.MULTILINE
+    )
+    assert sorted(listed) == sorted(main.commands) and {"demo", "round", "score"} <= set(listed[:5])
 
 
 def test_a_misspelt_command_gets_the_nearest_spelling():

@@ -1,4 +1,4 @@
-"""Rounds with more than one challenger."""
+"""Which systems and tasks a round's plan holds."""
 
 from pathlib import Path
 
@@ -74,3 +74,12 @@ def test_no_repeated_system_is_dropped(shop):
     )
     twice = ("--incumbent", "bm25", "--incumbent", "hubs", "--challenger", "default")
     assert "one --incumbent" in cli("round", *twice, *shop.flags, status=2).stderr
+
+
+def test_tasks_that_are_not_for_rounds_are_left_out_before_the_limit(shop):
+    write_jsonl(shop.tasks, [shop.rows[0] | {"tags": ["not-for-rounds"]}, *shop.rows[1:]])
+    command = ("run", "--system", "bm25", *shop.flags, "--dry-run")
+    printed = cli(*command, "--limit", 2).stdout
+    assert "2 runs" in printed and "1 task left out: tagged not-for-rounds." in printed
+    Path("ids.txt").write_text("rounding")
+    assert "none can be run" in cli(*command, "--only", "ids.txt", status=2).stderr
