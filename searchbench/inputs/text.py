@@ -25,7 +25,9 @@ def decode(content: bytes) -> str | None:
     text = str(
         from_bytes(content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
     )
-    return None if "\0" in text[:8000] else text.replace("\r\n", "\n")
+    # A zero in the first two bytes is either UTF-16 with no mark, which then starts in Latin, or binary.
+    is_binary = "\0" in text[:8000] or (content[:2].count(0) == 1 and not re.match(r"[\t-\xff]{2}", text))
+    return None if is_binary else text.replace("\r\n", "\n")
 
 
 def split_lines(text: str) -> list[str]:

@@ -77,6 +77,11 @@ def test_valid_utf8_is_never_taken_for_another_encoding(content):
         assert text.decode((start + content).encode()) == start + content
 
 
+@pytest.mark.parametrize("content", [b"\0\1", b"\0\1\2\3", b"\0binary!", b"A\0\xfe\x7f", b"\0asm\1\0\0\0"])
+def test_binary_content_that_is_also_valid_utf16_is_not_text(content):
+    assert text.decode(content) is None
+
+
 def test_rows_of_an_array_know_their_lines():
     assert [row.where for row in read(b'[\n {"id": 1},\n\n {"id":\n 2}\n]').rows] == ["f:2", "f:4"]
 
