@@ -1,41 +1,81 @@
 """Runs any program as a system: it gets the prompt in a fresh workspace, and its output is imported."""
 
 import os
+import re
+import shlex
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from searchbench.core.answers import answer_in_reply
-from searchbench.core.errors import InfrastructureError, InputError, RunFailure
+from searchbench.core.errors import InfrastructureError, RunFailure
 from searchbench.core.folders import cache_folder, shipped_folder, without_absolute_paths
-from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import DEFAULT_TIMEOUT, Brief
-from searchbench.core.trace import Answer, Event, Note
-from searchbench.importers.trajectories.events import read_events
+from searchbench.core.trace import Event, Note, Step
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.bubblewrap import agent_sandbox, sandbox_problem
+from searchbench.policy.spec import PolicySpec
+from searchbench.sandbox.bubblewrap import agent_sandbox, require_start, sandbox_problem
 from searchbench.sandbox.commands import digest_of_files, filled, read_command, read_variables, recordable
-from searchbench.sandbox.processes import Finished, run_program, scratch_root
-from searchbench.sandbox.secrets import is_secret_name, without_secrets
-from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
+from searchbench.sandbox.processes import Finished, run_program, scratch_folder, scratch_root
+from searchbench.sandbox.secrets import is_secret_name, value_masker
+from searchbench.sandbox.workspace import OwnWorkspace, changed_files, commits_of, origins, own_workspace
+from searchbench.systems.command_output import OUTPUT_KEPT, outside_cause, read_output
 from searchbench.systems.model_system import (
     AGENT_KEYS,
     LOCATE,
     Access,
+    describe_shortlist,
     layout_sentences,
     read_access,
     read_preamble,
+    read_shortlist,
+    with_shortlist,
 )
-from searchbench.systems.presets import PRESETS, Preset
+from searchbench.systems.policy_system import check_policy
+from searchbench.systems.presets import PRESETS, Launch, Preset, Setup, users_paths
 from searchbench.systems.system import SystemSpec
-from searchbench.tools.lookups.places import file_names
+from searchbench.tools.lookups.places import repos_of
+from searchbench.tools.mcp.config import ServerConfig
+from searchbench.tools.sets.mcp import Mcp
+from searchbench.tools.sets.mcp import read as read_mcp
 
 _PREAMBLES = {"locate": LOCATE, "fix": "Fix this issue in the repository in the current folder."}
+_PRESET_KEYS = ("mcp", "web", "user_settings")
 _MOST_OUTPUT = 64 << 20
-_OUTPUT_KEPT = 2000
 _SET_UP_SECONDS = 120.0
+
+
+@dataclass(frozen=True)
+class KnownAgent:
+    """A preset that is set up for each run, with what the round asks of it."""
+
+    preset: str
+    mcp: Mcp | None = None
+    web: bool = False
+    user_settings: bool = False
+
+    def describe(self) -> dict[str, object]:
+        servers = self.mcp.describe() if self.mcp else {}
+        given = {"mcp": {key: servers[key] for key in ("config", "sha256", "servers")}} if servers else {}
+        return {"preset": self.preset, "web": self.web, "user_settings": self.user_settings, **given}
+
+    @property
+    def servers(self) -> tuple[ServerConfig, ...]:
+        return self.mcp.servers if self.mcp else ()
+
+    def prepare(self, folder: Path, servers: Sequence[ServerConfig] = ()) -> Launch:
+        prepare = PRESETS[self.preset].prepare
+        assert prepare
+        return prepare(Setup(folder, servers, self.web, self.user_settings))
+
+    def tools_note(self, events: Sequence[Event]) -> Iterator[Note]:
+        """Name the servers' tools as under test. Each agent puts the server's name before a tool's."""
+        if names := [server.name for server in self.servers]:
+            words = "|".join(re.sub(r"\W", ".", name) for name in names)
+            called = {event.tool for event in events if isinstance(event, Step)}
+            own = sorted(tool for tool in called if re.match(rf"(mcp[_.]+)?({words})[_./:]", tool))
+            yield Note("tools", {"under_test": own or names})
 
 
 @dataclass(frozen=True)
@@ -50,6 +90,9 @@ class CommandSystem(SystemSpec):
     sandbox: bool
     access: Access
     sha256: str | None
+    agent: KnownAgent | None = None
+    shortlist: PolicySpec | None = None
+    hook: bool = False
     private: tuple[Path, ...] = field(default=(), compare=False)
     uses_model = True
     crash_status = "tool-error"
@@ -64,13 +107,20 @@ class CommandSystem(SystemSpec):
         return not self.sandbox or bool(sandbox_problem())
 
     def check(self) -> None:
-        path = self._environment({}).get("PATH")
+        path = self._environment({}, Launch()).get("PATH")
         for program in (*self.command[:1], *self.verifier[:1]):
             is_in_workspace = "{" in program or ("/" in program and not os.path.isabs(program))
             if not is_in_workspace and not shutil.which(program, path=path):
                 raise InfrastructureError(
                     f"{program} is not a program that can be run. Install it, or put it on PATH."
                 )
+        if self.shortlist:
+            check_policy(self.shortlist)
+        if self.agent:
+            with scratch_folder() as folder:
+                self.agent.prepare(folder)
+            if self.agent.mcp:
+                self.agent.mcp.check()
 
     def describe(self) -> dict[str, object]:
         optional = {
@@ -80,60 +130,94 @@ class CommandSystem(SystemSpec):
         }
         return {
             "command": list(map(recordable, self.command)),
+            **(self.agent.describe() if self.agent else {}),
             "preamble": self.preamble,
             "sandbox": self.sandbox,
             **self.access.describe(),
+            **describe_shortlist(self.shortlist, self.hook),
             **{name: value for name, value in optional.items() if value},
         }
 
     def run(self, brief: Brief, index: Index) -> Iterator[Event]:
         preamble = "\n\n".join(filter(None, [self.preamble, *layout_sentences(index)]))
         yield from self.access.notes(index)
-        yield Note("prompt", {"preamble": preamble, "question": brief.problem_statement})
+        question, first = with_shortlist(brief.problem_statement, index, self.shortlist, self.hook)
+        yield from first
+        yield Note("prompt", {"preamble": preamble, "question": question})
         with own_workspace(index, self.access.source) as own:
-            places = _places(own, brief, "\n\n".join(filter(None, [preamble, brief.problem_statement])))
-            with (own.scratch / "stderr").open("w+b") as errors:
-                words = [*self._sandbox(index, own), *(filled(word, places) for word in self.command)]
-                stdin = "" if any("{prompt" in word for word in self.command) else places["prompt"]
-                environment = self._environment(places)
-                done = run_program(words, own.root, environment, self.seconds, _MOST_OUTPUT, stdin, errors)
-                errors.seek(max(errors.seek(0, os.SEEK_END) - _OUTPUT_KEPT, 0))
-                complaint = _tail(errors.read().decode(errors="replace") or done.output, own)
+            places = _places(own, brief, "\n\n".join(filter(None, [preamble, question])))
+            servers = [_placed(each, places, index) for each in self.agent.servers] if self.agent else []
+            launch = self.agent.prepare(own.scratch, servers) if self.agent else Launch()
+            environment = self._environment(places, launch)
+            given = {k: v for server in servers for k, v in (server.env | server.headers).items()}
+            mask = value_masker(environment | given)
+
+            def clean(text: str) -> str:
+                return mask(own.as_shown(text))
+
+            done, errors = self._execute(launch, environment, places, self._sandbox(index, own, servers))
+            complaint = _tail(errors or done.output, clean)
             changed = changed_files(index, self.access.source, own.root)
             yield Note("command", {"status": done.status, "changed": changed, "stderr": complaint})
-            yield from _imported(done, Path(places["trajectory"]), changed, own, index)
+            trajectory = Path(places["trajectory"])
+            written = (
+                trajectory.read_bytes().decode(errors="replace") if trajectory.is_file() else done.output
+            )
+            events = read_output(written, launch.logs, changed, index, clean)
+            yield from (replace(e, step=e.step + len(first)) if isinstance(e, Step) else e for e in events)
+            yield from self.agent.tools_note(events) if self.agent else ()
+            if cause := outside_cause(events, done.status != 0, complaint):
+                raise InfrastructureError(cause)
             if self.verifier:
-                yield self._verdict(bool(changed) and done.status == 0, own, places)
+                yield self._verdict(bool(changed) and done.status == 0, places, clean)
         if done.status is None:
             raise RunFailure("timeout", f"no answer after {self.seconds:g} s")
         if done.status:
             raise RunFailure("tool-error", f"the command ended with status {done.status}: {complaint[-300:]}")
 
-    def _environment(self, places: dict[str, str]) -> dict[str, str]:
-        inherited = {name: value for name, value in os.environ.items() if name not in ("OLDPWD", "PWD")}
-        return inherited | {name: filled(value, places, variables=True) for name, value in self.env.items()}
+    def _execute(
+        self, launch: Launch, environment: dict[str, str], places: dict[str, str], sandbox: list[str]
+    ) -> tuple[Finished, str]:
+        """Run the command, and return its result and the end of its stderr."""
+        words = [filled(word, places) for word in self.command]
+        # The user's own words come last, so that they can override the preset's.
+        start = len(shlex.split(PRESETS[self.agent.preset].command)) if self.agent else 0
+        words[start:start] = launch.words
+        stdin = "" if any("{prompt" in word for word in self.command) else places["prompt"]
+        require_start(sandbox)
+        with Path(places["scratch"], "stderr").open("w+b") as errors:
+            folder = Path(places["workspace"])
+            done = run_program(
+                [*sandbox, *words], folder, environment, self.seconds, _MOST_OUTPUT, stdin, errors
+            )
+            errors.seek(max(errors.seek(0, os.SEEK_END) - 4 * OUTPUT_KEPT, 0))
+            said = errors.read().decode(errors="replace")
+        if sandbox and done.status and said.startswith("bwrap: execvp"):
+            raise InfrastructureError(f"{words[0]} could not be started in the sandbox: {said.strip()}")
+        return done, said
 
-    def _sandbox(self, index: Index, own: OwnWorkspace) -> list[str]:
+    def _environment(self, places: dict[str, str], launch: Launch) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if name not in ("OLDPWD", "PWD")}
+        own = {name: filled(value, places, variables=True) for name, value in self.env.items()}
+        return inherited | launch.env | own
+
+    def _sandbox(self, index: Index, own: OwnWorkspace, servers: Sequence[ServerConfig]) -> list[str]:
         if self.lacks_sandbox:
             return []
-        private = [
-            *self.private,
-            *origins(index.snapshot),
-            cache_folder(),
-            shipped_folder("tasks"),
-            scratch_root(),
-        ]
-        named = [Path(word) for word in self.command if os.path.isabs(word) and os.path.isfile(word)]
+        private = [*self.private, *origins(index.snapshot), cache_folder(), shipped_folder("tasks")]
+        private += [scratch_root(), *(users_paths(self.agent.user_settings) if self.agent else ())]
+        words = [*self.command, *(word for server in servers for word in server.command)]
+        named = [Path(word) for word in words if os.path.isabs(word) and os.path.isfile(word)]
         return agent_sandbox([path.resolve() for path in private], [own.root, own.scratch, *named])
 
-    def _verdict(self, has_work: bool, own: OwnWorkspace, places: dict[str, str]) -> Note:
+    def _verdict(self, has_work: bool, places: dict[str, str], clean: Callable[[str], str]) -> Note:
         """Run the verifier. It may pass on unchanged code, so a run that changed nothing fails."""
         if not has_work:
             return Note("verifier", {"resolved": False, "reason": "no finished change to verify"})
         environment = {name: value for name, value in os.environ.items() if not is_secret_name(name)}
         words = [filled(word, places) for word in self.verifier]
-        done = run_program(words, own.root, environment, self.seconds, 4 * _OUTPUT_KEPT)
-        verdict = {"resolved": done.status == 0, "status": done.status, "output": _tail(done.output, own)}
+        done = run_program(words, Path(places["workspace"]), environment, self.seconds, 4 * OUTPUT_KEPT)
+        verdict = {"resolved": done.status == 0, "status": done.status, "output": _tail(done.output, clean)}
         return Note("verifier", verdict)
 
 
@@ -149,41 +233,54 @@ def _places(own: OwnWorkspace, brief: Brief, prompt: str) -> dict[str, str]:
     }
 
 
-def _tail(text: str, own: OwnWorkspace) -> str:
-    return without_absolute_paths(without_secrets(own.as_shown(text)))[-_OUTPUT_KEPT:].strip()
+def _placed(server: ServerConfig, places: dict[str, str], index: Index) -> ServerConfig:
+    """Fill in a server's placeholders and variables, as our own MCP client would."""
+    known = places | {"repo": ",".join(repos_of(index)), "commit": ",".join(commits_of(index.snapshot))}
+
+    def fill(text: str) -> str:
+        return filled(text, known, variables=True)
+
+    return replace(
+        server,
+        command=tuple(map(fill, server.command)),
+        env={name: fill(value) for name, value in server.env.items()},
+        headers={name: fill(value) for name, value in server.headers.items()},
+        cwd=server.cwd and fill(server.cwd),
+        url=server.url and fill(server.url),
+    )
 
 
-def _imported(
-    done: Finished, trajectory: Path, changed: list[str], own: OwnWorkspace, index: Index
-) -> Iterator[Event]:
-    """Read the program's log. The answer is the files that it named, or else those that it changed."""
-    written = trajectory.read_bytes().decode(errors="replace") if trajectory.is_file() else done.output
-    text = without_secrets(own.as_shown(written))
-    try:
-        events = read_events(text, "the output", index.snapshot, WORKSPACE)
-        answer = next((event for event in reversed(events) if isinstance(event, Answer)), None)
-    except InputError as error:
-        events = [Note("output", {"text": _tail(written, own), "not_a_trajectory": str(error)})]
-        answer = answer_in_reply(text, file_names(index))
-    yield from (event for event in events if not isinstance(event, Answer))
-    edited = tuple(file for file in changed if file in index.snapshot.files)
-    if answer := answer or (Answer(edited, reason="the files that it changed") if edited else None):
-        yield answer
+def _tail(text: str, clean: Callable[[str], str]) -> str:
+    return without_absolute_paths(clean(text))[-OUTPUT_KEPT:].strip()
+
+
+def _read_agent(table: Table, name: str) -> KnownAgent | None:
+    if not (name and PRESETS[name].prepare):
+        for key in filter(table.values.__contains__, _PRESET_KEYS):
+            known = ", ".join(name for name, preset in PRESETS.items() if preset.prepare)
+            raise table.error(key, f"{key} is only for these presets: {known}")
+        return None
+    servers = None
+    if "mcp" in table.values:
+        given = table.values["mcp"]
+        options = table.child({"config": given}) if isinstance(given, str) else table.table("mcp")
+        options.allow("config", "servers", "sha256")
+        servers = read_mcp(options)
+    return KnownAgent(name, servers, table.get("web", bool, False), table.get("user_settings", bool, False))
 
 
 def read(table: Table, round_table: Table) -> CommandSystem:
-    keys = ("description", "command", "preset", "args", "env", "goal", "preamble", "verifier", "sandbox")
-    table.allow(*keys, "sha256", *AGENT_KEYS)
-    if "preset" in table.values and "command" in table.values:
+    keys = ("command", "preset", "args", "env", "goal", "verifier", "sandbox", "sha256")
+    table.allow(*keys, *_PRESET_KEYS, *AGENT_KEYS)
+    name = table.choice("preset", tuple(PRESETS), "") if "preset" in table.values else ""
+    preset = PRESETS[name] if name else Preset("")
+    command = read_command(table.child({"command": preset.command, **table.values}), "command")
+    # A bundle records both: the preset, and its words with those that were added.
+    if list(command[: len(start := shlex.split(preset.command))]) != start:
         raise table.error(
             "preset", "give a preset or a command, not both. A preset takes more words in args."
         )
-    preset = PRESETS[table.choice("preset", tuple(PRESETS), "")] if "preset" in table.values else Preset("")
-    given = table.child({"command": preset.command, **table.values})
-    command = (
-        *read_command(given, "command"),
-        *(read_command(table, "args") if table.values.get("args") else ()),
-    )
+    command += read_command(table, "args") if table.values.get("args") else ()
     verifier = read_command(table, "verifier", dotted_only=True) if "verifier" in table.values else ()
     goal = table.choice("goal", tuple(_PREAMBLES), "fix" if verifier else preset.goal)
     sha256 = digest_of_files([*command, *verifier], table.folder)
@@ -199,5 +296,8 @@ def read(table: Table, round_table: Table) -> CommandSystem:
         sandbox=table.get("sandbox", bool, True),
         access=read_access(table),
         sha256=sha256,
+        agent=_read_agent(table, name),
+        shortlist=read_shortlist(table),
+        hook=table.get("hook", bool, False),
         private=(Path("artifacts").absolute(), *((round_table.folder / n).absolute() for n in named if n)),
     )

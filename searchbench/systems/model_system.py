@@ -25,16 +25,12 @@ from searchbench.tools.sets import NeedsCheck, ToolSet, Workbench, open_tool_set
 from searchbench.tools.shortlist import shortlist
 from searchbench.tools.tool import Tool
 
-AGENT_KEYS = ("description", "preamble", "instructions", "source", "reach")
+AGENT_KEYS = ("description", "preamble", "instructions", "shortlist", "hook", "source", "reach")
 ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
 LOCATE = (
     "You are given an issue from a code repository. Find the files that a fix would have to change. "
     "Do not fix it. Search only as much as you need, then end with a reply that holds this JSON: "
     f"{ANSWER_FORM}. Put the likeliest file first, and name only files that you expect to change."
-)
-_SHORTLIST_HEADING = (
-    "A search for this text listed these files, by folder, with their chance and their matching definitions "
-    "and lines. The right file is usually among them, but often not first."
 )
 ASK_TOOLS = ("locate", "search", "structured", "evaluator")
 ASK_PREAMBLE = (
@@ -93,6 +89,8 @@ class ModelSystem(SystemSpec):
     access: Access
     shortlist: PolicySpec | None = None
     """The policy whose shortlist comes with the question, before the first model call."""
+    hook: bool = False
+    """Whether the shortlist comes only when it is confident, as from the prompt hook."""
     uses_model = True
     crash_status = "tool-error"
 
@@ -103,7 +101,7 @@ class ModelSystem(SystemSpec):
             "limits": asdict(self.limits),
             "preamble": self.preamble,
             **self.access.describe(),
-            **({"shortlist": self.shortlist.describe()} if self.shortlist else {}),
+            **describe_shortlist(self.shortlist, self.hook),
         }
 
     def check(self) -> None:
@@ -149,27 +147,34 @@ class ModelSystem(SystemSpec):
             loop = ModelLoop(
                 self.model, tools, preamble, replace(self.limits, turns=self.most_turns), earlier
             )
-            if self.shortlist:
-                question, step = with_shortlist(question, index, self.shortlist)
-                loop.sightings += step.sightings
-                yield step
-            yield from loop.ask(question, check, first_step=2 if self.shortlist else 1)
+            question, steps = with_shortlist(question, index, self.shortlist, self.hook)
+            loop.sightings += [seen for step in steps for seen in step.sightings]
+            yield from steps
+            yield from loop.ask(question, check, first_step=1 + len(steps))
         return loop
 
 
-def with_shortlist(question: str, index: Index, policy: PolicySpec) -> tuple[str, Step]:
+def with_shortlist(
+    question: str, index: Index, policy: PolicySpec | None, hook: bool
+) -> tuple[str, list[Step]]:
     """Add the shortlist to a question. Its step is charged and scored like a call of the `locate` tool."""
-    found = shortlist(question, index, policy.build())
+    found = policy and shortlist(question, index, policy.build())
+    if not found or (hook and not found.is_confident):
+        return question, []
     step = Step(
         1, "locate", {"query": question}, found.text, count_tokens(found.text), sightings=found.sightings
     )
-    return f"{question}\n\n{_SHORTLIST_HEADING}\n\n{found.text}", step
+    return f"{question}\n\n{found.for_prompt}", [step]
 
 
 def read_shortlist(table: Table) -> PolicySpec | None:
-    """Read `shortlist`: true for the default policy, or another policy."""
-    policy = table.values.get("shortlist", False)
+    """Read `shortlist`: true for the default policy, or another policy. `hook` implies it."""
+    policy = table.values.get("shortlist", False) or table.get("hook", bool, False)
     return None if policy is False else find_policy("default" if policy is True else policy, table)
+
+
+def describe_shortlist(policy: PolicySpec | None, hook: bool) -> dict[str, object]:
+    return {**({"shortlist": policy.describe()} if policy else {}), **({"hook": True} if hook else {})}
 
 
 def _check_has_files(reply: str) -> str | None:
@@ -177,7 +182,7 @@ def _check_has_files(reply: str) -> str | None:
 
 
 def read(table: Table, round_table: Table) -> ModelSystem:
-    table.allow("tools", "policy", "model", "limits", "shortlist", *AGENT_KEYS)
+    table.allow("tools", "policy", "model", "limits", *AGENT_KEYS)
     return ModelSystem(
         tools=read_tool_sets(table),
         model=read_model(table, round_table),
@@ -185,6 +190,7 @@ def read(table: Table, round_table: Table) -> ModelSystem:
         preamble=read_preamble(table, LOCATE),
         access=read_access(table),
         shortlist=read_shortlist(table),
+        hook=table.get("hook", bool, False),
     )
 
 

@@ -42,6 +42,10 @@ _LONGEST_QUOTE = 110
 _SHORT_QUERY = 8
 _SAYS_NOTHING = re.compile(r"\s*(?:import|from|use|using|package|#include)\b|.*(?:Copyright|License)")
 _NAMELESS = ("default", "module.exports")
+_INTRODUCTION = (
+    "A search for this text listed these files, by folder, with their chance and their matching definitions "
+    "and lines. The right file is usually among them, but often not first."
+)
 _NO_MATCH = "Nothing in the repository matches."
 
 
@@ -57,6 +61,11 @@ class Shortlist:
     sightings: tuple[Sighting, ...] = ()
     confidence: float | None = None
     is_confident: bool = False
+
+    @property
+    def for_prompt(self) -> str:
+        """The list with an introduction, for a model that did not ask for it."""
+        return f"{_INTRODUCTION}\n\n{self.text}"
 
 
 @dataclass

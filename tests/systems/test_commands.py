@@ -15,12 +15,15 @@ from agent_support import (
     text_of,
     write_toml,
 )
+from click.testing import CliRunner
 
+from searchbench.bundles.bundle import open_bundle
+from searchbench.cli.main import main
 from searchbench.inputs.settings import Table
 from searchbench.sandbox.processes import scratch_folder
 from searchbench.systems.registry import read_system
 
-from support import SHOP_BUGS, cli, write_files
+from support import SHOP_BUGS, cli, write_files, write_jsonl
 
 FIX = "echo 'round_cents = round' >> shop/money.py"
 CLAUDE_STREAM = [
@@ -50,6 +53,7 @@ CLAUDE_STREAM = [
         "usage": {"input_tokens": 50, "output_tokens": 5},
     },
 ]
+RETRY = {"type": "system", "subtype": "api_retry", "error_status": 503, "error": "server_error"}
 
 
 def shell(script, **more):
@@ -111,6 +115,63 @@ def test_a_verifier_scores_completion_and_no_diff_scores_0(shop, script, verifie
 def test_a_prompt_in_the_arguments_leaves_no_file_on_stdin(shop):
     system = {"command": ["sh", "-c", 'test -c /dev/stdin && echo "$0" >&2', "{prompt}"], "preamble": ""}
     assert only_trace(run_system(shop, system)).notes("command")[0]["stderr"] == SHOP_BUGS["rounding"][0]
+
+
+@pytest.mark.parametrize(
+    ("printed", "files"),
+    [("./shop/tax.py\\r\\n\\nshop/money.py\\n", ["shop/tax.py", "shop/money.py"]), ("See\\nshop/tax.py", [])],
+)
+def test_one_path_a_line_is_an_answer(shop, printed, files):
+    (row,) = run_system(shop, {"command": ["printf", printed]}).runs
+    assert (row["status"], row["files"]) == ("completed" if files else "invalid-answer", files)
+
+
+def failed_stream(output, **result):
+    """Claude's stream, with this output of its tool and this result."""
+    start, asked, told, end = json.loads(json.dumps(CLAUDE_STREAM))
+    asked["message"]["content"][0] |= {"name": "Bash", "input": {"command": "true"}}
+    told["message"]["content"][0] |= {"content": output, "is_error": True}
+    return "\n".join(map(json.dumps, [start, asked, told, *([end | result] if result else [])]))
+
+
+@pytest.mark.parametrize(
+    ("printed", "exit_status", "status", "error"),
+    [
+        ("Credit balance is too low", 1, "infrastructure", "Credit balance is too low"),
+        ("KeyError: 'files'", 1, "tool-error", "KeyError"),
+        ('Rate limit, so I waited. {"files": ["shop/tax.py"]}', 0, "completed", ""),
+        (failed_stream("x", is_error=True, result="API Error: 529 Overloaded"), 1, "infrastructure", "529"),
+        (f"{failed_stream('x')}\n{json.dumps(RETRY)}", 1, "infrastructure", "server_error (status 503)"),
+        (failed_stream("raise RateLimitError"), 1, "tool-error", "status 1"),
+        (failed_stream("bwrap: setting up uid map: refused", num_turns=2), 0, "infrastructure", "uid map"),
+    ],
+    ids=["no-credit", "crash", "recovered", "overloaded", "retrying", "only-in-the-code", "own-sandbox"],
+)
+def test_a_failure_outside_the_agent_is_infrastructure(shop, printed, exit_status, status, error):
+    write_files(".", {"printed.txt": printed})
+    write_toml("agent.toml", command=["sh", "-c", f'cat "$0"; exit {exit_status}', "printed.txt"])
+    CliRunner().invoke(
+        main, ["run", "--system", "agent.toml", *map(str, shop.flags), "--limit=1", "--repeats=1", "--out=b"]
+    )
+    (row,) = open_bundle("b").runs
+    assert row["status"] == status and error in (row["error"] or "")
+
+
+@pytest.mark.parametrize(("issue", "is_added"), [("parcel_weight", True), ("kubernetes helm", False)])
+def test_the_hook_adds_a_charged_shortlist_only_when_it_is_sure(shop, issue, is_added):
+    write_jsonl(shop.tasks, [shop.rows[0] | {"problem_statement": issue}])
+    write_files(".", {"log.jsonl": "\n".join(map(json.dumps, CLAUDE_STREAM))})
+    system = {"command": ["sh", "-c", 'cat >&2; cat "$0"', "log.jsonl"], "hook": True, "preamble": ""}
+    trace = only_trace(run_system(shop, system))
+    assert [(s.step, s.tool) for s in trace.steps if s.tool] == (
+        [(1, "locate"), (2, "Read")] if is_added else [(1, "Read")]
+    )
+    prompt = trace.notes("command")[0]["stderr"]
+    assert (
+        prompt.endswith(trace.steps[0].output.strip()) and "shipping.py" in prompt
+        if is_added
+        else prompt == issue
+    )
 
 
 def test_each_run_has_a_fresh_workspace(shop):

@@ -58,6 +58,9 @@ def read(document: Any) -> Trajectory:
     answers = [reply for reply in replies if files_in_reply(reply) is not None]
     last = results[-1] if results else {}
     error = text_of(last.get("result")) if last.get("is_error") else session.error
+    # It retries a bad key or a server that is down for minutes, and may be stopped meanwhile.
+    if (retry := lines[-1]).get("subtype") == "api_retry":
+        error = f"{retry.get('error')} (status {retry.get('error_status') or 'none: connection failed'})"
     return Trajectory(
         "claude-code",
         conversation.turns,
