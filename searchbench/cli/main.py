@@ -9,7 +9,17 @@ from typing import Any
 
 import click
 
-from searchbench.cli import asking, bundles, experiments, index, memory, rounds, scoring, search, task_sets
+from searchbench.cli import (
+    asking,
+    bundles,
+    experiments,
+    index,
+    memory,
+    rounds,
+    scoring,
+    search,
+    task_sets,
+)
 from searchbench.cli.output import BAD_INPUT, FAILED, INTERRUPTED, warn
 from searchbench.core.errors import InputError, SearchBenchError, unknown
 from searchbench.core.version import __version__
