@@ -1,10 +1,9 @@
-"""CPU time and peak memory of `import --no-graph`, for an archive and for several copies of it.
+"""CPU time and peak memory of `import --no-graph`, for an archive read once and as several systems.
 
 python -m benchmarks.importing ARCHIVE TASKS
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from searchbench.bundles.bundle import open_bundle
 
 def measure(archive: Path, tasks: str, copies: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        inputs = [str(shutil.copyfile(archive, Path(folder, f"{n}-{archive.name}"))) for n in range(copies)]
+        inputs = [f"system-{n}={archive}" for n in range(copies)]
         out = Path(folder, "bundle")
         arguments = ["import", *inputs, "--tasks", tasks, "--no-graph", "--out", str(out)]
         started = time.perf_counter()

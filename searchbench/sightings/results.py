@@ -76,19 +76,24 @@ def read_json_hits(output: Output, folder: str, sighted: SightingSet) -> None:
 
 def has_code_blocks(output: Output) -> bool:
     """Whether the output is code as SearchBench's own tools print it."""
-    return bool(output.lines and _CODE_BLOCK.fullmatch(output.lines[0]))
+    first = next((line for line in output.lines if line and not line.startswith("Error: ")), "")
+    return _CODE_BLOCK.fullmatch(first) is not None
 
 
 def read_own_reply(lines: list[str], folder: str, sighted: SightingSet) -> list[str]:
     """Reads what SearchBench's own tools print, and returns the other lines.
 
     A shortlist is `folder/`, then `  name  details`, then `    12: text`. A block of code is
-    `path:10-40 of 200 lines`, then `10 text`.
+    `path:10-40 of 200 lines`, then `10 text`, and `expand` lists the places that it is linked to.
     """
     workspace, others = sighted.workspace, []
     parent, file, is_block = "", None, False
-    for line in lines:
-        if block := _CODE_BLOCK.fullmatch(line):
+    links = next((at for at, line in enumerate(lines) if line in ("Uses:", "Used by:")), len(lines))
+    links = links if lines and _CODE_BLOCK.fullmatch(lines[0]) else len(lines)
+    for at, line in enumerate(lines):
+        if at > links:
+            sighted.add(workspace.mentioned_file(line.partition(":")[0], folder), "listed", printed=[line])
+        elif block := _CODE_BLOCK.fullmatch(line):
             parent, file, is_block = "", workspace.file(block[1], folder), True
             sighted.add(file, "opened", printed=[line])
         elif file and (number := (_CODE_LINE if is_block else _SHORTLIST_LINE).match(line)):

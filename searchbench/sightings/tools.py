@@ -73,10 +73,10 @@ def read_tool(
     if kind == "python":
         read_script(str(fields.get("code", "")), output, folder, sighted)
         read_mentions(output, folder, sighted)
-    elif kind == "silent" or output.failed or _TOOL_ERROR.match(output.text):
-        return
     elif has_code_blocks(output):
         read_results(output, folder, sighted)
+    elif kind == "silent" or output.failed or _TOOL_ERROR.match(output.text):
+        return
     elif kind == "patch":
         read_applied_patch(
             "\n".join(v for v in fields.values() if isinstance(v, str)), output, folder, sighted
