@@ -16,6 +16,7 @@ from searchbench.rounds.projection import Projection, project
 from searchbench.rounds.reexecution import Divergence, rebuild, reexecute
 from searchbench.rounds.reuse import refuse_if_changed
 from searchbench.rounds.runner import Execution, run_plan
+from searchbench.scoring.decision import outage
 from searchbench.scoring.gold import select_gold
 
 _DEMO_NOTICE = (
@@ -67,14 +68,20 @@ def execute(plan: Plan, execution: Execution, out: Path | None = None, resume: b
         out = out or _last_unfinished()
         if (finished := Bundle(out)).is_complete:
             refuse_if_changed(finished, plan.manifest(), plan.tasks)
-            return finished
+            if not outage(finished.runs):
+                return finished
+            execution.warn(f"{out} is never rewritten, so what could not run is done in a new bundle.")
+            out, execution = None, replace(execution, reuse=[finished, *execution.reuse])
     with BundleWriter(out, resume=resume) as writer:
         run_plan(plan, writer, execution)
         return publish(writer, plan.scorer)
 
 
 def _last_unfinished() -> Path:
-    unfinished = [path for path in numbered_bundles() if not Bundle(path).is_complete]
+    """Find the last bundle that was interrupted, or else the newest if an outage left runs to do."""
+    paths = numbered_bundles()
+    unfinished = [path for path in paths if not Bundle(path).is_complete]
+    unfinished = unfinished or [path for path in paths[-1:] if outage(Bundle(path).runs)]
     if not unfinished:
         raise InputError("no unfinished bundle in artifacts/ to resume. Name one with --out.")
     return unfinished[-1]

@@ -36,7 +36,9 @@ def check_destination(path: Path) -> None:
         if parent.is_file():
             raise InputError(f"{path} cannot be written: {parent.name} is a file, not a folder.")
         if (holder := Bundle(parent)).has("manifest.json") and holder.is_complete:
-            raise InputError(f"{path} is inside a finished bundle, which never changes. Write elsewhere.")
+            raise InputError(
+                f"{path} is inside a finished bundle, which is never rewritten. Write elsewhere."
+            )
 
 
 def _new_folder() -> Path:

@@ -39,6 +39,15 @@ def test_resume_reruns_what_an_outage_failed(command):
     assert [row["status"] for row in open_bundle("b").runs] == ["completed"] * 16
 
 
+def test_resume_finishes_a_stopped_round_in_a_new_bundle(command):
+    cli(*command)
+    Path("outage").unlink()
+    assert "3 runs reused" in cli(*command, "--resume").stderr
+    assert [row["status"] for row in open_bundle("artifacts/002").runs] == ["completed"] * 16
+    assert open_bundle("artifacts/001").summary["decision"]["verdict"] == "invalid"
+    assert "no unfinished bundle" in cli(*command, "--resume", status=2).stderr
+
+
 def test_a_round_goes_on_if_the_system_has_run_at_all(command):
     with Path("agent.toml").open("a") as file:
         file.write('spared = "t1"\n')
