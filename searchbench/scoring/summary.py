@@ -128,16 +128,20 @@ def _task_means(rows: Sequence[Row], values: dict[str, list[float]]) -> Figures:
     return _each(_known(means, list(values)), fmean)
 
 
+def decoys_of(row: Row, task: Task) -> list[str]:
+    """List the wrong files that a run named first or opened."""
+    wrong = [file for file in row["files"][:1] if task.gold_files and file not in task.gold_files]
+    return list(dict.fromkeys([*wrong, *row["decoys"]]))
+
+
 def _decoys(rows: Sequence[Row], tasks: dict[str, Task]) -> dict[str, list[Decoy]]:
     """By repository: the files that were wrongly named first most often, then those that drew most tokens."""
     tallies: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for row in rows:
         task = tasks[row["instance_id"]]
-        wrong = [file for file in row["files"][:1] if task.gold_files and file not in task.gold_files]
-        for file in dict.fromkeys([*wrong, *row["decoys"]]):
-            tallies[task.repo][file].update(
-                runs=1, answers=int(file in wrong), tokens=row["decoys"].get(file, 0)
-            )
+        for file in decoys_of(row, task):
+            is_named = row["files"][:1] == [file]
+            tallies[task.repo][file].update(runs=1, answers=int(is_named), tokens=row["decoys"].get(file, 0))
     worst = {}
     for repo, files in sorted(tallies.items()):
         ranked = sorted(files.items(), key=lambda item: (-item[1]["answers"], -item[1]["tokens"], item[0]))

@@ -86,10 +86,15 @@ def phase_of_steps(run: Run) -> dict[int, Phase]:
     }
 
 
+def is_agent(trace: Trace) -> bool:
+    """Whether a model made the calls."""
+    return bool(trace.totals.model_calls or trace.usage.tokens)
+
+
 def token_use(run: Run) -> TokenUse | None:
     """None unless a model made the calls."""
     trace = run.trace
-    if not trace.steps or not (trace.totals.model_calls or trace.usage.tokens):
+    if not trace.steps or not is_agent(trace):
         return None
     by_tool, by_file = Counter[str](), Counter[str]()
     for step in trace.steps:

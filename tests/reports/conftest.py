@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=30_000)
 OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -13,7 +15,7 @@ def browser():
     program = (
         shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("no chromium on PATH")
     )
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=program, args=OFFLINE)
         yield launched
         launched.close()
@@ -22,13 +24,13 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a report from disk. The test fails if the page logs anything or requests anything else."""
-    page, problems = browser.new_page(offline=True), []
+    page, problems = browser.new_page(offline=True, has_touch=True), []
     page.on("console", lambda message: problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
 
     def open_report(bundle, address="", width=1280, file="report.html"):
-        page.set_viewport_size({"width": width, "height": 900})
+        page.set_viewport_size({"width": width, "height": 900 if width > 700 else 640})
         page.goto("about:blank")
         page.goto(f"{(bundle.path / file).resolve().as_uri()}#{address}")
         page.wait_for_selector(".view")

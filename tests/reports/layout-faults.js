@@ -1,4 +1,4 @@
-// Labels that overlap or leave their drawing, a page wider than its window, and figures gone wrong.
+// Labels that overlap or leave their drawing, a page wider than its window, and figures cut or gone wrong.
 (() => {
   const faults = [];
   const shared = (a, b, start, end) => Math.min(a[end], b[end]) - Math.max(a[start], b[start]);
@@ -13,6 +13,14 @@
         }
       }
     }
+  }
+  for (const cell of document.querySelectorAll("td.number, span.number")) {
+    const words = new Range();
+    words.selectNodeContents(cell);
+    const [box, own] = [words, cell].map((each) => each.getBoundingClientRect());
+    const frame = cell.closest(".card").getBoundingClientRect();
+    const isCut = box.right > Math.min(frame.right, own.right + 1) || box.left < own.left - 1;
+    if (cell.textContent && (isCut || !box.width)) faults.push(`cut figure: ${cell.textContent}`);
   }
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls sideways");
   return [

@@ -1,5 +1,6 @@
 """Bundles made from traces that are written out here, so that each report's right content is known."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.graph import FileGraph
 from searchbench.core.task import Source, Task
-from searchbench.core.trace import Answer, Lead, Sighting, Step, Trace
+from searchbench.core.trace import Answer, Lead, Sighting, Step, Totals, Trace, Usage
 from searchbench.scoring.scorer import load_scorer
 
 GOLD, NEAR, TWO, FAR, ALONE = FILES = tuple(
@@ -84,6 +85,52 @@ def round_bundle(out="round", **manifest):
         search("crashed", "new", GOLD),
     ]
     return make_bundle(out, tasks, traces, **manifest)
+
+
+def agent_run(name="t", system="agent", **totals):
+    """Lists gold at step 1, is shown it at 3, opens it at 5, reads it again at 6 and edits it at 7."""
+    calls = [
+        ("glob", 10, Sighting(GOLD, "listed")),
+        ("read", 700, Sighting(FAR, "opened", ((1, 9),))),
+        ("grep", 40, Sighting(GOLD, "shown", ((3, 3),))),
+        ("read", 250, Sighting(NEAR, "opened", ((1, 9),))),
+        ("read", 500, Sighting(GOLD, "opened", ((1, 50),))),
+        ("read", 500, Sighting(GOLD, "opened", ((1, 50),))),
+        ("edit", 20, Sighting(GOLD, "opened", edited=True)),
+    ]
+    steps = [
+        Step(
+            number,
+            tool,
+            {"path": seen.path},
+            f"text of {seen.path}",
+            tokens,
+            Usage(222_300, 0, 5, 0.25),
+            (seen,),
+        )
+        for number, (tool, tokens, seen) in enumerate(calls, 1)
+    ]
+    return Trace(name, system, events=(*steps, Totals(len(steps), **totals), Answer((GOLD,))))
+
+
+def ladder_bundle():
+    """Only the last of three changes helps."""
+    tasks = [task(f"t{number}") for number in range(12)]
+    rungs = {"base": FAR, "idle": FAR, "jumpy": FAR, "smart": GOLD}
+    traces = [search(each.instance_id, rung, NEAR, file) for each in tasks for rung, file in rungs.items()]
+    changes = {"idle": "budget = 900", "jumpy": "lookahead = none", "smart": "anchor = ranker"}
+    details = {"mode": "cumulative", "base": "base", "changes": changes}
+    return make_bundle(
+        "ladder", tasks, traces, kind="ladder", comparisons=list(pairwise(rungs)), details=details
+    )
+
+
+def many_repositories_bundle():
+    """120 tasks. The repositories' names begin alike, so that typing one passes through the others."""
+    repos = ("pallets/flask", "psf/requests", "pylint-dev/pylint", "pytest-dev/pytest")
+    tasks = [task(f"t{n}", repos[n % 4], tags=("hard",) * (n % 8 == 3)) for n in range(120)]
+    traces = [search(each.instance_id, "one", GOLD if n % 3 else FAR) for n, each in enumerate(tasks)]
+    return make_bundle("many", tasks, traces, files=None)
 
 
 def setting(number):

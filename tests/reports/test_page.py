@@ -11,7 +11,9 @@ from reports.made_bundles import (
     FAR,
     GOLD,
     NEAR,
+    agent_run,
     hostile_bundle,
+    ladder_bundle,
     make_bundle,
     round_bundle,
     search,
@@ -22,11 +24,11 @@ from reports.made_bundles import (
 
 from searchbench.bundles.bundle import open_bundle
 from searchbench.core.trace import Answer, Sighting, Step, Trace, Usage
+from searchbench.reports.kinds import report_of
 from searchbench.reports.page import replays
 
 from support import cli
 
-expect.set_options(timeout=30_000)
 LAYOUT_FAULTS = (Path(__file__).parent / "layout-faults.js").read_text()
 
 
@@ -119,7 +121,7 @@ def test_the_keyboard_steps_through_both_runs_on_one_token_axis(visit):
     expect(new.locator(".map .anchor")).to_have_text("pkg/d_far.py, hop 3, anchor")
     expect(new.locator(".reached")).to_have_count(0)
     assert page.url.endswith("#task=won&result=won&system=new&step=2")
-    page.locator(".timeline .stop", has_text="new, step 4").click()
+    page.locator(".timeline .node", has_text="new, step 4").click()
     expect(new.locator(".reached")).to_have_count(1)
     page.keyboard.press("j")
     expect(page.locator("h1")).to_have_text("Title of crashed")
@@ -141,10 +143,20 @@ def test_a_link_opens_its_step_with_files_in_rings_by_hop(visit):
 
 
 @pytest.mark.parametrize(
-    "address", ["task=nope", "view=constructor&sort=a.9", "task=won&step=99&system=x&left=x"]
+    ("address", "message"),
+    [
+        ("task=nope", 'no task named "nope"'),
+        ("view=constructor&sort=a.9", 'no view named "constructor"'),
+        ("task=won&system=x", 'no system named "x"'),
+        ("view=tasks&left=x", 'no system named "x"'),
+        ("task=won&system=new&step=99", "new has no step 99: it took 4 steps"),
+        ("task=won&repeat=3", "old has no repeat 3"),
+    ],
 )
-def test_a_stale_link_still_shows_something(visit, address):
-    expect(visit(round_bundle(), address).locator("h1")).to_be_visible()
+def test_a_wrong_link_says_so(visit, address, message):
+    notice = visit(round_bundle(), address, width=360).get_by_role("alert")
+    expect(notice).to_contain_text(message)
+    expect(notice).to_be_in_viewport()
 
 
 def test_repeats_are_tallied_and_can_be_chosen(visit):
@@ -153,7 +165,7 @@ def test_repeats_are_tallied_and_can_be_chosen(visit):
     expect(page.locator("td.group")).to_contain_text("2 × exact hit")
     listed(page).click()
     page.select_option("#pick-repeat", "1")
-    expect(page.locator(".story")).to_contain_text("never came near")
+    expect(page.locator(".story")).to_contain_text("never listed, opened or named gold")
 
 
 def test_parallel_calls_are_one_step_on_an_axis_of_billed_tokens(visit):
@@ -165,7 +177,7 @@ def test_parallel_calls_are_one_step_on_an_axis_of_billed_tokens(visit):
     page = visit(make_bundle("billed", [task("t")], [trace], scorer="searchbench-v1"), "task=t&step=1")
     expect(page.locator(".step-detail .output")).to_have_text(["first", "second"])
     expect(present_steps(page)).to_contain_text("1,000 tokens")
-    expect(page.locator(".axis-head h2")).to_contain_text("billed tokens")
+    expect(page.locator(".card h2").first).to_contain_text("billed tokens")
 
 
 def test_any_listed_system_of_a_sweep_can_be_replayed(visit):
@@ -175,9 +187,11 @@ def test_any_listed_system_of_a_sweep_can_be_replayed(visit):
     chosen, left_out = setting(13), setting(1)
     page.select_option("#pick-right", chosen)
     listed(page).first.click()
-    expect(page.locator(".pane h2").last).to_have_text(chosen)
+    expect(page.locator(".pane h2").last).to_have_text(f"{chosen} tokens = 13")
     cli("report", bundle.path, "--system", left_out)
-    expect(visit(bundle, "task=t0", file="../sweep-report.html").locator(".pane h2")).to_have_text(left_out)
+    expect(visit(bundle, "task=t0", file="../sweep-report.html").locator(".pane h2")).to_contain_text(
+        left_out
+    )
 
 
 def test_long_outputs_are_cut_with_a_note_to_keep_the_file_small(visit, monkeypatch):
@@ -186,7 +200,7 @@ def test_long_outputs_are_cut_with_a_note_to_keep_the_file_small(visit, monkeypa
     tasks = [task(f"t{number}") for number in range(5)]
     traces = [search(each.instance_id, "one", GOLD, output=f"START{noise}END") for each in tasks]
     bundle = make_bundle("long", tasks, traces)
-    packed = replays.pack_replays(bundle, list(bundle.tasks), ["one"]).packed
+    packed = replays.pack_replays(report_of(bundle), list(bundle.tasks), ["one"]).packed
     assert len(packed) == 5
     assert sum(map(len, packed.values())) <= 40_000
     page = visit(bundle, "task=t4&step=1")
@@ -249,6 +263,10 @@ def lineage(number):
 
 SHAPES = {
     "round": round_bundle,
+    "ladder": ladder_bundle,
+    "millions": lambda: make_bundle(
+        "b", [task("t")], [agent_run(), search("t", "other", FAR, GOLD, tokens=1_556_139)]
+    ),
     "sweep": sweep_bundle,
     "hostile": hostile_bundle,
     "crowded": crowded,

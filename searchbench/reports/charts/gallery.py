@@ -1,6 +1,6 @@
 """Draws each chart that a bundle has figures for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
 from searchbench.bundles.bundle import Bundle
@@ -99,7 +99,10 @@ class Gallery:
                 reference,
             ),
         ]
-        caption = "An exact hit names a gold file first. A failed run is a miss."
+        is_judged = any(panel.bars for panel in panels[1:])
+        caption = (
+            "An exact hit names a gold file first. A failed run is a miss." if is_judged else "Not judged."
+        )
         return bar_chart("Outcome profile", caption + self._choice(len(self.charted)), panels)
 
     def spend(self) -> Chart | None:
@@ -113,9 +116,17 @@ class Gallery:
         panels = [
             Panel("Median per completed run", medians, full, reference),
             Panel("Mean per completed run", means, full, reference),
-            Panel("Total, all runs", _bars(self.charted, "tokens", lambda s: s["totals"].get("tokens"))),
+            Panel("Total", list(self._totals())),
         ]
         return bar_chart("Spend profile", f"In {self.tokens}.", panels)
+
+    def _totals(self) -> Iterator[Bar]:
+        for series, system in self.charted.items():
+            if (total := system["totals"].get("tokens")) is not None:
+                known, runs = system["known"]["tokens"], system["runs"]
+                yield Bar(
+                    series, total, f"{total:,.0f}" + (f" in {known} of {runs} runs" if known < runs else "")
+                )
 
     def spend_split(self) -> Chart | None:
         def split(series: Series, anchor: str) -> list[Bar]:
@@ -132,7 +143,7 @@ class Gallery:
         }
         full = max((bar.value + bar.tail for each in bars.values() for bar in each), default=0)
         caption = (
-            f"Mean {self.tokens} up to opening it (solid) and after (pale), "
+            f"Mean {self.tokens} until such a file was opened (solid) and after (pale), "
             "over the share of runs that got there."
         )
         panels = [Panel(heading, each, full) for heading, each in bars.items()]
@@ -157,7 +168,9 @@ class Gallery:
         if not shares or not chance:
             return None
         shares[Series("chance", None)] = [sum(chance[hop] for hop in span) for span in _HOP_BINS.values()]
-        caption = "Where the first answer lies, beside a random source file. None: no path, or no answer."
+        caption = (
+            "Links from the first answer to gold, beside a random source file. None: no path or no answer."
+        )
         return column_chart("Distance from gold", caption, "hops from gold", list(_HOP_BINS), shares)
 
     def systems(self) -> Chart | None:

@@ -21,22 +21,37 @@ class LadderReport(ScoredReport):
         changes, comparisons = self.bundle.manifest.details["changes"], self.bundle.summary["comparisons"]
         return dict(zip(changes, comparisons, strict=True))
 
+    @cached_property
+    def helpful(self) -> dict[str, Comparison]:
+        """The promoted changes: those that gained first, by their gain, then those that only saved tokens."""
+
+        def size(comparison: Comparison) -> float:
+            change = comparison["differences"][comparison["metric"]]
+            return abs(change["mean"]) if change and comparison["better"] else 0
+
+        promoted = [(name, each) for name, each in self.by_change.items() if each["verdict"] == "promote"]
+        return dict(sorted(promoted, key=lambda pair: -size(pair[1])))
+
     def headline(self) -> Iterator[str]:
         metric, changes = self.bundle.scorer.primary, wording.count(len(self.by_change), "change")
-        promoted = {name: each for name, each in self.by_change.items() if each["verdict"] == "promote"}
-        gains = {
-            name: d
-            for name, each in promoted.items()
-            if each["better"] and (d := each["differences"][metric])
-        }
-        cheaper = " and ".join(name for name in promoted if name not in gains)
-        if gains:
-            best = max(gains, key=lambda name: abs(gains[name]["mean"]))
-            yield f"Of {changes}, {best} helped most: {metric} {gain(metric, gains[best])}."
-        elif cheaper:
+        name, best = next(iter(self.helpful.items()), ("", None))
+        if best and best["better"] and (change := best["differences"][metric]):
+            yield f"Of {changes}, {name} helped most: {metric} {gain(metric, change)}."
+        elif best:
+            cheaper = " and ".join(self.helpful)
             yield f"Of {changes}, {cheaper} helped, by saving tokens at no loss of {metric}."
         else:
             yield f"Of {changes}, none is shown to help."
+
+    def headline_pair(self) -> tuple[str, str] | None:
+        best = next(iter(self.helpful.values() or self.by_change.values()))
+        return best["incumbent"], best["challenger"]
+
+    def descriptions(self) -> dict[str, str]:
+        changes = self.bundle.manifest.details["changes"]
+        if self.bundle.manifest.details.get("mode") == "leave-one-out":
+            return {each["incumbent"]: f"without {changes[name]}" for name, each in self.by_change.items()}
+        return {each["challenger"]: changes[name] for name, each in self.by_change.items()}
 
     def listed_comparisons(self) -> list[Comparison]:
         return list(self.by_change.values())

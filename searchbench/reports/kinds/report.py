@@ -53,6 +53,8 @@ class Report(ABC):
     """A report that shows no hit rate and no miss. A kind writes `opening`, and overrides what it needs."""
 
     shows_hits = False
+    task_noun = "task"
+    gold_meaning = "The files that the real fix changed. A search should find them."
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
@@ -84,6 +86,14 @@ class Report(ABC):
 
     def charts(self) -> dict[str, Chart]:
         """Draw the charts, by file name without `.svg`."""
+        return {}
+
+    def headline_pair(self) -> tuple[str, str] | None:
+        """Name the two systems that the headline compares, if it does. The page opens on them."""
+        return (self.decision["incumbent"], self.decision["challenger"]) if self.decision else None
+
+    def descriptions(self) -> dict[str, str]:
+        """Say what sets each system apart, where its name does not."""
         return {}
 
     def terminal(self) -> Iterator[RenderableType]:

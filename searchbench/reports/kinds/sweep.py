@@ -41,6 +41,9 @@ class SweepReport(ScoredReport):
             *(() if brief else super().tables()),
         ]
 
+    def descriptions(self) -> dict[str, str]:
+        return {outcome.setting: str(outcome) for outcome in self.outcomes}
+
     def limits(self) -> Iterable[str]:
         return limits(self.bundle, is_selected=True)
 

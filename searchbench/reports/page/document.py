@@ -17,6 +17,8 @@ from searchbench.reports.kinds import report_of
 from searchbench.reports.kinds.report import Report
 from searchbench.reports.page.replays import pack_replays, packed
 from searchbench.reports.page.task_list import listed_tasks, misses
+from searchbench.reports.tables import RunLink, TextTable
+from searchbench.reports.token_use import WASTE
 from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import rows_by_system
 
@@ -30,10 +32,12 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
     """Build the page. It lists `systems` and replays `tasks`; by default, as many as fit."""
     report, everyone = report_of(bundle), list(bundle.summary["systems"])
     most = _MOST_SYSTEMS if len(everyone) <= _MOST_SYSTEMS else MOST_CHARTED
-    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, report.ranking, most)
-    found, listed = report.findings(), listed_tasks(bundle, systems)
+    ranking = [*(report.headline_pair() or ()), *report.ranking]
+    systems = list(dict.fromkeys(systems)) or shown_systems(bundle, ranking, most)
+    found, tables, listed = report.findings(), report.tables(), listed_tasks(report, systems)
     rows = rows_by_system(bundle.runs, bundle.summary["systems"])
-    replays = pack_replays(bundle, [str(task["id"]) for task in listed] if tasks is None else tasks, systems)
+    chosen = _replay_order(bundle, [str(task["id"]) for task in listed], tables) if tasks is None else tasks
+    replays, descriptions = pack_replays(report, chosen, systems), report.descriptions()
     omissions = replays.notes
     if len(listed) < (scored := bundle.summary["tasks"]["scored"]):
         omissions.append(
@@ -49,16 +53,26 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
         "kind": report.kind,
         "version": bundle.manifest.searchbench,
         "findings": asdict(found),
-        "tables": report.tables(),
+        "tables": [vars(table) | {"rows": [list(map(_cell, row)) for row in table.rows]} for table in tables],
+        "showsHits": report.shows_hits,
+        "noun": report.task_noun,
+        "goldMeaning": report.gold_meaning,
+        "wastes": WASTE,
+        "measure": bundle.scorer.rules.token_measure,
         "metric": bundle.scorer.primary,
         "lowerIsBetter": lower_is_better(bundle.scorer.primary),
         "systems": [
-            {"name": name, "colour": f"series-{colours.index(name) % COLOURS}"}
-            | misses(bundle, name, rows[name])
+            {
+                "name": name,
+                "colour": f"series-{colours.index(name) % COLOURS}",
+                "description": descriptions.get(name),
+            }
+            | (misses(bundle, name, rows[name]) if report.shows_hits else {})
             for name in systems
         ],
         "pair": _first_pair(report, systems),
         "tasks": listed,
+        "listsAll": len(listed) >= scored,
         "replayed": list(replays.packed),
         "omissions": omissions,
     }
@@ -76,12 +90,24 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
     return page.encode()
 
 
+def _cell(text: str) -> object:
+    return {"text": str(text), "address": vars(text)} if isinstance(text, RunLink) else text
+
+
+def _replay_order(bundle: Bundle, tasks: Sequence[str], tables: Sequence[TextTable]) -> list[str]:
+    """Put first the tasks that a table links to, then those with gold, in case not all of them fit."""
+    linked = [
+        cell.task for table in tables for row in table.rows for cell in row if isinstance(cell, RunLink)
+    ]
+    return list(dict.fromkeys([*linked, *sorted(tasks, key=lambda name: not bundle.tasks[name].gold_files)]))
+
+
 def _first_pair(report: Report, systems: Sequence[str]) -> list[str]:
-    """Choose the pair that opens side by side: the one compared, or the first system and the best other."""
-    pairs = report.bundle.manifest.comparisons
-    if len(pairs) == 1 and set(pairs[0]) <= set(systems):
-        return list(pairs[0])
-    return list(dict.fromkeys([*systems[:1], *(name for name in report.ranking if name in systems)]))[:2]
+    """Choose the pair that opens side by side: the headline's, or the first system and the best other."""
+    if (pair := report.headline_pair()) and set(pair) <= set(systems):
+        return list(pair)
+    best = [name for name in report.ranking if name in systems]
+    return list(dict.fromkeys([*systems[:1], *best]))[:2]
 
 
 def _script(name: str, included: set[str]) -> str:

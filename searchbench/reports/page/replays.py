@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from searchbench.bundles.bundle import Bundle
+from searchbench.reports.kinds.report import Report
 from searchbench.reports.page.task_replay import TaskReplay
 from searchbench.reports.wording import count
 
@@ -15,6 +15,8 @@ MOST_BYTES = 12_000_000
 MOST_TASKS = 500
 MOST_RUNS = 3000
 _TEXT_LIMITS = (20_000, 6000, 2000, 600, 150)
+_BEST_COMPRESSION = 6
+"""Code seldom packs smaller than this, and compressing is what takes the time."""
 
 
 @dataclass
@@ -30,8 +32,9 @@ def packed(value: object) -> str:
     return base64.b64encode(zlib.compress(orjson.dumps(value), 5)).decode()
 
 
-def pack_replays(bundle: Bundle, tasks: Sequence[str], systems: Sequence[str]) -> Replays:
+def pack_replays(report: Report, tasks: Sequence[str], systems: Sequence[str]) -> Replays:
     """Pack one task at a time. Each gets an even share of the bytes that are left."""
+    bundle = report.bundle
     runs = [(system, repeat) for system in systems for repeat in range(bundle.manifest.repeats)]
     chosen = tasks[: min(MOST_TASKS, max(MOST_RUNS // max(len(runs), 1), 1))]
     replays, room = Replays(), MOST_BYTES
@@ -39,17 +42,19 @@ def pack_replays(bundle: Bundle, tasks: Sequence[str], systems: Sequence[str]) -
         traces = [trace for run in runs if (trace := bundle.trace(name, *run))]
         if not traces:
             continue
-        replay = TaskReplay(bundle.target(bundle.tasks[name]), traces)
-        for limit in _TEXT_LIMITS:
+        replay = TaskReplay(bundle.target(bundle.tasks[name]), traces, report.shows_hits)
+        share = room / (len(chosen) - position)
+        likely = [limit for limit in _TEXT_LIMITS if replay.characters(limit) <= share * _BEST_COMPRESSION]
+        for limit in likely or _TEXT_LIMITS[-1:]:
             content = packed(replay.to_json(limit))
-            if len(content) <= room / (len(chosen) - position):
+            if len(content) <= share:
                 break
         if len(content) <= room:
             replays.packed[name] = content
             room -= len(content)
     if len(replays.packed) < (total := bundle.summary["tasks"]["scored"]):
         replays.notes.append(
-            f"This file replays {len(replays.packed):,} of {count(total, 'task')}. "
+            f"This file replays {len(replays.packed):,} of {count(total, report.task_noun)}. "
             "Choose others with: searchbench report BUNDLE --only FILE"
         )
     return replays

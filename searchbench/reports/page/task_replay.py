@@ -1,14 +1,17 @@
 """One task's runs as the page replays them. Files are named once, and referred to by number."""
 
 from collections.abc import Sequence
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import orjson
 
-from searchbench.core.trace import LEVELS, Sighting, Step, Trace
+from searchbench.core.trace import LEVELS, Sighting, Step, Trace, total_usage
+from searchbench.reports.page.run_spend import cost_story, milestones, run_spend
 from searchbench.reports.replay import action, nearest_sighting, story
+from searchbench.reports.wording import shortened
 from searchbench.scoring.run import Run, Target
+from searchbench.scoring.token_use import is_agent, wasted_steps
 
 _SIGHTINGS_A_STEP = 12
 _ANSWERS_SHOWN = 10
@@ -29,8 +32,8 @@ def cut(text: str, limit: int) -> str | list[str | int]:
 
 
 class TaskReplay:
-    def __init__(self, target: Target, traces: Sequence[Trace]) -> None:
-        self._target = target
+    def __init__(self, target: Target, traces: Sequence[Trace], shows_hits: bool) -> None:
+        self._target, self._shows_hits = target, shows_hits
         self._numbers: dict[str, int] = {}
         self._linked = dict.fromkeys(map(self._number, target.gold.grades))
         self._runs = [Run(target, trace) for trace in traces]
@@ -55,6 +58,10 @@ class TaskReplay:
             **self._graph,
         }
 
+    def characters(self, limit: int) -> int:
+        """Count the characters of tool output that `to_json` would hold."""
+        return sum(min(len(step.output), limit) for run in self._runs for step in run.trace.steps)
+
     def _number(self, file: str) -> int:
         return self._numbers.setdefault(file, len(self._numbers))
 
@@ -64,25 +71,28 @@ class TaskReplay:
         return 0 if file in self._target.gold.grades else None
 
     def _outline(self, run: Run) -> Json:
-        steps, spent = [], 0
-        for position, (number, group) in enumerate(groupby(run.trace.steps, key=lambda step: step.step)):
-            calls = list(group)
-            evidence = sum(call.evidence_tokens for call in calls)
-            spent += (run.turns[position].tokens or 0) if self._measure == "billed" else evidence
-            steps.append({"number": number, "spent": spent, **self._step(run, calls)})
+        steps, spent, wasted = [], 0, list(wasted_steps(run.trace)) if is_agent(run.trace) else []
+        for turn in run.turns if run.trace.steps else ():
+            spent += (turn.tokens or 0) if self._measure == "billed" else turn.evidence_tokens
+            waste = [[each.kind, each.tokens] for each in wasted if each.step.step == turn.number]
+            steps.append(
+                {"number": turn.number, "spent": spent, "waste": waste, **self._step(run, turn.steps)}
+            )
         answer = [self._number(file) for file in run.answer.files[:_ANSWERS_SHOWN]]
         self._linked |= dict.fromkeys(answer[:1])
         return {
             "system": run.trace.system,
             "repeat": run.trace.repeat,
             "completed": run.trace.completed,
-            "story": story(run),
+            "story": story(run) if self._shows_hits else cost_story(run),
+            "milestones": milestones(run),
+            "spend": run_spend(run, wasted, self._number),
             "steps": steps,
             "answer": answer,
             "ranked": len(run.answer.files),
             "committed": len(run.answer.committed_files),
             "stopped": run.answer.reason,
-            "route": self._route(run.first_file),
+            "route": self._route(run.first_file) if self._shows_hits else [],
         }
 
     def _step(self, run: Run, calls: Sequence[Step]) -> Json:
@@ -92,7 +102,8 @@ class TaskReplay:
         kept = kept[:_SIGHTINGS_A_STEP]
         self._linked |= dict.fromkeys(self._number(seen.path) for seen in kept if seen.level == "opened")
         return {
-            "action": "; ".join(map(action, calls))[:_ACTION_LENGTH],
+            "action": shortened("; ".join(map(action, calls)), _ACTION_LENGTH),
+            "billed": total_usage(call.usage for call in calls).tokens,
             "seen": [[self._number(seen.path), seen.level, seen.edited] for seen in kept],
             "seenInAll": len(sightings),
             "frontier": [

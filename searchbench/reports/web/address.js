@@ -2,6 +2,8 @@
 
 import { report, systemNamed } from "./data.js";
 
+export const TASK_FILTERS = ["search", "result", "outcome", "of", "repo", "tag", "decoy"];
+
 export function readAddress() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
@@ -10,16 +12,23 @@ export function link(address) {
   return `#${new URLSearchParams(Object.entries(address).filter(([, value]) => value))}`;
 }
 
-/** Changes the view with no new entry in the history, so that Back leaves it in one press. */
+/** Opens another page of the report, which Back returns from. */
+export function go(href) {
+  if (location.hash === href) dispatchEvent(new Event("hashchange"));
+  else location.hash = href;
+}
+
+/** Changes the present page with no new entry in the history, so that Back leaves it in one press. */
 export function amend(changes) {
-  const next = link({ ...readAddress(), ...changes });
+  const address = readAddress();
+  const next = location.href.split("#")[0] + link({ ...address, ...carried(address), ...changes });
   try {
-    history.replaceState(null, "", next);
-    dispatchEvent(new Event("hashchange"));
+    history.replaceState(history.state, "", next);
   } catch {
     // A sandboxed frame has no history of its own.
     location.replace(next);
   }
+  dispatchEvent(new Event("amend"));
 }
 
 /** The one or two systems that stand side by side. */
@@ -29,4 +38,11 @@ export function shownPair(address) {
   );
   const named = systemNamed(address.system);
   return named && !pair.includes(named) ? [pair[0], named] : pair;
+}
+
+/** What lasts from page to page: the systems shown, and the filters and order of the tasks. */
+export function carried(address) {
+  const kept = Object.fromEntries([...TASK_FILTERS, "sort"].map((key) => [key, address[key]]));
+  const [left, right] = shownPair(address).map((system) => system.name);
+  return left === report.pair[0] && right === report.pair[1] ? kept : { ...kept, left, right };
 }

@@ -11,17 +11,20 @@ function unpacked(line) {
 }
 
 export const report = await unpacked(LINES[0]);
+const REPLAY_LINES = new Map(report.replayed.map((id, position) => [id, LINES[position + 1]]));
 let lastReplay = {};
 
 export function systemNamed(name) {
   return report.systems.find((system) => system.name === name);
 }
 
+export function hasReplay(id) {
+  return REPLAY_LINES.has(id);
+}
+
 /** Null for a task whose replay was left out. */
 export function loadReplay(id) {
-  if (lastReplay.id !== id) {
-    const position = report.replayed.indexOf(id);
-    lastReplay = { id, replay: position < 0 ? null : unpacked(LINES[position + 1]) };
-  }
+  if (lastReplay.id !== id)
+    lastReplay = { id, replay: hasReplay(id) ? unpacked(REPLAY_LINES.get(id)) : null };
   return lastReplay.replay;
 }

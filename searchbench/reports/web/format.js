@@ -16,13 +16,22 @@ export function counted(number, noun) {
   return `${whole(number)} ${noun}${number === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
-export function baseName(path) {
-  const parts = path.split("/");
-  return parts.slice(/^(__init__|index|mod|main)\./.test(parts.at(-1)) ? -2 : -1).join("/");
+export function dollars(cost) {
+  return `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`;
 }
 
-export function withoutFolders(words) {
-  return words.replace(/(?:[\w.-]*\/)+[\w-]+\.\w+/g, baseName);
+/** The shortest end of a path that tells it from every one of `others`. */
+export function shortPath(path, others) {
+  const parts = path.split("/");
+  const end = (length) => parts.slice(-length).join("/");
+  const namesakes = others.filter((other) => `/${other}`.endsWith(`/${end(1)}`));
+  // A command may give a file by a longer path, or a shorter one.
+  const own = namesakes.includes(path) ? path : namesakes.find((other) => path.endsWith(`/${other}`));
+  const isShared = (length) =>
+    namesakes.some((other) => other !== own && `/${other}`.endsWith(`/${end(length)}`));
+  let length = /^(__init__|index|mod|main)\./.test(end(1)) ? 2 : 1;
+  while (length < parts.length && isShared(length)) length++;
+  return end(length);
 }
 
 export function shellWord(word) {

@@ -1,9 +1,8 @@
 // What a run has seen so far, lit up on the rings.
 
 import { printable, svg } from "./dom.js";
-import { baseName } from "./format.js";
 import { mark } from "./marks.js";
-import { distanceWords, focusAt } from "./playhead.js";
+import { distanceWords, focusAt, withShortPaths } from "./playhead.js";
 import { MAP_RADIUS } from "./ring-layout.js";
 
 const DEPTH_OF_KIND = ["unseen", "listed", "shown", "frontier", "anchor", "opened", "answer"];
@@ -41,10 +40,11 @@ function spotsBeside(node, reach, gap) {
 }
 
 /** The first two files are named where that hides the fewest marks; the rest only well clear of any. */
-function nameLabels(named, lit, taken) {
+function nameLabels(replay, named, lit, taken) {
   return named.flatMap((node, rank) => {
-    const whole = printable(baseName(node.path));
-    const name = whole.length > LONGEST_NAME ? `…${whole.slice(1 - LONGEST_NAME)}` : whole;
+    const whole = printable(withShortPaths(replay, node.path));
+    const name =
+      whole.length > LONGEST_NAME ? `${whole.slice(0, 10)}…${whole.slice(11 - LONGEST_NAME)}` : whole;
     const isNeeded = rank < 2;
     const others = lit.filter((other) => other !== node).map((other) => ({ ...other, reach: 7 }));
     const crowding = (spot) => others.filter((other) => overlaps(spot, other, isNeeded ? 0 : 7)).length;
@@ -101,6 +101,6 @@ export function ringMap(replay, { rings, nodes }, side) {
     ),
     marks,
     focus && mark("cursor", focus.x, focus.y),
-    nameLabels([...named].filter(Boolean).slice(0, MOST_NAMES), lit, ringLabels),
+    nameLabels(replay, [...named].filter(Boolean).slice(0, MOST_NAMES), lit, ringLabels),
   );
 }

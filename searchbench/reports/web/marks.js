@@ -1,6 +1,8 @@
 // A shape for each way of seeing a file, so that none depends on colour.
 
+import { report } from "./data.js";
 import { html, list, svg } from "./dom.js";
+import { explained } from "./terms.js";
 
 const STAR = "M0-9 2.6-3.3 8.8-2.6 4.2 1.6 5.4 7.7 0 4.6-5.4 7.7-4.2 1.6-8.8-2.6-2.6-3.3Z";
 const SHAPES = {
@@ -16,7 +18,7 @@ const SHAPES = {
 };
 const MEANINGS = {
   gold: "gold",
-  answer: "answer",
+  answer: report.showsHits ? "answer" : "edited first",
   opened: "opened",
   listed: "listed or shown",
   anchor: "anchor",
@@ -35,7 +37,12 @@ export function markKey(hasFrontier) {
     ([kind]) => hasFrontier || !["anchor", "frontier"].includes(kind),
   );
   const entries = used.map(([kind, words]) =>
-    html("li", {}, svg("svg", { viewBox: "-10 -10 20 20", "aria-hidden": "true" }, mark(kind, 0, 0)), words),
+    html(
+      "li",
+      {},
+      svg("svg", { viewBox: "-10 -10 20 20", "aria-hidden": "true" }, mark(kind, 0, 0)),
+      explained(words, new Set(["gold"])),
+    ),
   );
   return list("key", entries);
 }

@@ -1,42 +1,55 @@
 // Where each system got lost: its misses and failures by kind, and the decoys of each repository.
 
-import { link, shownPair } from "./address.js";
-import { html, list, svg } from "./dom.js";
+import { carried, link, shownPair } from "./address.js";
+import { html, list } from "./dom.js";
 import { counted, whole } from "./format.js";
-import { card, omissions, pairPickers, picker, plainTable, systemName } from "./widgets.js";
+import { plainTable } from "./table.js";
+import { explained, term } from "./terms.js";
+import { card, omissions, pairPickers, picker, shareBar, systemName } from "./widgets.js";
 
 const REPOS_AT_ONCE = 20;
 
-function kindRow(kind, system, address) {
-  const { left, right } = address;
-  const href = link({ view: "tasks", outcome: kind.outcome, of: system.name, left, right });
-  const share = svg("rect", { width: `${(100 * kind.runs) / system.runs}%`, height: "100%" });
+function tasksOf(system, address, filters) {
+  const { left, right } = carried(address);
+  return link({ view: "tasks", ...filters, of: system.name, left, right });
+}
+
+function kindRow({ outcome, runs, errors, otherErrors }, system, address) {
   return html(
     "li",
     {},
-    html("a", { href }, kind.outcome),
-    svg("svg", { class: `share ${system.colour}`, "aria-hidden": "true" }, share),
-    html("span", { class: "number" }, whole(kind.runs)),
-    kind.errors.map(([error, runs]) => html("p", { class: "error" }, `${runs} × ${error}`)),
+    html("a", { href: tasksOf(system, address, { outcome }) }, outcome),
+    shareBar(runs / system.runs),
+    html("span", { class: "number" }, whole(runs)),
+    errors.map(([error, times]) => html("p", { class: "error" }, `${times} × ${error}`)),
+    otherErrors > 0 && html("p", { class: "error" }, `and ${counted(otherErrors, "other error")}`),
   );
 }
 
 function kindsCard(system, address) {
-  const lost = system.kinds.reduce((sum, kind) => sum + kind.runs, 0);
-  const tally = html("p", { class: "aside" }, `${counted(lost, "miss")} in ${counted(system.runs, "run")}`);
+  const { runs, misses, unjudged } = system;
+  const tally = [
+    runs > unjudged && `${counted(misses, "miss")} in ${counted(runs - unjudged, "run")}`,
+    unjudged > 0 && `${counted(unjudged, "run")} not judged`,
+  ];
   const rows = system.kinds.map((kind) => kindRow(kind, system, address));
-  return card(systemName(system), tally, list("kinds", rows));
+  const words = html("p", { class: "aside" }, tally.filter(Boolean).join("; ") || "No runs");
+  return card(systemName(system), words, list(`shares ${system.colour}`, rows));
 }
 
-function decoysCard(system, repo) {
-  const rows = (system.decoys[repo] ?? []).map((decoy) => [
-    html("span", { class: "path" }, decoy.path),
-    whole(decoy.answers),
-    whole(decoy.runs),
-    whole(decoy.tokens || null),
+function decoysCard(system, repo, address) {
+  const rows = (system.decoys[repo] ?? []).map(({ path, answers, runs, tokens }) => [
+    html("a", { class: "path", href: tasksOf(system, address, { repo, decoy: path }) }, path),
+    ...[answers, runs, tokens || null].map(whole),
   ]);
   const table = plainTable({ headers: ["file", "named first", "runs", "tokens"], rows, align: "lrrr" });
-  return card(systemName(system), rows.length ? table : html("p", { class: "aside" }, "No decoys."));
+  const total = system.decoysInAll[repo];
+  return card(
+    systemName(system),
+    rows.length ? table : html("p", { class: "aside" }, "No decoys."),
+    total > rows.length &&
+      html("p", { class: "more aside" }, `The worst ${rows.length} of ${whole(total)} decoys.`),
+  );
 }
 
 export function missesView(address) {
@@ -53,15 +66,20 @@ export function missesView(address) {
   return [
     html("div", { class: "toolbar" }, pairPickers(pair)),
     html("h1", { class: "section" }, "Misses and failures by kind"),
+    html("p", { class: "aside" }, explained("A miss is a run whose first file is not gold.")),
     columns((system) => kindsCard(system, address)),
     repos.length > 0 && [
       html("h1", { class: "section" }, "Decoys"),
-      html("p", { class: "aside" }, "Files that the fix did not change, and that drew answers or tokens."),
+      html("p", { class: "aside" }, "Each ", term("decoy"), " links to the runs that it misled."),
       repos.length > REPOS_AT_ONCE &&
-        html("div", { class: "toolbar" }, picker("Repository", "repo", choices, address.repo ?? "")),
+        html(
+          "div",
+          { class: "toolbar" },
+          picker("Repository", "repo", choices, isChosen ? address.repo : ""),
+        ),
       shown.map((repo) => [
         html("h2", { class: "repo" }, repo),
-        columns((system) => decoysCard(system, repo)),
+        columns((system) => decoysCard(system, repo, address)),
       ]),
     ],
     omissions(),

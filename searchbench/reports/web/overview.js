@@ -1,34 +1,58 @@
 // The first screen: the verdict and its limits, then charts and tables.
 
-import { link } from "./address.js";
+import { carried, link } from "./address.js";
 import { report } from "./data.js";
 import { html, list } from "./dom.js";
-import { card, plainTable } from "./widgets.js";
+import { counted, whole } from "./format.js";
+import { tableCard } from "./table.js";
+import { taskEntries } from "./task-query.js";
+import { explained, termsLine } from "./terms.js";
+import { card } from "./widgets.js";
 
 const CHARTS = document.getElementById("charts");
+const CHART_WORDS = [...CHARTS.querySelectorAll("text:not(:has(title))")].map((text) => text.textContent);
 
 function bullets(lines) {
   const items = lines.map((line) => html("li", {}, line));
   return list("bullets", items);
 }
 
-export function overview() {
+/** From the verdict to its reason: the tasks that were won and lost, and the misses. */
+function waysIn(address) {
+  const way = (to, ...words) => html("a", { class: "button", href: link(to) }, words);
+  if (!report.showsHits)
+    return way({ view: "tasks" }, `See all ${counted(report.tasks.length, report.noun)} →`);
+  const results = taskEntries({}).map((entry) => entry.result);
+  const contests = Object.entries({ won: "▲", lost: "▼" }).map(([result, sign]) => {
+    const number = results.filter((each) => each === result).length;
+    const words = ` ${report.pair[1]} ${result} ${whole(number)}`;
+    const against = report.systems.length > 2 && ` against ${report.pair[0]}`;
+    return (
+      number > 0 && way({ view: "tasks", result }, html("span", { class: result }, sign), words, against)
+    );
+  });
+  const hasMisses = report.systems.some((system) => system.kinds.length > 0);
+  return [contests, hasMisses && way({ view: "misses", ...carried(address) }, "See where it got lost →")];
+}
+
+export function overview(address) {
   const { verdict, headline, details, limits, notes } = report.findings;
+  const marked = new Set();
   const ruling = html(
     "div",
     {},
     html("p", { class: `verdict ${verdict ?? ""}` }, verdict ?? report.kind),
-    html("h1", {}, headline),
-    details.map((detail) => html("p", { class: "detail" }, detail)),
-    html("p", {}, html("a", { href: link({ view: "misses" }) }, "See where it got lost →")),
+    html("h1", {}, explained(headline, marked)),
+    details.map((detail) => html("p", { class: "detail" }, explained(detail, marked))),
+    html("p", { class: "buttons" }, waysIn(address)),
   );
   const caveats =
     limits.length > 0 && html("aside", {}, html("h2", {}, "What this does not show"), bullets(limits));
   return [
     html("section", { class: "opening" }, ruling, caveats),
-    CHARTS,
-    report.tables.map((table) => card(table.title, plainTable(table))),
+    CHARTS.childElementCount > 0 && [CHARTS, termsLine(CHART_WORDS.join(" "))],
+    report.tables.map((table, number) => tableCard(table, number, address)),
     notes.length > 0 && card("Notes", bullets(notes)),
-    html("p", { class: "aside" }, `Scored by SearchBench ${report.version}.`),
+    html("p", { class: "aside" }, `Made by SearchBench ${report.version}.`),
   ];
 }

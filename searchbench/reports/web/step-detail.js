@@ -1,12 +1,14 @@
 // Exactly what a run saw at one step and why it chose that, or what it answered.
 
+import { report } from "./data.js";
 import { classes, html, list } from "./dom.js";
 import { counted, shellWord, UNKNOWN, whole } from "./format.js";
-import { distanceWords, fileAt, spentAt } from "./playhead.js";
+import { distanceWords, fileAt, spentOn } from "./playhead.js";
+import { explained } from "./terms.js";
 import { cutText } from "./widgets.js";
 
 function part(heading, ...children) {
-  return [html("h4", {}, heading), children];
+  return [html("h4", {}, explained(heading)), children];
 }
 
 /** A row is a file's number, what follows its path, and a remark. */
@@ -25,19 +27,29 @@ function fileList(replay, rows) {
 }
 
 function callParts(call, wholeCommand) {
-  const isCut = [call.input, call.output].some((text) => typeof text !== "string");
+  const lines = typeof call.output === "string" && call.output.trimEnd().split("\n").length;
+  const box = (tag, style, ...words) =>
+    html(
+      tag,
+      { key: wholeCommand + style, class: `${style} scrolls`, tabindex: style === "output" && 0 },
+      words,
+    );
+  const isCut = [call.input, call.reason, call.output].some((text) => typeof text !== "string");
   return [
-    call.tool && html("pre", { class: "call" }, html("b", {}, call.tool), " ", cutText(call.input)),
-    call.reason && part("Why", html("p", { class: "reason" }, cutText(call.reason))),
+    call.tool && box("pre", "call", html("b", {}, call.tool), " ", cutText(call.input)),
+    call.reason && part("Why", box("p", "reason", cutText(call.reason))),
     call.tool &&
-      part("What it saw", html("pre", { class: "output", tabindex: 0 }, cutText(call.output) || "(nothing)")),
+      part(
+        `What it saw${lines > 1 ? `, ${whole(lines)} lines` : ""}`,
+        box("pre", "output", cutText(call.output) || "(nothing)"),
+      ),
     isCut && html("p", { class: "aside" }, "In full: ", html("code", {}, wholeCommand)),
   ];
 }
 
 function stepParts(replay, id, run, position) {
   const step = run.steps[position];
-  const tokens = step.spent - (position ? spentAt(run, position - 1) : 0);
+  const tokens = spentOn(run, position);
   const words = [id, "--system", run.system, "--repeat", run.repeat, "--step", step.number];
   const command = `searchbench replay BUNDLE ${words.map(String).map(shellWord).join(" ")}`;
   const seen = step.seen.map(([file, level, edited]) => [file, "", edited ? "edited" : level]);
@@ -52,16 +64,29 @@ function stepParts(replay, id, run, position) {
       "h3",
       {},
       `Step ${step.number}`,
-      html("span", { class: "faint" }, `${counted(tokens, "token")}, ${whole(step.spent)} so far`),
+      html(
+        "span",
+        { class: "faint" },
+        `${counted(tokens, "token")}, ${whole(step.spent)} so far`,
+        step.billed != null && replay.measure !== "billed" && `; ${whole(step.billed)} billed`,
+      ),
+    ),
+    step.waste.map(([kind, wasted]) =>
+      html("p", { class: "waste" }, `Wasted ${counted(wasted, "token")}: ${report.wastes[kind]}.`),
     ),
     run.calls.filter((call) => call.step === step.number).map((call) => callParts(call, command)),
     seen.length > 0 && part(`Files${some}`, fileList(replay, seen)),
-    leads.length > 0 && part("The frontier that it chose from", fileList(replay, leads)),
+    leads.length > 0 &&
+      part(`The best ${leads.length} of the frontier that it chose from`, fileList(replay, leads)),
   ];
 }
 
 function answerParts(replay, run) {
-  const ranked = run.answer.map((file, rank) => [file, "", rank < run.committed ? "committed" : ""]);
+  const ranked = run.answer.map((file, rank) => [
+    file,
+    "",
+    report.showsHits && rank < run.committed && "committed",
+  ]);
   const some = run.ranked > ranked.length ? `, the first ${ranked.length} of ${whole(run.ranked)}` : "";
   const edges = run.route.map(([source, line, kind, target]) =>
     html(
@@ -73,10 +98,11 @@ function answerParts(replay, run) {
     ),
   );
   return [
-    html("h3", {}, run.completed ? "Answer" : "No answer"),
+    html("h3", {}, report.showsHits ? (run.completed ? "Answer" : "No answer") : "End"),
     run.stopped && part("Why it stopped", html("p", { class: "reason" }, run.stopped)),
     edges.length > 0 && part("From the answer to gold", list("files", edges)),
-    ranked.length > 0 && part(`Ranked files${some}`, fileList(replay, ranked)),
+    ranked.length > 0 &&
+      part(`${report.showsHits ? "Ranked" : "Edited"} files${some}`, fileList(replay, ranked)),
   ];
 }
 

@@ -1,9 +1,8 @@
 // Which tasks an address asks for, and in what order.
 
 import { shownPair } from "./address.js";
-import { report } from "./data.js";
+import { hasReplay, report } from "./data.js";
 
-export const TASK_FILTERS = ["search", "result", "outcome", "of", "repo", "tag", "sort", "left", "right"];
 const RESULT_ORDER = { lost: 0, won: 1, tied: 2 };
 
 /** Won, lost or tied, for the second of two results against the first. */
@@ -22,25 +21,34 @@ export function taskEntries(address) {
   });
 }
 
-function matcher(address) {
-  const { result, outcome, repo, tag } = address;
-  const words = (address.search ?? "").toLowerCase();
+/** For each filter that has choices, the values that an entry has. */
+export function filterValues(address) {
   const only = report.systems.findIndex((system) => system.name === address.of);
+  const judged = (entry) => (only < 0 ? entry.results : [entry.task.results[only]]).filter(Boolean);
+  return {
+    result: (entry) => [entry.result],
+    outcome: (entry) => judged(entry).flatMap((each) => Object.keys(each.outcomes)),
+    decoy: (entry) => judged(entry).flatMap((each) => each.decoys),
+    repo: ({ task }) => [task.repo],
+    tag: ({ task }) => task.tags,
+  };
+}
+
+export function matcher(address) {
+  const words = (address.search ?? "").toLowerCase();
+  const chosen = Object.entries(filterValues(address)).filter(([key]) => address[key]);
   const text = ({ task, results }) =>
     [task.id, task.title, ...results.map((each) => each?.answer)].join("\n");
-  const judged = (entry) => (only < 0 ? entry.results : [entry.task.results[only]]);
   return (entry) =>
-    (!result || entry.result === result) &&
-    (!outcome || judged(entry).some((each) => each?.outcomes[outcome])) &&
-    (!repo || entry.task.repo === repo) &&
-    (!tag || entry.task.tags.includes(tag)) &&
+    chosen.every(([key, valuesOf]) => valuesOf(entry).includes(address[key])) &&
     (!words || text(entry).toLowerCase().includes(words));
 }
 
 function sortValue({ task, results, result }, key) {
   const [field, side] = key.split(".");
   if (field === "result") return RESULT_ORDER[result];
-  if (field === "outcome") return results[side] && Object.keys(results[side].outcomes).join();
+  if (field === "outcome")
+    return results[side] && [...Object.keys(results[side].outcomes), results[side].answer].join();
   return side ? results[side]?.[field] : task[field];
 }
 
@@ -60,13 +68,8 @@ export function matchingEntries(address) {
 
 /** The first to replay: one on which the systems differ, or else a miss. */
 export function tellingTask(address) {
-  const entries = matchingEntries(address);
+  const entries = matchingEntries(address).filter(({ task }) => hasReplay(task.id));
   const differing = entries.find(({ result }) => result === "won" || result === "lost");
-  const missed = entries.find(({ results }) => results.some((each) => each && !each.outcomes["exact hit"]));
+  const missed = entries.find(({ results }) => results.some((each) => each?.missed));
   return (differing ?? missed ?? entries[0])?.task ?? report.tasks[0];
-}
-
-/** The part of an address that a replay keeps, so that its next task is the table's next row. */
-export function taskFilters(address) {
-  return Object.fromEntries(TASK_FILTERS.map((key) => [key, address[key]]));
 }

@@ -1,15 +1,19 @@
 // The runs on one token axis, with the distance to gold at each step.
 
 import { amend } from "./address.js";
+import { report } from "./data.js";
 import { svg } from "./dom.js";
 import { compact, whole } from "./format.js";
 import { mark } from "./marks.js";
 import { ANSWER, fileAt, focusAt, NO_PATH, spentAt, stepAddress } from "./playhead.js";
 
 const LANE_HEIGHT = 26;
-const AXIS_LEFT = 62;
+const AXIS_LEFT = 66;
 const ANSWER_COLUMN = 58;
 const FARTHEST_LANE = 4;
+const LOG_FROM_RATIO = 8;
+const PRESS_REACH = 24;
+const END_NAME = report.showsHits ? "answer" : "end";
 
 /** Lanes are drawn from the highest rank down to gold. */
 function laneOf(replay, focus) {
@@ -33,55 +37,65 @@ function lanesOf(replay, paths) {
   return [...byRank.values()].sort((one, other) => other.rank - one.rank);
 }
 
-function tokenTicks(most, room) {
+/** Logarithmic where one run is so much longer that the other would be squeezed against zero. */
+function tokenAxis(sides, room) {
+  const totals = sides.map(({ run }) => spentAt(run, run.steps.length)).filter(Boolean);
+  const most = Math.max(1, ...totals);
+  if (most / Math.min(...totals) >= LOG_FROM_RATIO) {
+    const firsts = sides.map(({ run }) => run.steps.find((step) => step.spent)?.spent ?? most);
+    const least = Math.min(...firsts) / 1.5;
+    const share = (tokens) => Math.log(Math.max(tokens, least) / least) / Math.log(most / least);
+    const every = Math.ceil((Math.log10(most / least) * 45) / room);
+    const powers = Array.from({ length: 13 }, (_, power) => 10 ** (power * every));
+    return { name: "log scale", share, ticks: powers.filter((tick) => tick >= least && tick <= most) };
+  }
   const rough = Math.max(most / Math.max(room / 90, 2), 1);
   const unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
-  return Array.from({ length: Math.floor(most / step) + 1 }, (_, number) => number * step);
+  const ticks = Array.from({ length: Math.floor(most / step) + 1 }, (_, number) => number * step);
+  return { name: "tokens", share: (tokens) => tokens / most, ticks };
 }
 
-function runPath(side, points, x, y) {
-  const { run } = side;
-  const places = points.map((point, at) => [
-    x(at < run.steps.length ? spentAt(run, at) : ANSWER),
-    y(point.lane),
-  ]);
+function runPath({ run, system, position }, points) {
+  const places = points.map((point) => point.place);
   const seen = places.filter((_, at) => points[at].focus && at < run.steps.length);
-  const marks = points.map(({ focus, lane }, at) => {
-    const name = at < run.steps.length ? `step ${run.steps[at].number}` : "answer";
+  const marks = points.map(({ focus, lane, place }, at) => {
+    const name = at < run.steps.length ? `step ${run.steps[at].number}` : END_NAME;
     const hint = `${run.system}, ${name}: ${lane.name}, ${whole(spentAt(run, at))} tokens`;
-    const onclick = () => amend(stepAddress(run, at));
-    const target = svg("circle", { class: "target", cx: places[at][0], cy: places[at][1], r: 7 });
-    return svg(
-      "g",
-      { class: "stop", onclick },
-      svg("title", {}, hint),
-      target,
-      mark(focus?.[1] ?? "unseen", ...places[at]),
-    );
+    return mark(focus?.[1] ?? "unseen", ...place, hint);
   });
   return svg(
     "g",
-    { class: side.system.colour },
+    { class: system.colour },
     svg("polyline", { class: "curve", points: seen.join(" ") }),
     seen.length > 0 &&
       svg("polyline", { class: "curve last", points: [seen.at(-1), places.at(-1)].join(" ") }),
     marks,
-    mark("cursor", ...places[side.position]),
+    mark("cursor", ...places[position]),
   );
+}
+
+/** Marks overlap in a long run, so a press goes to the nearest and not to the one on top. */
+function openNearest(event, points) {
+  const pressed = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+    event.currentTarget.getScreenCTM().inverse(),
+  );
+  const distance = ({ place: [x, y] }) => Math.hypot(x - pressed.x, y - pressed.y);
+  const nearest = points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
+  if (distance(nearest) <= PRESS_REACH) amend(stepAddress(nearest.run, nearest.position));
 }
 
 export function timeline(replay, sides, width) {
   const paths = sides.map(({ run }) =>
     Array.from({ length: run.steps.length + 1 }, (_, position) => {
       const focus = focusAt(run, position);
-      return { focus, lane: laneOf(replay, focus) };
+      return { run, position, focus, lane: laneOf(replay, focus) };
     }),
   );
   const lanes = lanesOf(replay, paths);
-  const most = Math.max(1, ...sides.map(({ run }) => spentAt(run, run.steps.length)));
   const [room, base] = [width - AXIS_LEFT - ANSWER_COLUMN - 20, lanes.length * LANE_HEIGHT + 6];
-  const x = (tokens) => (tokens === ANSWER ? width - 24 : AXIS_LEFT + (tokens / most) * room);
+  const axis = tokenAxis(sides, room);
+  const x = (tokens) => (tokens === ANSWER ? width - 24 : AXIS_LEFT + axis.share(tokens) * room);
   const y = ({ rank }) => (lanes.findIndex((lane) => lane.rank === rank) + 0.5) * LANE_HEIGHT + 4;
   const below = (at, words) =>
     svg("text", { class: "muted", x: at, y: base + 16, "text-anchor": "middle" }, words);
@@ -89,22 +103,29 @@ export function timeline(replay, sides, width) {
     svg("line", { class: lane.rank ? "grid" : "goal", x1: AXIS_LEFT, x2: width, y1: y(lane), y2: y(lane) }),
     svg("text", { class: lane.rank ? "muted" : "gold", x: 0, y: y(lane) + 4 }, lane.name),
   ]);
-  const { run, position } = sides.find((side) => side.leads);
-  const now = x(position < run.steps.length ? spentAt(run, position) : ANSWER);
-  // The two runs ride a little above and below a lane, so that neither hides the other.
-  const apart = (side) => (lane) => y(lane) + (sides.length > 1 ? side * 10 - 5 : 0);
+  for (const [side, points] of paths.entries()) {
+    // The two runs ride a little above and below a lane, so that neither hides the other.
+    const offset = sides.length > 1 ? side * 10 - 5 : 0;
+    for (const point of points) {
+      const { run, position, lane } = point;
+      point.place = [x(position < run.steps.length ? spentAt(run, position) : ANSWER), y(lane) + offset];
+    }
+  }
+  const leader = sides.findIndex((side) => side.leads);
+  const [now] = paths[leader][sides[leader].position].place;
   return svg(
     "svg",
     {
       class: "chart timeline",
       viewBox: `0 0 ${width} ${base + 22}`,
       "aria-label": "Distance to gold by tokens spent",
+      onclick: (event) => openNearest(event, paths.flat()),
     },
     grid,
     svg("line", { class: "now", x1: now, x2: now, y1: 0, y2: base }),
-    svg("text", { class: "muted", x: 0, y: base + 16 }, "tokens"),
-    tokenTicks(most, room).map((tick) => below(x(tick), compact(tick))),
-    below(x(ANSWER), "answer"),
-    sides.map((side, at) => runPath(side, paths[at], x, apart(at))),
+    svg("text", { class: "muted", x: 0, y: base + 16 }, axis.name),
+    axis.ticks.map((tick) => below(x(tick), compact(tick))),
+    below(x(ANSWER), END_NAME),
+    sides.map((side, at) => runPath(side, paths[at])),
   );
 }

@@ -2,36 +2,39 @@
 
 import { amend } from "./address.js";
 import { report } from "./data.js";
-import { classes, html } from "./dom.js";
+import { html, svg } from "./dom.js";
 import { counted } from "./format.js";
 
 export function card(title, ...children) {
   return html("section", { class: "card" }, title && html("h2", {}, title), children);
 }
 
-export function systemName(system) {
-  return html("span", { class: `system ${system.colour}` }, system.name);
+export function systemName({ name, colour, description }) {
+  const described = description && html("span", { class: "description" }, ` ${description}`);
+  return html("span", { class: `system ${colour}` }, name, described);
 }
 
-/** `align` has an l or an r for each column. */
-export function plainTable({ headers, rows, align }) {
-  const cell = (tag) => (content, column) => {
-    const isNested = typeof content === "string" && content.startsWith(" ");
-    return html(tag, { class: classes(align[column] === "r" && "number", isNested && "nested") }, content);
-  };
-  const head = html("thead", {}, html("tr", {}, headers.map(cell("th"))));
-  const body = rows.map((row) => html("tr", {}, row.map(cell("td"))));
-  return html("div", { class: "scroller" }, html("table", {}, head, html("tbody", {}, body)));
+export function notice(...words) {
+  return html("p", { class: "notice", role: "alert" }, words);
+}
+
+/** With no `onclick` it does nothing, but can still hold the focus, which a disabled button cannot. */
+export function button(id, words, onclick, attributes = {}) {
+  return html("button", { id, class: "button", "aria-disabled": !onclick, onclick, ...attributes }, words);
+}
+
+/** A bar that is `share` full, in the colour of the system around it. */
+export function shareBar(share) {
+  const filled = svg("rect", { width: `${100 * share}%`, height: "100%" });
+  return svg("svg", { class: "share", "aria-hidden": "true" }, filled);
 }
 
 /** `choices` are pairs of a value and its words. Choosing one puts it in the address under `key`. */
 export function picker(label, key, choices, chosen, alsoChanged = {}) {
-  const options = choices.map(([value, words]) =>
-    html("option", { value, selected: value === chosen }, words),
-  );
+  const options = choices.map(([value, words]) => html("option", { value }, words));
   const onchange = (event) => amend({ ...alsoChanged, [key]: event.target.value });
-  const select = html("select", { id: `pick-${key}`, onchange }, options);
-  return html("label", { class: "field" }, html("span", {}, label), select);
+  const select = html("select", { id: `pick-${key}`, value: chosen, onchange }, options);
+  return html("label", { key, class: "field" }, html("span", {}, label), select);
 }
 
 export function pairPickers(pair, alsoChanged = {}) {
