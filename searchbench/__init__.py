@@ -10,7 +10,7 @@ from searchbench.core.version import __version__
 
 if TYPE_CHECKING:
     from searchbench.api.locating import locate
-    from searchbench.api.public import compare, import_trajectories, run_round, run_system, score
+    from searchbench.api.public import compare, import_trajectories, run_round, run_system, score, sessions
     from searchbench.bundles.bundle import Bundle, open_bundle
     from searchbench.bundles.integrity import verify_bundle
     from searchbench.core.errors import InputError, RunFailure, SearchBenchError
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.locating": ("locate",),
-    "api.public": ("compare", "import_trajectories", "run_round", "run_system", "score"),
+    "api.public": ("compare", "import_trajectories", "run_round", "run_system", "score", "sessions"),
     "bundles.bundle": ("Bundle", "open_bundle"),
     "bundles.integrity": ("verify_bundle",),
     "core.errors": ("InputError", "RunFailure", "SearchBenchError"),
@@ -45,7 +45,7 @@ __all__ = [
     "Anchor", "Answer", "Brief", "Bundle", "Candidate", "Index", "InputError", "Location", "Lookahead",
     "Metric", "Progress", "Run", "RunFailure", "SearchBenchError", "Sighting", "Source", "Step", "Stopping",
     "System", "Task", "Usage", "__version__", "compare", "count_tokens", "import_trajectories", "load_tasks",
-    "locate", "open_bundle", "run_round", "run_system", "score", "verify_bundle",
+    "locate", "open_bundle", "run_round", "run_system", "score", "sessions", "verify_bundle",
 ]  # fmt: skip
 
 

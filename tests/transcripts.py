@@ -13,7 +13,7 @@ BILLED = 1110
 class Transcript:
     """Each method adds lines and returns the transcript. `cwd` is where the agent thinks that it is."""
 
-    def __init__(self, name, folder, *, cwd=None, root=None, time=1_600_000_100, branch="main"):
+    def __init__(self, name, folder, *, cwd=None, root=None, time=1_600_090_000, branch="main"):
         self.name, self.folder, self.time, self.branch = name, Path(folder), time, branch
         self.root = root or cwd or str(self.folder.resolve())
         self.cwd = cwd or self.root

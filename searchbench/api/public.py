@@ -6,12 +6,14 @@ What a command would print on stderr goes to the logger `searchbench`.
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from searchbench.api import importing
 from searchbench.api.bundles import compare_bundles, rescore_bundle
 from searchbench.api.rounds import run
 from searchbench.api.scoring import score_predictions
+from searchbench.api.sessions import measure_sessions
 from searchbench.bundles.bundle import Bundle, open_bundle
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
@@ -138,6 +140,17 @@ def import_trajectories(
         out=out,
         execution=_execution(repos, workers),
     )
+
+
+def sessions(
+    logs: Place | Sequence[Place] = (),
+    repo: Place = ".",
+    *,
+    since: date | None = None,
+    out: Place | None = None,
+) -> Bundle:
+    """Measure what your own agents searched for in a repository. With no `logs`, look in the usual places."""
+    return measure_sessions(_places(logs), repo, since=since, out=out, execution=_execution(None, None))
 
 
 def compare(

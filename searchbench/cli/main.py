@@ -18,6 +18,7 @@ from searchbench.cli import (
     rounds,
     scoring,
     search,
+    sessions,
     task_sets,
 )
 from searchbench.cli.output import BAD_INPUT, FAILED, INTERRUPTED, warn
@@ -26,11 +27,18 @@ from searchbench.core.version import __version__
 
 _LONGEST_SUMMARY = 120
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
-    "Start here": (rounds.demo, rounds.round_, scoring.score, search.locate_command),
+    "Start here": (
+        sessions.sessions_command,
+        rounds.demo,
+        rounds.round_,
+        scoring.score,
+        search.locate_command,
+    ),
     "Measure a search": (rounds.run, scoring.import_, rounds.compare),
     "Read a bundle": (
         bundles.replay,
         bundles.report,
+        sessions.map_command,
         bundles.export,
         bundles.history,
         bundles.verify,
@@ -84,7 +92,7 @@ class Program(click.Group):
 def main() -> None:
     """Measure how close a code search came to the files of the real fix, and what it spent.
 
-    Start with `searchbench demo`.
+    Start with `searchbench sessions` in a repository, or with `searchbench demo`.
     """
     # An index is millions of small objects with no cycles, and numpy's thread pool only costs start-up time.
     gc.set_threshold(200_000, 50, 100)

@@ -120,13 +120,13 @@ def given_bundle(path: Path) -> "Bundle":
 
 
 @contextmanager
-def execution(flags: Flags) -> Iterator["Execution"]:
+def execution(flags: Flags, noun: str = "tasks") -> Iterator["Execution"]:
     """Say where and how to run, with a progress bar for as long as the block lasts."""
     from searchbench.rounds.ledger import SpendLimit
     from searchbench.rounds.runner import Execution
     from searchbench.snapshots.repositories import Repositories
 
-    with progress_bar() as progress:
+    with progress_bar(noun) as progress:
         yield Execution(
             repositories=Repositories.from_file(flags.get("repos")),
             workers=flags.get("workers"),

@@ -49,7 +49,8 @@ def story(run: Run) -> str:
         judged = ", so it is not judged" if trace.status == "infrastructure" else ""
         return f"The run ended with {trace.status}{judged}: {trace.error}"
     if not gold:
-        return "The task has no gold, so the run is not judged."
+        cause = "It edited no existing source file" if trace.notes("request") else "The task has no gold"
+        return f"{cause}, so the run is not judged."
     first_step = {
         level: next(
             (s.step for s in trace.steps for x in s.sightings if x.path in gold and x.level in levels), 0
@@ -59,8 +60,10 @@ def story(run: Run) -> str:
     rank = next((rank for rank, file in enumerate(run.answer.files, 1) if file in gold), 0)
     opened = f"opened at step {first_step['opened']}" if first_step["opened"] else "never opened"
     kind = diagnose(run)
+    # A request's gold is its own answer, so it cannot hit or miss.
+    hit = ["Exact hit."] * (not trace.notes("request")) + [f"Gold was {opened}."] * bool(trace.steps)
     sentence = {
-        None: "Exact hit." + (f" Gold was {opened}." if trace.steps else ""),
+        None: " ".join(hit),
         "named-too-low": f"Gold was ranked {rank}" + (f", and {opened}." if trace.steps else "."),
         "opened-not-named": f"Gold was {opened} and not named.",
         "listed-not-opened": f"Gold was listed at step {first_step['seen']} and never opened.",

@@ -70,7 +70,7 @@ class Reached(TypedDict):
     step: int  # the one that opened it
     tokens: int  # spent on other files since the last edited file was opened
     words: list[str]  # searched for on the way
-    opened_first: list[tuple[str, int | None]]  # other files opened on the way, with their hops from it
+    opened_first: dict[str, int | None]  # other files opened on the way, with their hops from it
 
 
 class RequestFacts(TypedDict):

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from math import inf
 from statistics import fmean, median, quantiles
 
 from searchbench.core.trace import Step, tokens_by_file, total_usage
@@ -80,15 +82,12 @@ def _tokens_off_gold(step: Step, gold: frozenset[str]) -> int:
     return step.evidence_tokens - sum(n for path, n in tokens_by_file(step).items() if path in gold)
 
 
-def _hops_from(run: Run, path: str, others: list[str]) -> list[tuple[str, int | None]]:
-    graph = run.target.graph
-    if not (others and graph and path in graph.position):
-        return [(other, None) for other in others]
-    hops = hop_distances(graph, [graph.position[path]])
-    known = {other: hops[graph.position[other]] for other in others if other in graph.position}
-    return [
-        (other, int(hop) if (hop := known.get(other, -1)) in range(len(hops)) else None) for other in others
-    ]
+def _hops_from(run: Run, path: str, others: list[str]) -> dict[str, int | None]:
+    graph, known = run.target.graph, {}
+    if others and graph and path in graph.position:
+        hops = hop_distances(graph, [graph.position[path]])
+        known = {other: hops[graph.position[other]] for other in others if other in graph.position}
+    return {other: int(known[other]) if known.get(other, inf) < inf else None for other in others}
 
 
 def summarise_sessions(rows: Sequence[Row]) -> SessionsSummary:
@@ -152,7 +151,8 @@ def _hard_to_find(requests: Sequence[tuple[Row, RequestFacts]]) -> list[HardFile
             searches[reached["path"]].append((row, reached))
     every = [reached for own in searches.values() for _, reached in own]
     usual = fmean(each["tokens"] for each in every) if every else 0
-    drew = Counter(path for each in every for path, _ in each["opened_first"])
+    opening = [facts["opened"] for _, facts in requests if facts["reached"]]
+    drew = {path: n / len(opening) for path, n in Counter(chain.from_iterable(opening)).items()}
     files: list[HardFile] = []
     for path, own in searches.items():
         tokens = [each["tokens"] for _, each in own]
@@ -167,22 +167,24 @@ def _hard_to_find(requests: Sequence[tuple[Row, RequestFacts]]) -> list[HardFile
                     "tokens_to_reach": round(fmean(tokens)),
                     "tokens_lost": lost,
                     "words": [word for word, requests in words if requests > 1],
-                    "opened_first": _decoys([each for _, each in own], drew, len(every)),
+                    "opened_first": _decoys([each for _, each in own], drew),
                     "worst": (row["instance_id"], row["system"], worst["step"]),
                 }
             )
     return sorted(files, key=lambda each: (-each["tokens_lost"], each["path"]))[:_LISTED]
 
 
-def _decoys(own: Sequence[Reached], drew: Counter[str], searches: int) -> list[OpenedFirst]:
-    """A hub is opened on the way to anything, so a decoy must draw this file's searches above all."""
-    here = Counter(path for each in own for path, _ in each["opened_first"])
-    hops = {path: hop for each in own for path, hop in each["opened_first"] if hop is not None}
-    is_alone = len(own) * _LEAST_LIFT > searches
+def _decoys(own: Sequence[Reached], drew: dict[str, float]) -> list[OpenedFirst]:
+    """A hub is opened on the way to anything, so a decoy must draw this file's searches above all.
+
+    `drew` has, for each file, the share of all searching requests that opened it.
+    """
+    here = Counter(path for each in own for path in each["opened_first"])
+    hops = {path: hop for each in own for path, hop in each["opened_first"].items() if hop is not None}
     return [
         OpenedFirst(path=path, requests=count, hops=hops.get(path))
         for path, count in here.most_common()
-        if count > 1 and (is_alone or count / len(own) >= _LEAST_LIFT * drew[path] / searches)
+        if count > 1 and count / len(own) >= _LEAST_LIFT * drew[path]
     ][:_MOST_DECOYS]
 
 

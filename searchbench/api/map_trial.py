@@ -1,0 +1,53 @@
+"""Writes a round into a bundle of sessions, in which the agent meets itself with and without the map."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import tomli_w
+
+from searchbench.bundles.bundle import Bundle
+from searchbench.bundles.writer import BundleWriter
+from searchbench.core.task import NOT_FOR_ROUNDS
+from searchbench.reports.kinds.sessions import TRIAL
+from searchbench.reports.missing_map import missing_map
+from searchbench.scoring.results import Row
+from searchbench.scoring.sessions import summarise_sessions
+from searchbench.snapshots.commit import CommitSnapshot
+from searchbench.systems.presets import PRESETS
+from searchbench.tasks.loading import save_tasks
+
+
+def split_by_time(bundle: Bundle) -> tuple[list[Row], list[Row]]:
+    """The earlier two thirds of the requests, and the rest. The bundle has them in order of time."""
+    cut = 2 * len(bundle.runs) // 3
+    return bundle.runs[:cut], bundle.runs[cut:]
+
+
+def write_trial(writer: BundleWriter, bundle: Bundle, clone: Path) -> None:
+    """A map would give away the answers that it was made from, so it is tried only on later requests."""
+    earlier, later = split_by_time(bundle)
+    tasks = [task for row in later if NOT_FOR_ROUNDS not in (task := bundle.tasks[row["instance_id"]]).tags]
+    [(agent, _)] = Counter(row["system"] for row in bundle.runs).most_common(1)
+    preset = next((name for name in PRESETS if agent.startswith(name)), None)
+    if not (tasks and preset):
+        return
+    first = tasks[0].sources[0]
+    with closing(CommitSnapshot(first.repo, clone, str(first.base_commit))) as then:
+        text = missing_map(summarise_sessions(earlier), then.files)
+    if text:
+        systems = {
+            "without-map": {"preset": preset},
+            "with-map": {"preset": preset, "instructions": "map.md"},
+        }
+        settings = {
+            "tasks": "tasks.jsonl",
+            "incumbent": "without-map",
+            "challenger": "with-map",
+            "systems": systems,
+        }
+        writer.write(TRIAL, tomli_w.dumps(settings).encode())
+        writer.write("trial/map.md", text.encode())
+        located = [replace(task, sources=(replace(task.sources[0], clone=clone),)) for task in tasks]
+        save_tasks(writer.path / "trial/tasks.jsonl", located)

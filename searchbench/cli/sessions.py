@@ -1,0 +1,53 @@
+"""Commands for a user's own agent sessions: sessions and map."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from searchbench.cli.options import FOLDER, POSITIVE, execution, given_bundle, out_option
+from searchbench.cli.output import print_result, warn
+
+_repo_option = click.option("--repo", type=FOLDER, default=".", help="The repository.  [default: .]")
+
+
+@click.command("sessions")
+@click.argument("logs", nargs=-1, type=click.Path(path_type=Path))
+@_repo_option
+@click.option(
+    "--since", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Keep requests from this day on."
+)
+@out_option
+@click.option("--json", "as_json", is_flag=True, help="Print summary.json.")
+def sessions_command(
+    logs: tuple[Path, ...], repo: Path, since: datetime | None, out: Path | None, as_json: bool
+) -> None:
+    """See what your own agent searched for in a repository.
+
+    It reads the logs of Claude Code, Codex, Gemini CLI and opencode from their usual places, or from LOGS:
+    files, folders or archives. It changes no log and sends nothing anywhere. The bundle holds your
+    prompts and code.
+    """
+    from searchbench.api.sessions import measure_sessions
+
+    with execution({}, "sessions and commits") as how:
+        bundle = measure_sessions(logs, repo, since=since and since.date(), out=out, execution=how)
+    print_result(bundle, as_json)
+
+
+@click.command("map")
+@click.argument("path", type=FOLDER, metavar="BUNDLE")
+@_repo_option
+@click.option(
+    "--tokens", type=POSITIVE, default=600, metavar="N", help="The most that it may take.  [default: 600]"
+)
+def map_command(path: Path, repo: Path, tokens: int) -> None:
+    """Write what your sessions found hard as a section for AGENTS.md or CLAUDE.md."""
+    from searchbench.api.sessions import map_of
+
+    text = map_of(given_bundle(path), repo, tokens)
+    if not text:
+        warn(
+            f"No map: no file of {repo} was hard to find, always read or too large in three or more requests."
+        )
+    click.echo(text, nl=False)

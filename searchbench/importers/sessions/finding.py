@@ -1,0 +1,99 @@
+"""Finds the logs that agents keep of their sessions in a repository."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from searchbench.snapshots.git import run_git
+
+_HEAD_BYTES = 1 << 16
+_LONGEST_PROJECT_NAME = 200
+
+
+class Log(NamedTuple):
+    path: Path
+    folder: str = ""  # where its sessions ran, if only its place says so
+    is_expected: bool = True  # whether to say so if it holds no session: logs lie among other files
+
+
+class Store(NamedTuple):
+    """Where one agent keeps its logs, and how to pick those that may be about some checkouts."""
+
+    agent: str
+    folder: Path
+    logs: Callable[[Path, Sequence[Path]], Iterator[Log]]
+
+
+def usual_stores() -> list[Store]:
+    def place(variable: str, otherwise: Path) -> Path:
+        return Path(os.environ.get(variable) or otherwise).expanduser()
+
+    home = Path.home()
+    return [
+        Store("Claude Code", place("CLAUDE_CONFIG_DIR", home / ".claude") / "projects", _claude_logs),
+        Store("Codex", place("CODEX_HOME", home / ".codex"), _codex_logs),
+        Store("Gemini CLI", place("GEMINI_CLI_HOME", home) / ".gemini" / "tmp", _gemini_logs),
+        Store("opencode", place("XDG_DATA_HOME", home / ".local" / "share") / "opencode", _opencode_logs),
+    ]
+
+
+def work_trees(folder: Path) -> list[Path]:
+    """Every checkout of a repository: the main one, and those that `git worktree` added."""
+    listed = run_git(folder, "worktree", "list", "--porcelain").splitlines()
+    return [Path(os.fsdecode(line[9:])) for line in listed if line.startswith(b"worktree ")]
+
+
+def is_inside(folder: str, checkouts: Sequence[Path]) -> bool:
+    return bool(folder) and any(map(Path(folder).resolve().is_relative_to, checkouts))
+
+
+def _claude_logs(store: Path, checkouts: Sequence[Path]) -> Iterator[Log]:
+    """A project's name is its folder's with dashes, so `shop-admin` passes for a subfolder of `shop` here."""
+    names = tuple(re.sub(r"[^A-Za-z0-9]", "-", str(each))[:_LONGEST_PROJECT_NAME] for each in checkouts)
+    for project in sorted(store.glob("*")):
+        if project.name.startswith(names):
+            yield from map(Log, sorted(project.rglob("*.jsonl")))
+
+
+def _codex_logs(store: Path, checkouts: Sequence[Path]) -> Iterator[Log]:
+    """Rollouts are filed by date. The first line of each names its folder."""
+    marks = [orjson.dumps(str(each))[:-1] for each in checkouts]
+    for folder in ("sessions", "archived_sessions"):
+        for path in sorted((store / folder).rglob("rollout-*")):
+            if path.suffix != ".jsonl" or _may_hold(path, marks):
+                yield Log(path)
+
+
+def _may_hold(path: Path, marks: Sequence[bytes]) -> bool:
+    try:
+        with path.open("rb") as stream:
+            head = stream.read(_HEAD_BYTES)
+    except OSError:
+        return True  # Reading it as a log says what is wrong.
+    return any(mark in head for mark in marks)
+
+
+def _gemini_logs(store: Path, checkouts: Sequence[Path]) -> Iterator[Log]:
+    """A project's folder holds its path in `.project_root`. Older versions named it by that path's hash."""
+    folders = (folder for each in checkouts for folder in (each, *each.glob("*/"), *each.glob("*/*/")))
+    hashed = {hashlib.sha256(os.fsencode(each)).hexdigest(): str(each) for each in folders}
+    for project in sorted(store.glob("*")):
+        stated = project / ".project_root"
+        folder = (
+            os.fsdecode(stated.read_bytes()).strip() if stated.is_file() else hashed.get(project.name, "")
+        )
+        if is_inside(folder, checkouts):
+            yield from (Log(path, folder) for path in sorted((project / "chats").rglob("*.json*")))
+
+
+def _opencode_logs(store: Path, _: Sequence[Path]) -> Iterator[Log]:
+    """One database holds every project's sessions."""
+    named = os.environ.get("OPENCODE_DB")
+    yield from (
+        Log(path) for path in ([store / named] if named else store.glob("opencode*.db")) if path.is_file()
+    )

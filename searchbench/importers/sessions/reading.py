@@ -1,0 +1,87 @@
+"""Reads logs into requests, and keeps them in the cache so that only changed logs are read again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from searchbench.core.cache import Cache, digest_of
+from searchbench.core.trace_format import decode_trace, encode_trace
+from searchbench.core.version import __version__
+from searchbench.importers.sessions.finding import Log, is_inside
+from searchbench.importers.sessions.requests import Request, split_session
+from searchbench.importers.trajectories.inputs import open_inputs
+from searchbench.importers.trajectories.reading import MISSHAPEN, read_recordings
+from searchbench.snapshots.snapshot import Snapshot
+
+_SHELF = f"logs-{__version__}"
+
+
+@dataclass
+class LogReader:
+    """`files` are the repository's. With `checkouts`, a session that ran outside them is passed over."""
+
+    files: Snapshot
+    checkouts: Sequence[Path] | None
+    cache: Cache
+    problems: list[str] = field(default_factory=list)
+
+    def requests(self, logs: Sequence[Log], progress: Callable[[int, int], None]) -> Iterator[Request]:
+        groups, repo = self._by_session(logs), {entry.repo for entry in self.files.files.values()}
+        for done, group in enumerate(groups):
+            progress(done, len(groups))
+            key = digest_of("requests", str(repo), str(self.checkouts), *map(_stamp, group))
+            problems, *traces = self.cache.bytes_of(_SHELF, key, partial(self._read, group)).split(b"\0")
+            self.problems += orjson.loads(problems)
+            yield from (Request(decode_trace(trace, "the cache")) for trace in traces)
+
+    def _by_session(self, logs: Sequence[Log]) -> list[list[Log]]:
+        """Logs that share a session are read together: its copies, and the files of its subagents."""
+        groups: list[tuple[set[str], list[Log]]] = []
+        for log in dict.fromkeys(logs):
+            ids = set(orjson.loads(self.cache.bytes_of(_SHELF, digest_of(_stamp(log)), partial(_ids, log))))
+            if not (ids or log.is_expected):
+                continue
+            joined = [log]
+            for group in [each for each in groups if not ids.isdisjoint(each[0])]:
+                groups.remove(group)
+                ids, joined = ids | group[0], group[1] + joined
+            groups.append((ids, joined))
+        return [sorted(joined) for _, joined in groups]
+
+    def _read(self, group: Sequence[Log]) -> bytes:
+        problems: list[str] = []
+        traces: list[bytes] = []
+        for recording in read_recordings(
+            open_inputs([log.path for log in group], problems.append), problems.append
+        ):
+            session = replace(recording.trajectory, folder=recording.trajectory.folder or group[0].folder)
+            if self.checkouts is not None and not is_inside(session.folder, self.checkouts):
+                continue
+            if not session.prompts and any(not turn.subagent for turn in session.turns):
+                problems.append(
+                    f"{recording.where}: it holds no message from a person. `import` reads it as a run."
+                )
+            try:
+                traces += [encode_trace(request.trace) for request in split_session(session, self.files)]
+            except MISSHAPEN as error:
+                problems.append(f"{recording.where}: not a valid {recording.format} session: {error}")
+        return b"\0".join(
+            [orjson.dumps([text.encode(errors="replace").decode() for text in problems]), *traces]
+        )
+
+
+def _ids(log: Log) -> bytes:
+    """Its problems are reported when it is read with the rest of its session."""
+    recordings = read_recordings(open_inputs([log.path], lambda _: None), lambda _: None)
+    return orjson.dumps([name for each in recordings if (name := each.trajectory.session_id)])
+
+
+def _stamp(log: Log) -> str:
+    """SQLite writes beside its database first."""
+    paths = (log.path, Path(f"{log.path}-wal"))
+    return " ".join(
+        f"{path.absolute()} {(s := path.stat()).st_size} {s.st_mtime_ns}" for path in paths if path.exists()
+    )
