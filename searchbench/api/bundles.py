@@ -15,6 +15,7 @@ from searchbench.reports.charts.canvas import Chart
 from searchbench.reports.page.document import MARK, report_page
 from searchbench.rounds.continuation import parent_link, recorded_scorer
 from searchbench.rounds.fairness import model_differences
+from searchbench.scoring.gold import require_gold
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.tasks.corrections import with_corrected_gold
 from searchbench.tasks.loading import select_tasks, task_set_label
@@ -27,6 +28,8 @@ def publish(
 ) -> Bundle:
     """Score the traces, write the report and mark the bundle complete."""
     bundle = writer.score(scorer)
+    if not bundle.runs and bundle.manifest.kind != "import":  # An agent's steps can be read without gold.
+        require_gold(list(bundle.tasks.values()), scorer.rules.gold, lambda t: bundle.graph(t.instance_id)[0])
     if add_files:
         add_files(bundle)
     writer.write("report.html", report_page(bundle))

@@ -1,6 +1,6 @@
 """Predictions files, from reading them to a finished bundle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -16,6 +16,7 @@ from searchbench.core.task import Task
 from searchbench.importers.predictions.reading import Predicted, read_predictions, trace_of
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
+from searchbench.scoring.gold import require_gold
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.snapshots.repositories import Repositories
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
@@ -30,16 +31,22 @@ def score_predictions(
     scorer: Place | None = None,
     graph: bool = True,
     skip_invalid: bool = False,
+    fields: Mapping[str, str] | None = None,
     only: Place | None = None,
     limit: int | None = None,
     out: Place | None = None,
     execution: Execution | None = None,
 ) -> Bundle:
-    """Score each file's answers, and compare each pair of systems. Arguments mean what the flags mean."""
+    """Score each file's answers, and compare each pair of systems. Arguments mean what the flags mean.
+
+    `fields` holds what `--field` gives, such as `{"answer": "prediction"}`.
+    """
     execution = execution or Execution(Repositories())
     chosen_scorer, every_task = load_scorer(str(scorer or "default")), load_tasks(tasks)
     chosen = select_tasks(every_task, Path(only) if only else None, limit)
-    systems, problems = read_predictions(list(map(Path, predictions)), {t.instance_id for t in every_task})
+    require_gold(chosen, chosen_scorer.rules.gold, lambda _: None)
+    ids = {task.instance_id for task in every_task}
+    systems, problems = read_predictions(list(map(Path, predictions)), ids, fields or {})
     if problems and not (skip_invalid and systems):
         advice = [f"Correct {count(len(problems), 'row')}, or leave them out with --skip-invalid."]
         raise_problems([*advice, *problems] if systems else problems)
@@ -55,6 +62,7 @@ def score_predictions(
         written = writer.bundle
         written.manifest = manifest
         warnings = [f"{count(len(problems), 'invalid row')} left out."] if problems else []
+        warnings += _coverage(systems, chosen, len(every_task))
         warnings += _add_traces(systems, chosen, writer, written)
         writer.describe(replace(manifest, warnings=warnings), chosen)
         return publish(writer, chosen_scorer)
@@ -67,7 +75,7 @@ def _manifest(systems: dict[str, Predicted], task_set: str, scorer: Scorer, has_
         systems={name: {"predictions": portable_path(each.path)} for name, each in systems.items()},
         scorer=scorer.describe(),
         comparisons=list(combinations(systems, 2)),
-        repeats=1 + max(each.repeats[-1] for each in systems.values()),
+        repeats=1 + max(max(runs) for each in systems.values() for runs in each.runs.values()),
         graph_builder=_graph_builder() if has_graphs else None,
     )
 
@@ -76,6 +84,18 @@ def _graph_builder() -> str:
     from searchbench.index.linker import builder_version  # The parsers load only where a graph is made.
 
     return builder_version()
+
+
+def _coverage(systems: dict[str, Predicted], tasks: Sequence[Task], total: int) -> Iterator[str]:
+    """Say where the scores cover only part of the task set, or rest on unequal numbers of repeats."""
+    if len(tasks) < total:
+        yield f"Only {len(tasks):,} of the set's {total:,} tasks are scored."
+    for name, system in systems.items():
+        repeats = [len(system.runs[task.instance_id]) for task in tasks if task.instance_id in system.runs]
+        if len(repeats) < len(tasks):
+            yield f"{name} answers {len(repeats):,} of {count(len(tasks), 'task')}. The rest are misses."
+        if len(set(repeats)) > 1:
+            yield f"{name} has from {min(repeats)} to {max(repeats)} repeats. Each task counts once."
 
 
 def _add_traces(
@@ -89,8 +109,9 @@ def _add_traces(
         lacking_graph += graph is None
         names = FileNames(tuple(source.repo for source in task.sources), graph.position if graph else None)
         for name, system in systems.items():
-            for repeat in system.repeats:
-                prediction = system.runs.get((task.instance_id, repeat))
+            runs = system.runs.get(task.instance_id, {})
+            for repeat in sorted(runs) or [system.first_repeat]:
+                prediction = runs.get(repeat)
                 writer.add_trace(trace := trace_of(prediction, names, task.instance_id, name, repeat))
                 files = trace.answer.files if trace.answer else ()
                 strays = [file for file in files if file not in (names.files or task.gold_files)]

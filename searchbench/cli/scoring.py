@@ -14,6 +14,13 @@ from searchbench.cli.output import print_result, warn
 @click.option("--no-graph", is_flag=True, help="Clone and index nothing. Hops and functions are then null.")
 @click.option("--no-outputs", is_flag=True, help="Copy a bundle without what its tools printed, to share it.")
 @click.option("--skip-invalid", is_flag=True, help="Leave out unknown ids, duplicates and broken lines.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="ROLE=NAME",
+    help="Which field is the answer, id, system, repeat, file, rank or score. May be repeated.",
+)
 @task_options
 def score(
     paths: tuple[Path, ...], no_graph: bool, no_outputs: bool, skip_invalid: bool, **flags: Any
@@ -39,9 +46,10 @@ def score(
     elif not flags["tasks"]:
         raise click.UsageError("give --tasks, the tasks that hold the gold files")
     else:
+        fields = dict(each.split("=", 1) if "=" in each else ("answer", each) for each in flags["fields"])
         with execution(flags) as how:
             bundle = score_predictions(
-                paths, flags["tasks"], skip_invalid=skip_invalid, execution=how, **shared
+                paths, flags["tasks"], skip_invalid=skip_invalid, fields=fields, execution=how, **shared
             )
     if flags["as_json"]:
         for warning in bundle.manifest.warnings:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from searchbench.core.errors import InputError, import_extra
 from searchbench.inputs.lenient_json import not_json, parse_json
 from searchbench.inputs.records import Records, field_name
-from searchbench.inputs.text import MAX_INPUT_BYTES, input_text, read_bytes
+from searchbench.inputs.text import MAX_INPUT_BYTES, filled_lines, input_text, read_bytes
 
 _CODE_BLOCK = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 _JSON_GAP = re.compile(r"[\s,:]*")
@@ -61,21 +62,35 @@ def _json_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
     records = Records()
     members = _members(text.rstrip()[:-1], len(text) - len(text.lstrip()) + 1)
     if isinstance(document, list):
-        for (line, _), value in zip(members, document, strict=True):
-            records.add(f"{path}:{line}", value)
+        for line, value in members:
+            _add_json(records, f"{path}:{line}", value)
     elif isinstance(document, dict) and _is_keyed_by_id(document, id_fields):
         for (line, key), (_, value) in zip(members, members, strict=True):
-            records.add(f"{path}:{line}", parse_json(value), parse_json(key))
+            _add_json(records, f"{path}:{line}", value, parse_json(key))
     else:
-        records.add(f"{path}:1", document)
+        _add_json(records, f"{path}:1", text)
     return records
+
+
+def _add_json(records: Records, where: str, text: str, key: str | None = None) -> None:
+    """Add one row, unless it has a field twice: a parser would keep only the last."""
+    row = parse_json(text)
+    pairs = json.loads(text, object_pairs_hook=list) if isinstance(row, dict) else []
+    if repeated := _repeated([name for name, _ in pairs]):
+        records.problems.append(f"{where}: the field {repeated} is given twice in one row")
+    else:
+        records.add(where, row, key)
+
+
+def _repeated(names: list[str]) -> str | None:
+    return next((name for name, times in Counter(names).items() if name and times > 1), None)
 
 
 def _json_stream(text: str, path: Path) -> Records | None:
     records = Records()
     try:
         for line, value in _members(text, 0):
-            records.add(f"{path}:{line}", parse_json(value))
+            _add_json(records, f"{path}:{line}", value)
     except (ValueError, RecursionError):
         return None
     return records if text.lstrip().startswith("{") else None
@@ -99,18 +114,17 @@ def _members(text: str, position: int) -> Iterator[tuple[int, str]]:
 
 def _json_lines(text: str, path: Path) -> Records:
     records = Records()
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                records.add(f"{path}:{number}", parse_json(line.strip().lstrip("\ufeff")))
-            except ValueError as error:
-                records.problems.append(not_json(path, error, number))
+    for number, line in filled_lines(text):
+        try:
+            _add_json(records, f"{path}:{number}", line.lstrip("\ufeff"))
+        except ValueError as error:
+            records.problems.append(not_json(path, error, number))
     return records
 
 
 def _table_records(text: str, path: Path, id_fields: Collection[str]) -> Records:
     """Read CSV or TSV, perhaps under a title."""
-    lines = text.split("\n")
+    lines = text.split("\n", _TITLE_ROWS)
     header = next(
         (
             (number, delimiter)
@@ -130,8 +144,8 @@ def _table_records(text: str, path: Path, id_fields: Collection[str]) -> Records
     records, start = Records(), skipped + 1
     try:
         names = [field_name(cell) for cell in next(reader)]
-        if repeated := sorted({name for name in names if name and names.count(name) > 1}):
-            raise InputError(f"{path}:{start}: more than one column is named {repeated[0]}")
+        if repeated := _repeated(names):
+            raise InputError(f"{path}:{start}: more than one column is named {repeated}")
         start = skipped + reader.line_num + 1
         for cells in reader:
             where, start = f"{path}:{start}", skipped + reader.line_num + 1
@@ -157,6 +171,18 @@ def _yaml_records(text: str, path: Path) -> Records:
         def construct_scalar(self, node: Any) -> Any:
             is_null = not node.style and node.value in ("null", "Null", "NULL", "~")
             return None if is_null else super().construct_scalar(node)
+
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            """Apply `<<`, and refuse a repeated key, which PyYAML would let replace the first."""
+            mapping = super().construct_mapping(node, deep)
+            if repeated := _repeated([key.value for key, _ in node.value]):
+                second = [key for key, _ in node.value if key.value == repeated][1]
+                problem = f"{repeated} is given twice. Is the - that starts a row missing?"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=second.start_mark)
+            merged = mapping.pop("<<", [])
+            for defaults in merged if isinstance(merged, list) else [merged]:
+                mapping = {**defaults, **mapping} if isinstance(defaults, dict) else mapping
+            return mapping
 
     records = Records()
     try:

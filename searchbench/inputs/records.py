@@ -10,6 +10,15 @@ from searchbench.inputs.lenient_json import parse_json
 
 Row = dict[str, Any]
 
+_QUOTED = r""" (?: '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" ) """
+_BRACKETED = re.compile(r"""\[.*\]|\{.*\}|(array|c)?\(\s*['"\[].*\)""", re.DOTALL)
+# numpy leaves out the commas, and Python would join the strings. numpy and R also name their types.
+_NOT_PYTHON = re.compile(
+    rf"""({_QUOTED}|\])(\s+(?=['"\[a-z]))? | \b(?:array|c|np\.str_)(?=\() | ,\s*dtype=[^)]*""", re.VERBOSE
+)
+_BROKEN_LIST = re.compile(r"""[\[{](?!\[?[\w.=-]+\]+[^,;|\s])|(array|c)?\(\s*['"]""")
+_WITH_SUFFIX = re.compile(r"\S+\.[A-Za-z]\w*(:\S+)?")
+
 
 @dataclass(frozen=True)
 class Record:
@@ -44,9 +53,9 @@ def field_name(header: str) -> str:
 
 
 def structured(value: object) -> object:
-    """Parse a cell that holds a JSON or Python list or object. Anything else is returned unchanged."""
-    if isinstance(value, str) and value.strip()[:1] + value.strip()[-1:] in ("[]", "{}"):
-        for parse in (parse_json, ast.literal_eval):
+    """Parse a cell that holds a list or object as JSON, Python, numpy or R prints it. Leave any other."""
+    if isinstance(value, str) and _BRACKETED.fullmatch(value.strip()):
+        for parse in (parse_json, _literal):
             try:
                 return parse(value.strip())
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -54,16 +63,31 @@ def structured(value: object) -> object:
     return value
 
 
+def _literal(text: str) -> object:
+    text = _NOT_PYTHON.sub(lambda match: (match[1] or "") + ("," if match[2] else ""), text)
+    value = ast.literal_eval(text)
+    return list(value) if isinstance(value, tuple) else value
+
+
 def string_list(value: object, name: str) -> list[str]:
     """Read a list, or a cell of items between commas, semicolons, bars or line breaks. Raises ValueError."""
     value = structured(value)
     if value is None:
         return []
-    if isinstance(value, str):
+    if isinstance(value, str) and not _BROKEN_LIST.match(value.strip()):
         return [item.strip() for item in re.split(r"[,;|\n]", value) if item.strip()]
-    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return list(value)
-    raise ValueError(f"{name} must be a list of strings, found {value!r:.60}")
+    raise ValueError(f"{name} must be a whole list of quoted strings, found {value!r:.60}")
+
+
+def path_list(value: object, name: str) -> list[str]:
+    """Read paths as `string_list` does. In a cell, spaces also divide names that each end in a suffix."""
+    items = string_list(value, name)
+    if not isinstance(structured(value), str):
+        return items
+    words = [item.split() if all(map(_WITH_SUFFIX.fullmatch, item.split())) else [item] for item in items]
+    return [word for each in words for word in each]
 
 
 def number(value: object) -> float | None:

@@ -6,12 +6,16 @@ import json
 import re
 import sys
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from searchbench.core.errors import InputError
 
 MAX_INPUT_BYTES = 1 << 30
+MAX_EXPANSION = 100
+"""How many times its own size a gzip file may unpack to, once that is over ALWAYS_ALLOWED_BYTES."""
+ALWAYS_ALLOWED_BYTES = 16 << 20
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -35,6 +39,14 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line that is not blank, stripped, with its number. Blank lines cost no memory."""
+    number, counted = 1, 0
+    for match in re.finditer(r"\S.*", text):
+        number, counted = number + text.count("\n", counted, match.start()), match.start()
+        yield number, match[0].rstrip()
+
+
 def without_colours(text: str) -> str:
     """Remove a terminal's colour codes, which would stick to the words after them."""
     return _COLOUR.sub("", text)
@@ -42,23 +54,27 @@ def without_colours(text: str) -> str:
 
 def read_bytes(path: Path) -> bytes:
     """Read a user's file, or standard input for `-`, and unzip it if it is gzip."""
+    too_large = f"{path}: larger than the limit of {MAX_INPUT_BYTES >> 20} MiB. Split it."
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
-            content = _bounded(stream, path)
+            content = _bounded(stream, MAX_INPUT_BYTES, too_large)
         if content.startswith(b"\x1f\x8b"):
-            content = _bounded(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+            limit = min(max(MAX_EXPANSION * len(content), ALWAYS_ALLOWED_BYTES), MAX_INPUT_BYTES)
+            bomb = f"{path}: unpacks to over {MAX_EXPANSION} times its size. If you trust it, unzip it first."
+            unzipped = gzip.GzipFile(fileobj=io.BytesIO(content))
+            content = _bounded(unzipped, limit, bomb if limit < MAX_INPUT_BYTES else too_large)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
     return content
 
 
-def _bounded(stream: BinaryIO | gzip.GzipFile, path: Path) -> bytes:
+def _bounded(stream: BinaryIO | gzip.GzipFile, limit: int, message: str) -> bytes:
     chunks, size = [], 0
     while chunk := stream.read(1 << 24):
         chunks.append(chunk)
         size += len(chunk)
-        if size > MAX_INPUT_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_INPUT_BYTES >> 20} MiB. Split it.")
+        if size > limit:
+            raise InputError(message)
     return b"".join(chunks)
 
 

@@ -6,10 +6,15 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from searchbench.inputs.records import Records, number
+from searchbench.inputs.text import filled_lines
 
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _QRELS_LINE = re.compile(r"\s*[^\s{\[]\S*\s+(?:Q0|[\d.]+)\s+\S+\s+[-+]?\d+\s*")
 _RUN_LINE = re.compile(rf"\s*[^\s{{\[]\S*\s+(?:Q0|\d+)\s+\S+\s+\d+\s+{_NUMBER}\s+\S+\s*", re.IGNORECASE)
+
+
+class Qrels(Records):
+    """Task rows whose gold is the ids of documents, which need not be paths."""
 
 
 def column(text: str) -> str:
@@ -21,7 +26,7 @@ def qrels_records(text: str, path: Path) -> Records | None:
     """Read a task row for each topic. Documents judged 1 or more are its gold, with their grades."""
     if not _begins_with(_QRELS_LINE, text):
         return None
-    records, topics = Records(), dict[str, tuple[str, dict[str, int]]]()
+    records, topics = Qrels(), dict[str, tuple[str, dict[str, int]]]()
     for where, (topic, _, document, grade) in _rows(text, path, "topic iteration document grade", records):
         judged = topics.setdefault(topic, (where, {}))[1]
         if not re.fullmatch(r"[-+]?[0-9]{1,2}", grade):
@@ -59,9 +64,9 @@ def _begins_with(line: re.Pattern[str], text: str) -> bool:
 
 def _rows(text: str, path: Path, layout: str, records: Records) -> Iterator[tuple[str, list[str]]]:
     width, name = len(layout.split()), str(path)
-    for line_number, line in enumerate(text.split("\n"), 1):
+    for line_number, line in filled_lines(text):
         cells = line.split()
-        if not cells or line.startswith("#"):
+        if line.startswith("#"):
             continue
         if len(cells) == width:
             yield f"{name}:{line_number}", list(map(unquote, cells)) if "%" in line else cells

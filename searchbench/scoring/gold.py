@@ -1,8 +1,9 @@
 """Which of a task's files, and which definitions in them, count as right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from searchbench.core.errors import InputError
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
 from searchbench.core.task import Lines, Task
@@ -37,6 +38,17 @@ def select_gold(task: Task, rule: GoldRule, graph: FileGraph | None, revision: i
         else:
             grades[file] = task.grades.get(file, 1)
     return Gold(grades, left_out, rule.any_of or task.any_of)
+
+
+def require_gold(tasks: Sequence[Task], rule: GoldRule, graph_of: Callable[[Task], FileGraph | None]) -> None:
+    """Raise an error if the rules leave no task with any gold."""
+    if tasks and not any(select_gold(task, rule, graph_of(task)).grades for task in tasks):
+        left_out = select_gold(tasks[0], rule, graph_of(tasks[0])).left_out
+        files = ", ".join(f"{file} ({reason})" for file, reason in list(left_out.items())[:3])
+        cause = f"all of its gold is left out: {files}" if files else "it has no gold file"
+        raise InputError(
+            f"no task is left to score. For {tasks[0].instance_id}, {cause}. Check the tasks and --scorer."
+        )
 
 
 def reason_to_leave_out(path: str, rule: GoldRule, revision: int = REVISION) -> str | None:

@@ -12,11 +12,11 @@ from searchbench.core.trace_format import json_line
 from searchbench.inputs.record_files import read_records
 from searchbench.inputs.records import Records, field_name
 from searchbench.inputs.text import read_text
-from searchbench.inputs.trec import qrels_records
+from searchbench.inputs.trec import Qrels, qrels_records
 from searchbench.tasks.formats import to_native
 from searchbench.tasks.native import task_from_row
 
-_ID_FIELDS = ("instance_id", "id", "text_id")
+_ID_FIELDS = ("instance_id", "id", "text_id", "iss_html_url")
 
 
 def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None = None) -> list[Task]:
@@ -25,10 +25,11 @@ def load_tasks(name: str | Path, *, only: Path | None = None, limit: int | None 
     `only` is a file of ids to keep, one a line; `limit` then keeps the first so many.
     """
     if str(name).startswith("hf:"):
-        tasks = tasks_from_records(_from_hub(str(name)), Path())
+        tasks = tasks_from_records(_from_hub(str(name)), Path(), as_written=False)
     else:
         path = _find(str(name))
-        tasks = tasks_from_records(read_records(path, _ID_FIELDS, qrels_records), path.parent)
+        records = read_records(path, _ID_FIELDS, qrels_records)
+        tasks = tasks_from_records(records, path.parent, as_written=isinstance(records, Qrels))
     if not tasks:
         raise InputError(f"{name}: holds no task")
     return select_tasks(tasks, only, limit)
@@ -56,14 +57,15 @@ def task_set_label(name: str | Path) -> str:
     return portable_path(Path(name)) if Path(name).is_file() else str(name)
 
 
-def tasks_from_records(records: Records, folder: Path) -> list[Task]:
+def tasks_from_records(records: Records, folder: Path, as_written: bool = True) -> list[Task]:
+    """Build tasks from rows of any format or, `as_written`, from our own rows with nothing corrected."""
     problems = list(records.problems)
     tasks: list[Task] = []
     seen: dict[str, str] = {}
     for record in records.rows:
-        keyed = {"instance_id": record.key} if record.key else {}
+        row = ({"instance_id": record.key} if record.key else {}) | record.fields
         try:
-            task = task_from_row(to_native({**keyed, **record.fields}), folder)
+            task = task_from_row(row if as_written else to_native(row), folder, as_written)
         except ValueError as error:
             problems.append(f"{record.where}: {error}")
             continue

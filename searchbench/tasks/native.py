@@ -2,13 +2,15 @@
 
 import difflib
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from searchbench.core.paths import FileNames
 from searchbench.core.task import Lines, Release, Source, Task
-from searchbench.inputs.records import Row, string_list, structured
+from searchbench.inputs.records import Row, path_list, string_list, structured
 
 _FIELDS = (
     *("instance_id", "repo", "base_commit", "clone", "folder", "release", "repos", "problem_statement"),
@@ -16,8 +18,11 @@ _FIELDS = (
 )
 
 
-def task_from_row(row: Row, folder: Path) -> Task:
-    """Build a task. Paths in the row are relative to `folder`. Raises ValueError with the cause."""
+def task_from_row(row: Row, folder: Path, as_written: bool) -> Task:
+    """Build a task, whose clone or folder is relative to `folder`. Raises ValueError with the cause.
+
+    Gold paths are normalised as predictions are, unless they are wanted `as_written`.
+    """
     _refuse_misspellings(frozenset(row))
     if not _text(row, "instance_id").strip():
         raise ValueError("instance_id is missing")
@@ -27,14 +32,15 @@ def task_from_row(row: Row, folder: Path) -> Task:
     if not isinstance(several, list) or not all(isinstance(item, dict) for item in several):
         raise ValueError("repos must be a list of objects with repo and base_commit")
     sources = [_source(item, folder) for item in several or [row]]
-    grades = {_file(file): _grade(file, grade) for file, grade in _mapping(row, "grades").items()}
+    named = _file if as_written else partial(_normalised, [source for source in sources if source])
+    grades = {named(file): _grade(file, grade) for file, grade in _mapping(row, "grades").items()}
     task = Task(
         instance_id=_text(row, "instance_id").strip(),
         problem_statement=_text(row, "problem_statement"),
         sources=tuple(source for source in sources if source),
-        gold_files=tuple(grades) if row.get("gold_files") is None else _files(row, "gold_files"),
-        gold_hunks={_file(file): _hunks(file, hunks) for file, hunks in _mapping(row, "gold_hunks").items()},
-        added_files=_files(row, "added_files"),
+        gold_files=tuple(grades) if row.get("gold_files") is None else _files(row, "gold_files", named),
+        gold_hunks={named(file): _hunks(file, hunks) for file, hunks in _mapping(row, "gold_hunks").items()},
+        added_files=_files(row, "added_files", named),
         grades=grades,
         any_of=_flag(row, "any_of"),
         tags=tuple(string_list(row.get("tags"), "tags")),
@@ -103,8 +109,18 @@ def _file(name: str) -> str:
     return name.removeprefix("./")
 
 
-def _files(row: Row, name: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(_file, string_list(row.get(name), name))))
+def _normalised(sources: Sequence[Source], written: str) -> str:
+    roots = tuple(str(root) for source in sources if (root := source.folder or source.clone))
+    place = FileNames(tuple(source.repo for source in sources), roots=roots).location(written)
+    if sources and place.path.startswith("/"):
+        raise ValueError(f"{written} must be a path from the top of the repository")
+    # A colon may be part of a name. With no repository, gold may also be the ids of documents or functions.
+    is_cut = (place.definition or place.lines) and not Path(place.path).suffix
+    return _file(written) if is_cut or (place.definition and not sources) else place.path
+
+
+def _files(row: Row, name: str, named: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(named, path_list(row.get(name), name))))
 
 
 def _mapping(row: Row, name: str) -> dict[str, Any]:

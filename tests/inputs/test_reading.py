@@ -1,6 +1,8 @@
 import gzip
+import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from searchbench.core.trace import Answer, Lead, Location, Note, Sighting, Step,
 from searchbench.core.trace_format import decode_trace, encode_trace
 from searchbench.inputs import text
 from searchbench.inputs.record_files import parse_records, read_records
+from searchbench.inputs.records import path_list
 
 LINES = '{"id": "a", "note": "é"}\n{"id": "b", "note": "x;y"}\n'
 TABLE = 'id,note\na,é\nb,"x;y"\n'
@@ -88,6 +91,60 @@ def test_rows_of_an_array_know_their_lines():
 
 def test_a_row_with_too_many_cells_is_not_guessed():
     assert "f:2: 3 cells under 2 columns" in read(b"id,files\na,x.py,y.py\n").problems[0]
+
+
+def test_a_gzip_of_blank_lines_is_refused_before_it_fills_memory():
+    with pytest.raises(InputError, match="f: unpacks to over 100 times its size"):
+        read(gzip.compress(b"\n" * (1 << 20)) * 960)
+    assert read(gzip.compress(b"\n" * (1 << 20) + b'{"id": 1}\n{"id": 2}')).rows[1].where == "f:1048578"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("f.yaml", "- id: a\n  note: x\n  id: b\n", 3),
+        ("f.yaml", "- id: a\n  grades:\n    id: 1\n    id: 2\n", 4),
+        ("f.jsonl", '{"id": "z"}\n{"id": "a", "id": "b"}\n', 2),
+        ("f.json", '[{"id": "z"},\n{"id": "a",\n "id": "b"}]', 2),
+        ("f.json", '{"id": "a", "id": "b"}', 1),
+    ],
+)
+def test_a_repeated_key_loses_no_row_in_silence(name, content, line):
+    (problem,) = parse_records(content, Path(name), ["id"]).problems
+    assert problem.startswith(f"{name}:{line}: ") and "id is given twice" in problem
+
+
+def test_yaml_rows_may_share_fields():
+    rows = parse_records("- &a {id: a, repo: r}\n- <<: *a\n  id: b\n", Path("f.yaml"), ["id"]).rows
+    assert rows[1].fields == {"id": "b", "repo": "r"}
+
+
+PATHS = st.lists(st.from_regex(r"(\[id\]/)?[a-c]{1,9}(/[a-c' ]{0,9}[a-c])?\.py", fullmatch=True), max_size=12)
+PRINTED = {
+    "json": json.dumps,
+    "python": repr,
+    "numpy": lambda paths: str(np.array(paths)),
+    "numpy's repr": lambda paths: repr(np.array(paths, dtype=object)),
+    "numpy's strings": lambda paths: repr(list(np.array(paths))),
+    "commas": ", ".join,
+}
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(PATHS, st.sampled_from(list(PRINTED)))
+def test_a_list_in_a_cell_reads_back_however_it_was_printed(paths, how):
+    assert path_list(PRINTED[how](paths), "files") == paths
+
+
+@pytest.mark.parametrize("cell", ["('a.py', 'b.py')", 'c("a.py", "b.py")', "a.py b.py", "a.py\nb.py"])
+def test_other_ways_to_write_a_list(cell):
+    assert path_list(cell, "files") == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize("cell", ["['a.py' ... 'z.py']", "['a.py', 'b.", "[a.py, b.py]", "{'a.py', 'b.py'}"])
+def test_a_list_that_is_cut_unquoted_or_in_no_order_is_refused(cell):
+    with pytest.raises(ValueError, match="files must be a whole list"):
+        path_list(cell, "files")
 
 
 def test_a_gzip_bomb_is_refused(monkeypatch):

@@ -79,7 +79,7 @@ def test_long_code_arena(language_column):
     )
     assert (task.instance_id, task.sources, task.language) == ("a/b/12/9", EXPECTED.sources, "kotlin")
     assert (task.gold_files, task.added_files) == (("pkg/a b.py", "pkg/new.py"), ("pkg/new.py",))
-    assert (task.problem_statement.strip(), task.gold_hunks) == ("Title", EXPECTED.gold_hunks)
+    assert (task.problem_statement.strip(), task.gold_hunks) == ("Title", {})
 
 
 @pytest.mark.parametrize("issues", [[{"title": "Bug", "body": "Text"}], {"title": ["Bug"], "body": ["Text"]}])
@@ -188,3 +188,83 @@ def test_an_id_list_keeps_the_files_order_and_reports_unknown_ids():
     Path("ids").write_text("one\nthre\n")
     with pytest.raises(InputError, match=r"ids:2: unknown task 'thre'. Did you mean 'three'"):
         load_tasks("tasks.jsonl", only=Path("ids"))
+
+
+@pytest.mark.parametrize("times", [0, 1, 2])
+def test_swebench_pro_has_quoted_statements_and_short_languages(times):
+    text = original = '"Save" fails\n\nin C:\\temp é'
+    for _ in range(times):
+        text = json.dumps(text)
+    [task] = load({**SWEBENCH, "problem_statement": text, "repo_language": "js", "interface": "Spoiler"})
+    assert (task.problem_statement, task.language) == (original, "javascript")
+
+
+@pytest.mark.parametrize("written", [lambda places: places, json.dumps, repr])
+def test_mulocbench_as_published_and_as_rewritten(written):
+    files = [{"path": "pkg/a.py", "status": "modified"}, {"path": "pkg/new.py", "status": "added"}]
+    gold = {"file_loc": written({"base_commit": "c0ffee", "files": files})}
+    issue = {"organization": "a", "repo_name": "b", "iss_html_url": "https://example.org/a/b/issues/7"}
+    tasks = load({**issue, "title": "Hi", "body": "Text", **gold}, {**SWEBENCH, "patch": "", **gold})
+    assert [(task.instance_id, task.problem_statement) for task in tasks] == [
+        ("a__b-7", "Hi\nText"),
+        ("t", "Hi"),
+    ]
+    for task in tasks:
+        assert (task.sources, task.gold_files, task.added_files) == (
+            EXPECTED.sources,
+            ("pkg/a.py",),
+            ("pkg/new.py",),
+        )
+
+
+@pytest.mark.parametrize(
+    "given", [1717146000, 1717146000000, "1717146000000", 1.717146e12, 1717146000 * 10**9]
+)
+def test_loc_bench_dates_are_numbers(given):
+    [task] = load({**SWEBENCH, "created_at": given, "edit_functions": ["pkg/other.py:f"]})
+    assert (task.created_at, task.gold_files) == ("2024-05-31T09:00:00Z", EXPECTED.gold_files)
+
+
+def test_gold_comes_from_the_first_field_that_is_filled():
+    functions = {"patch": "", "edit_functions": ["a.py:f", "a.py:C.g"], "created_at": 0, "instance_id": "u"}
+    first, second = load(
+        {**SWEBENCH, "gold_files": None, "created_at": "20240531"}, {**SWEBENCH, **functions}
+    )
+    assert (first.gold_files, first.created_at) == (EXPECTED.gold_files, "20240531")
+    assert (second.gold_files, second.created_at) == (("a.py",), None)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "pkg\\a.py",
+        ".\\pkg\\a.py",
+        " pkg//a.py",
+        "/testbed/pkg/a.py",
+        "`pkg/a.py`",
+        "pkg/a.py:3-9",
+        "A/B:pkg/a.py::f",
+    ],
+)
+def test_gold_paths_are_normalised_as_predictions_are(written):
+    row = {"gold_files": [written, "pkg/a.py"], "gold_hunks": {written: [[1, 2]]}, "grades": {written: 2}}
+    [task] = load({"instance_id": "t", "repo": "a/b", **row})
+    assert (task.gold_files, task.gold_hunks, task.grades) == (
+        ("pkg/a.py",),
+        {"pkg/a.py": ((1, 2),)},
+        {"pkg/a.py": 2},
+    )
+
+
+def test_gold_that_is_no_path_stays_and_gold_outside_the_repository_is_refused():
+    ids = ["doc:1", "a.py:f", "https://example.org/x"]
+    assert load({"instance_id": "t", "gold_files": ids})[0].gold_files == tuple(ids)
+    with pytest.raises(InputError, match=r"tasks\.jsonl:1: /srv/x/a\.py must be a path from the top"):
+        load({"instance_id": "t", "repo": "a/b", "gold_files": ["/srv/x/a.py"]})
+
+
+def test_an_unknown_format_names_the_fields_that_were_looked_for():
+    with pytest.raises(
+        InputError, match=r"tasks\.jsonl:1: gold_files .*patch, file_loc.*has: instance_id, truth"
+    ):
+        load({"instance_id": "t", "truth": ["a.py"]})

@@ -7,10 +7,20 @@ from difflib import get_close_matches
 
 from searchbench.core.answers import files_in_reply, written_place
 from searchbench.core.errors import unknown
-from searchbench.inputs.records import Row, string_list, structured
+from searchbench.inputs.records import Row, path_list, structured
 from searchbench.tasks.patch import read_patch
 
 _PLACE_FIELDS = ("locations", "functions", "found_entities")
+_ONLY_PREDICTIONS = {
+    *("found_files", "predicted_files", "pred_files", "ranked_files"),
+    *("model_patch", "prediction", "predictions"),
+}
+_OFTEN_SOMETHING_ELSE = ("patch", "answer", "value", "file", "path")  # Gold, or where a log lies.
+_TASK_FIELDS = ("test_patch", "fail_to_pass", "hints_text", "problem_statement")
+_NOT_AN_ANSWER = re.compile(
+    r"(^|_)(id|gold|true|expected|repo|url|log|traj\w*|name|name_or_path|model|system)(_name)?$|^gold_"
+)
+_FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,9}(:|$)")
 _AGENTLESS_FIELDS = ("found_edit_locs", "found_related_locs")
 _AGENTLESS_PLACE = re.compile(r"^[^\w\n]*(?:function|method|class|variable|line): *([\w.-]+)", re.MULTILINE)
 
@@ -36,10 +46,8 @@ def _flat(value: object) -> Iterator[object]:
 
 def _listed(value: object) -> tuple[str, ...]:
     value = structured(value)
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        raise ValueError(f"the list of files is not valid JSON: {value!r:.60}")
     if value is None or isinstance(value, str):
-        return tuple(string_list(value, "files"))
+        return tuple(path_list(value, "files"))
     return tuple(map(written_place, _flat(value)))
 
 
@@ -113,12 +121,62 @@ FORMATS: dict[str, Callable[[Row, str], Named]] = {
 }
 
 
-def named_in(row: Row) -> Named:
-    """Read a row's answer. Raises ValueError with the cause."""
-    for field, read in FORMATS.items():
-        if field in row:
-            return read(row, field)
-    misspelt = [field for field in row if get_close_matches(field, FORMATS, cutoff=0.75)]
-    if misspelt:
-        raise ValueError(unknown("field", misspelt[0], FORMATS))
-    raise ValueError(f"expected files, found_files, model_patch or reply among: {', '.join(row):.100}")
+class Ambiguous(Exception):
+    """A file can be read in two ways that would score differently. No row of it may be used."""
+
+
+def named_in(row: Row, field: str | None = None) -> Named:
+    """Read a row's answer, from `field` if the user has named one. Raises ValueError or Ambiguous."""
+    if field:
+        if field not in row:
+            raise ValueError(f"{field} is missing")
+        return FORMATS.get(field, _any_kind)(row, field)
+    fields = [field for field in FORMATS if field in row]
+    if not fields:
+        misspelt = [field for field in row if get_close_matches(field, FORMATS, cutoff=0.75)]
+        raise ValueError(
+            unknown("field", misspelt[0], FORMATS)
+            if misspelt
+            else f"no answer among: {', '.join(row):.100}. Name its field with --field answer=NAME, "
+            f"or call it one of: {', '.join(FORMATS)}"
+        )
+    if _ONLY_PREDICTIONS.intersection(fields):
+        fields = [field for field in fields if field not in _OFTEN_SOMETHING_ELSE]
+    elif fields[0] not in _OFTEN_SOMETHING_ELSE:
+        fields = [field for field in fields if field not in ("file", "path", "value")]
+    answer = FORMATS[fields[0]](row, fields[0])
+    rivals = [field for field in fields[1:] if _differs(row, field, answer, fields[0])]
+    if fields[0] == "patch":
+        if mark := next(filter(row.__contains__, _TASK_FIELDS), None):
+            raise Ambiguous(
+                f"the row has {mark}, so patch may be the task's own fix. "
+                "Name the answer's field, as in --field answer=patch"
+            )
+        # A row of gold with one more field is a common way to save an answer.
+        rivals += [field for field in row if field not in FORMATS and _names_other_files(row, field, answer)]
+    if rivals:
+        raise Ambiguous(
+            f"{fields[0]} and {rivals[0]} could each be the answer. "
+            f"Choose with --field answer={fields[0]} or --field answer={rivals[0]}"
+        )
+    return answer
+
+
+def _names_other_files(row: Row, field: str, answer: Named) -> bool:
+    try:
+        files = _any_kind(row, field).files
+    except ValueError:
+        return False
+    is_answer = all(map(_FILE_NAME.search, files)) if files else "pred" in field
+    return is_answer and files != answer.files and not _NOT_AN_ANSWER.search(field)
+
+
+def _differs(row: Row, field: str, answer: Named, first: str) -> bool:
+    """Whether a second field gives another answer. Text with no list in it does not, beside a real answer."""
+    try:
+        other = FORMATS[field](row, field)
+    except ValueError:
+        return first in _OFTEN_SOMETHING_ELSE
+    if other.failure and first not in _OFTEN_SOMETHING_ELSE:
+        return False
+    return other.files != answer.files

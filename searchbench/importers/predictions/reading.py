@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,16 @@ from searchbench.core.answers import files_in_reply, narrower_than_files
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.paths import FileNames
 from searchbench.core.trace import STATUSES, Answer, Location, Status, Trace
-from searchbench.importers.predictions.formats import FORMATS, Named, named_in
+from searchbench.importers.predictions.formats import Ambiguous, Named, named_in
+from searchbench.importers.predictions.ranking import file_column, joined, with_ordered_lists
 from searchbench.inputs.record_files import read_records
-from searchbench.inputs.records import Record, Records, Row, number
+from searchbench.inputs.records import Record, Records, Row, field_name, number
 from searchbench.inputs.trec import run_records
 
 ID_FIELDS = ("instance_id", "id", "task_id", "text_id", "query_id", "qid", "instance", "task")
+ROLES = ("answer", "id", "system", "repeat", "file", "rank", "score")
+"""What a user can say that a field is."""
 
-_ONE_FILE_A_ROW = ("file", "path")
 _PATCH_START = re.compile(r"\s*(diff -|--- \S|From [0-9a-f]{40} |Index: )")
 _SUFFIXES = re.compile(
     r"(\.(jsonl?|ndjson|[ct]sv|txt|md|ya?ml|parquet|trec|run|patch|diff|gz))+$", re.IGNORECASE
@@ -44,20 +46,35 @@ class Predicted:
 
     path: Path
     name: str
-    runs: dict[tuple[str, int], Prediction] = field(default_factory=dict)
+    runs: dict[str, dict[int, Prediction]] = field(default_factory=dict)
 
     @cached_property
-    def repeats(self) -> list[int]:
-        return sorted({repeat for _, repeat in self.runs})
+    def first_repeat(self) -> int:
+        return min(map(min, self.runs.values()))
 
 
-def read_predictions(paths: Sequence[Path], ids: Collection[str]) -> tuple[dict[str, Predicted], list[str]]:
-    """Return the systems by name, and a message for each row that could not be read."""
+def read_predictions(
+    paths: Sequence[Path], ids: Collection[str], fields: Mapping[str, str]
+) -> tuple[dict[str, Predicted], list[str]]:
+    """Return the systems by name, and a message for each row that could not be read.
+
+    `fields` maps some of ROLES to the fields that have them. It applies to the files that have such a field.
+    """
+    if strange := [role for role in fields if role not in ROLES]:
+        raise InputError(f"--field: {unknown('role', strange[0], ROLES)}")
+    fields = {role: field_name(name) for role, name in fields.items()}
+    files = [(path, _records(path, (*ID_FIELDS, fields.get("id") or "id"))) for path in paths]
+    columns = [{name for record in records.rows for name in _names(record.fields)} for _, records in files]
+    if absent := [name for name in fields.values() if name and not any(name in each for each in columns)]:
+        raise InputError(f"{paths[0]}: {unknown('field', absent[0], columns[0])}")
     systems: list[Predicted] = []
     problems: list[str] = []
-    for path in paths:
-        records = _records(path)
-        found = _systems(path, records, ids)
+    for (path, records), present in zip(files, columns, strict=True):
+        own = {role: name for role, name in fields.items() if not name or name in present}
+        try:
+            found = _systems(path, records, ids, own)
+        except Ambiguous as error:
+            raise InputError(str(error)) from None
         if not found and not records.problems:
             raise InputError(f"{path}: holds no prediction")
         problems += sorted(records.problems, key=_line)
@@ -65,22 +82,29 @@ def read_predictions(paths: Sequence[Path], ids: Collection[str]) -> tuple[dict[
     return dict(zip(_distinct_names(systems), systems, strict=True)), problems
 
 
+def _names(row: Row) -> Iterator[str]:
+    """Yield the names of a row's fields, and those of the objects in its lists."""
+    yield from row
+    for value in row.values():
+        yield from value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else ()
+
+
 def _line(problem: str) -> tuple[str, int]:
     place = re.match(r"(.*?):(?: row )?(\d+):", problem)
     return (place[1], int(place[2])) if place else (problem, 0)
 
 
-def _records(path: Path) -> Records:
+def _records(path: Path, id_fields: Sequence[str]) -> Records:
     """Read a file of rows, a file with one task's answer, or a folder of those."""
     if not path.is_dir():
-        records = read_records(path, ID_FIELDS, _whole_text)
+        records = read_records(path, id_fields, _whole_text)
         if len(records.rows) == 1 and not _id_of(records.rows[0]):
             records.rows = [replace(records.rows[0], key=_stem(path))]
         return records
     gathered = Records()
     for file in sorted(child for child in path.iterdir() if child.is_file() and child.name[0] != "."):
         try:
-            records = _records(file)
+            records = _records(file, id_fields)
         except InputError as error:
             records = Records(problems=[str(error)])
         gathered.rows += records.rows
@@ -108,50 +132,55 @@ def _id_of(record: Record) -> str:
     return str(given).strip() if isinstance(given, str | int) else record.key or ""
 
 
-def _systems(path: Path, records: Records, ids: Collection[str]) -> list[Predicted]:
+def _systems(
+    path: Path, records: Records, ids: Collection[str], fields: Mapping[str, str]
+) -> list[Predicted]:
     systems: dict[str, Predicted] = {}
     stem = _stem(path)
-    for record in _one_row_a_run(records):
+    for record in _one_row_a_run(records, fields):
         row, task = record.fields, _id_of(record)
-        if len(ids) == 1 and record.key == stem and not path.is_dir():
+        if len(ids) == 1 and task == record.key == stem and not path.is_dir():
             (task,) = ids
         try:
             if task not in ids:
                 spellings = ids if len(records.problems) < _SPELLINGS_SUGGESTED else ()
-                raise ValueError(unknown("task", task, spellings) if task else "instance_id is missing")
-            run, prediction = (task, _repeat(row)), _prediction(record)
+                missing = (
+                    f"instance_id is missing, as is each of {', '.join(ID_FIELDS[1:])}. Give --field id=NAME"
+                )
+                raise ValueError(unknown("task", task, spellings) if task else missing)
+            repeat, prediction = _repeat(row), _prediction(record, fields)
             name = str(row.get("system") or stem)
-            earlier = systems.setdefault(name, Predicted(path, name)).runs.setdefault(run, prediction)
-            if earlier is not prediction:
-                raise ValueError(f"{task} is already at {earlier.where}")
+            runs = systems.setdefault(name, Predicted(path, name)).runs.setdefault(task, {})
+            if (earlier := runs.setdefault(repeat, prediction)) is not prediction:
+                raise ValueError(
+                    f"{task} is already at {earlier.where}. To keep both, give a system or repeat"
+                )
         except ValueError as error:
             records.problems.append(f"{record.where}: {error}")
+        except Ambiguous as error:
+            raise Ambiguous(f"{record.where}: {error}") from None
     return list(systems.values())
 
 
-def _one_row_a_run(records: Records) -> Iterator[Record]:
-    """Join the rows of a table that has one for each `file` or `path`, ordered by `rank` or `score`."""
-    groups: dict[tuple[str, ...], list[tuple[float, Record, str]]] = defaultdict(list)
+def _one_row_a_run(records: Records, fields: Mapping[str, str]) -> Iterator[Record]:
+    """Give fields our names for their roles, and join the rows of a table that has one for each file."""
+    renamed = {"id": "instance_id", "system": "system", "repeat": "repeat"}
+    runs: dict[tuple[str, ...], list[Record]] = defaultdict(list)
     for record in records.rows:
-        row = record.fields
-        column = next((name for name in FORMATS if name in row), None)
-        if column is None or column not in _ONE_FILE_A_ROW or not isinstance(row[column], str):
+        row = record.fields | {
+            renamed[role]: record.fields.get(fields[role]) for role in renamed if role in fields
+        }
+        record = replace(record, fields=row)
+        if file_column(row, fields):
+            runs[_id_of(record), str(row.get("system")), str(row.get("repeat"))].append(record)
+        else:
             yield record
-            continue
-        order, sign = ("rank", 1) if "rank" in row else ("score", -1)
-        if (value := number(row.get(order, 0))) is None:
-            records.problems.append(f"{record.where}: {order} must be a number, found {row[order]!r:.40}")
-            continue
-        run = (_id_of(record), str(row.get("system")), str(row.get("repeat")))
-        groups[run].append((sign * value, record, row[column]))
-    for group in groups.values():
-        first, files = group[0][1], [file for *_, file in sorted(group, key=lambda each: each[0])]
-        yield replace(first, fields={**first.fields, "files": files})
+    yield from joined(list(runs.values()), fields, records.problems)
 
 
-def _prediction(record: Record) -> Prediction:
-    row = record.fields
-    named = named_in(row)
+def _prediction(record: Record, fields: Mapping[str, str]) -> Prediction:
+    row = with_ordered_lists(record.fields, fields)
+    named = named_in(row, fields.get("answer"))
     # Other tools have a `status` of their own, which says nothing about the answer.
     if row.get("status") in STATUSES[1:]:
         return Prediction(record.where, Named(failure=str(row.get("error") or "")), status=row["status"])

@@ -160,7 +160,10 @@ def test_all_problems_are_reported_in_one_pass():
     assert not Path("out").exists()
     bundle = score("mine.jsonl", "--skip-invalid")
     assert answers(bundle) == {"t1": ["pkg/a.py"], "t2": []}
-    assert bundle.manifest.warnings == ["7 invalid rows left out."]
+    assert bundle.manifest.warnings == [
+        "7 invalid rows left out.",
+        "mine answers 1 of 2 tasks. The rest are misses.",
+    ]
 
 
 @pytest.mark.parametrize("content", ["", "[]", "hello", "{}", b"\0\1\2", "t1 Q0 a.py 1 1 x\nt1 Q0 b.py\n"])
