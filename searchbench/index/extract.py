@@ -7,9 +7,11 @@
 @binding, @binding.KIND       a name: a definition at the top of a file, a local inside a function
 @local                        a local inside a function, and nothing outside one
 @import                       handed to the language's `read_import`
+@wrapper                      a call around a function, handed to the language's `read_wrapper`
 @package                      the namespace that the file declares
 @references @calls @inherits  where a used name starts; it is read on through the language's separators
 @declares                     a used name that is no call, though a bracket follows it
+@extends                      a @name that is also a use, as the type that a Swift extension adds to
 @label                        a name that is not a use, though another pattern captures it
 """
 
@@ -52,6 +54,9 @@ class _Extraction:
     def __init__(self, parsed: Parsed, language: Language) -> None:
         self._source, self._language = parsed.source, language
         self._captures = parsed.captures()
+        for declaration, name in filter(None, map(language.read_wrapper, self._nodes("wrapper"))):
+            self._captures.setdefault("definition.function", []).append(declaration)
+            self._captures.setdefault("name", []).append(name)
         self._scopes = Scopes(len(parsed.source))
 
     def facts(self) -> Facts:
@@ -122,7 +127,9 @@ class _Extraction:
                     yield Definition(name, kind, *_lines(node.parent or node))
 
     def _use_starts(self) -> list[int]:
-        starts = sorted(self._starts("references", *_USES) - self._starts(*_NOT_USES))
+        starts = sorted(
+            self._starts("references", *_USES) - self._starts(*_NOT_USES) | self._starts("extends")
+        )
         for node in self._captures.get("import", ()):
             del starts[bisect_left(starts, node.start_byte) : bisect_right(starts, node.end_byte - 1)]
         return starts

@@ -9,7 +9,7 @@ import orjson
 
 from searchbench.core.graph import Definition
 
-BUILDER_VERSION = 1
+BUILDER_VERSION = 2
 """Raise it with any change to what a file's facts or a graph hold. Caches and `--reuse` depend on it."""
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, wraps
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
 from searchbench.core.graph import Definition, FileGraph
 from searchbench.core.roles import role_of
+from searchbench.index.attributes import Attributes
 from searchbench.index.facts import BUILDER_VERSION, Facts, FactsByFile
 from searchbench.index.languages import language_of
 from searchbench.index.linker import Edge, Linker
@@ -163,20 +165,26 @@ class Index:
 
 
 def _file_classes(snapshot: Snapshot, files: list[str], cache: Cache) -> list[str]:
-    """What each file is for. This changes only when a file is added or removed, so it is cached."""
+    """What each file is for. This changes only with the files' names or a .gitattributes, so it is cached."""
+    rules = {file: snapshot.files[file] for file in files if file.endswith(".gitattributes")}
 
     def make() -> Arrays:
-        return {"": as_array(" ".join(_file_class(snapshot.files[file].path) for file in files).encode())}
+        texts: dict[str, dict[str, str]] = defaultdict(dict)
+        for file, entry in rules.items():
+            if entry.kind == "file" and entry.path.rpartition("/")[2] == ".gitattributes":
+                texts[entry.repo][entry.path] = decode(snapshot.read(file) or b"") or ""
+        attributes = lru_cache(None)(lambda repo: Attributes(texts[repo]))
+        entries = (snapshot.files[file] for file in files)
+        return {"": as_array(" ".join(_file_class(e.path, attributes(e.repo)) for e in entries).encode())}
 
-    stored = cache.get_or_make(
-        f"classes{BUILDER_VERSION}", digest_of(snapshot.family, "\0".join(files)), make
-    )
-    return stored[""].tobytes().decode().split()
+    key = digest_of(snapshot.family, "\0".join(files), *(entry.blob for entry in rules.values()))
+    return cache.get_or_make(f"classes{BUILDER_VERSION}", key, make)[""].tobytes().decode().split()
 
 
-def _file_class(path: str) -> str:
-    role = role_of(path)
-    if role != "test" and language_of(path):
+def _file_class(path: str, attributes: Attributes) -> str:
+    role = attributes.role_of(path)
+    # Scripts among the docs, such as an examples gallery, are searched as source.
+    if language_of(path) and (role == "code" or role == role_of(path) == "doc"):
         return "source"
     return "other" if role == "code" else role
 

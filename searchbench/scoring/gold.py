@@ -35,6 +35,13 @@ def select_gold(task: Task, rule: GoldRule, graph: FileGraph | None, revision: i
             left_out[file] = "not in the snapshot"
         elif reason := reason_to_leave_out(task.path_of(file), rule, revision):
             left_out[file] = reason
+        elif (
+            graph
+            and not is_absent
+            and revision > 1
+            and (role := graph.classes[graph.position[file]]) in rule.leave_out
+        ):
+            left_out[file] = role  # The snapshot's .gitattributes says so.
         else:
             grades[file] = task.grades.get(file, 1)
     return Gold(grades, left_out, rule.any_of or task.any_of)

@@ -10,6 +10,7 @@ from support import index_of
 # Add a line for each new version. Never edit an old one.
 DIGESTS = {
     "1": "b0356bb4bba0",
+    "2": "3520dbf226b3",
 }
 
 SAMPLE = {
@@ -22,6 +23,11 @@ SAMPLE = {
     "jvm/Base.java": "package a; public class Base { static void run() {} }\n",
     "jvm/Use.java": "package b;\nimport a.Base;\nclass Use extends Base { void go() { run(); } }\n",
     "jvm/More.kt": "package b\nimport a.Base\nclass More : Base() {\n  fun go() {\n    Use()\n  }\n}\n",
+    "jvm/Last.scala": "package c\nimport a._\nobject Last extends Base { def go() = run() }\n",
+    "App/Base.swift": "class Base { func run() {} }\n",
+    "App/Use.swift": "class Use: Base { func go() { run() } }\n",
+    "web/App.vue": "<script>\nimport run from './base'\n</script>\n",
+    "web/App.svelte": "<script>\nimport App from './App.vue'\n</script>\n",
     "tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["web/*"]}}}',
     "web/base.js": "export class Base {}\nexport default function run() {}\n",
     "web/old.js": "const { Base } = require('./base')\nmodule.exports = () => new Base()\n",

@@ -28,6 +28,16 @@ LINES = {
         *("import {a} from './{m}'", "import * as {m} from './{m}'", "export default {a}", "{m}.{a}.{f}()"),
         *("export class {a} extends {b} {{ go() {{ this.{f}() }} }}", "export class {a} {{ {f}() {{}} }}"),
     ],
+    ".swift": [
+        "",
+        *("import {m}", "func {f}() {{ {a}.{f}() }}", "class {a}: {b} {{ func go() {{ {f}() }} }}"),
+        *("class {a} {{ func {f}() {{}} }}", "extension {a} {{ func {f}() {{ go() }} }}"),
+    ],
+    ".scala": [
+        "package p",
+        *("import {a}._", "import {a}.{{{f} => go}}", "import p.{a}", "object {a} {{ def {f}() = go() }}"),
+        *("class {a} extends {b} {{ def go() = {f}() }}", "def {f}() = {a}.{f}()"),
+    ],
     ".go": [
         "package p",
         *(

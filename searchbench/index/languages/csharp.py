@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
+from searchbench.index.languages.conditions import every_branch
 from searchbench.index.languages.language import Language, Project, import_of, line_of, node_text
 from searchbench.index.languages.namespaces import NamespaceResolver, outwards
 from searchbench.index.languages.paths import folders_above, parent
@@ -57,4 +59,5 @@ CSHARP = Language(
     resolver=CSharpResolver,
     self_names=("this", "base"),
     class_scope=True,
+    prepare=partial(every_branch, endings=(";", "}", "]", ",")),
 )

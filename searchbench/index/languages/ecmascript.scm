@@ -19,10 +19,17 @@
 (export_statement "default" @name value: (class !name)) @definition.class
 [(arrow_function) (function_expression) (generator_function)] @block
 
+; A function inside one or two calls, as in memo(forwardRef(() => ...)).
+(call_expression
+  arguments: (arguments
+    [(arrow_function) (function_expression)
+     (call_expression arguments: (arguments [(arrow_function) (function_expression)]))])) @wrapper
+
 (import_statement) @import
 (export_statement source: (string)) @import
 (export_statement !source (export_clause) @import)
 (export_statement value: (identifier) @import)
+(export_statement value: (call_expression arguments: (arguments . (identifier) @import)))
 (export_statement "default" declaration: (_ name: (_) @import))
 (call_expression function: (import) arguments: (arguments . (string))) @import
 (call_expression

@@ -1,7 +1,8 @@
-"""JavaScript and TypeScript: ES modules and CommonJS, with renames, defaults and re-exports."""
+"""JavaScript and TypeScript, also in Vue and Svelte files: ES modules and CommonJS, with re-exports."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
@@ -14,14 +15,35 @@ if TYPE_CHECKING:
 
 _CLAUSES = ("import_clause", "named_imports", "export_clause", "object_pattern")
 _WHOLE_MODULE = ("namespace_import", "namespace_export", "import_require_clause")
+_HOLDERS = (
+    *("variable_declarator", "assignment_expression", "pair", "export_statement"),
+    *("field_definition", "public_field_definition"),
+)
+_NAMES = ("identifier", "member_expression", "property_identifier", "private_property_identifier", "default")
+_GIVES_A_VALUE = re.compile(
+    r"\.(map|flatMap|filter|reduce\w*|find\w*|some|every|sort|replace\w*|from\w*|keys|then|catch|on|listen)$"
+    r"|\b(setTimeout|setInterval)$"
+)
+_GIVES_A_FUNCTION = re.compile(r"\b(useCallback|debounce|throttle|memo|memoize|forwardRef|once)$")
+# A triple-slash reference, and JSDoc's `@import ... from "x"` and `{import("x").Type}`.
+_IN_COMMENT = re.compile(
+    r"""^///.*?path=["'](?P<path>[^"']+)"""
+    r"""|(?:@import\b[^"'@]{1,500}?\bfrom[\s*]*|\{[^{}@]{0,200}?\bimport\(\s*)["'](?P<module>[^"'\n]+)"""
+)
+_SCRIPT = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<script(?=[\s>])(?P<attributes>(?:"[^"]*"|'[^']*'|[^>"'])*+)"""
+    r"""(?:(?<=/)>|>(?P<code>.*?)(?:</script|\Z))""",
+    re.DOTALL,
+)
 
 
 def read_import(node: "Node") -> Iterator[Import]:
     """An export of a local name under another is an import from the empty module: the file itself."""
     line = line_of(node)
     if node.type == "comment":
-        paths = re.findall(r"""path=["']([^"']+)""", node_text(node))
-        yield from (Import(f"./{path}", "", "", line) for path in paths)
+        for found in _IN_COMMENT.finditer(text := node_text(node)):
+            module = f"./{found['path']}" if found["path"] else found["module"]
+            yield Import(module, "", "", line + text.count("\n", 0, found.start()))
     elif node.type.endswith("identifier"):
         yield Import("", node_text(node), "default", line)
     elif node.type == "export_clause":
@@ -76,6 +98,22 @@ def _names(node: "Node") -> Iterator[tuple[str, str]]:
             yield node_text(name), node_text(field("alias") or field("value") or name)
 
 
+def read_wrapper(call: "Node") -> tuple["Node", "Node"] | None:
+    """Find what names a call with a function in it. Inside a function, most such calls give a plain value."""
+    callee, holder = node_text(call.child_by_field_name("function"))[-40:], call.parent
+    while holder and holder.type in ("as_expression", "satisfies_expression"):
+        holder = holder.parent
+    if holder is None or holder.type not in _HOLDERS or _GIVES_A_VALUE.search(callee):
+        return None
+    outer: Node | None = holder
+    while outer and outer.type not in ("statement_block", "arrow_function"):
+        outer = outer.parent
+    if outer and not _GIVES_A_FUNCTION.search(callee):
+        return None
+    name = next((child for child in holder.children if child.type in _NAMES), None)
+    return (holder, name) if name and name.end_byte <= call.start_byte else None
+
+
 class JavaScriptResolver(ModuleResolver):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
@@ -103,6 +141,25 @@ class JavaScriptResolver(ModuleResolver):
 _EXPORTS = r"^(module\.)?exports\."
 
 
+def _script_blocks(text: str) -> str:
+    """Keep only the code of a component's scripts, on its own lines. `src` becomes an import."""
+    kept, position = [], 0
+    for block in _SCRIPT.finditer(text):
+        attributes = block["attributes"]
+        if attributes is None or re.search(r"""\btype=["'][^"']*(json|template)""", attributes):
+            continue
+        start, end = block.span("code") if block["code"] is not None else (block.end(), block.end())
+        source = re.search(r"""\bsrc=("[^"\n]+"|'[^'\n]+')""", attributes)
+        kept += [
+            "\n" * text.count("\n", position, start),
+            f"import {source[1]};" if source else "",
+            text[start:end],
+            ";",
+        ]
+        position = end
+    return "".join(kept)
+
+
 def _language(name: str, suffixes: tuple[str, ...], grammar: str) -> Language:
     return Language(
         name=name,
@@ -113,6 +170,7 @@ def _language(name: str, suffixes: tuple[str, ...], grammar: str) -> Language:
         resolver=JavaScriptResolver,
         separators=("?.", "."),
         needs_import=True,
+        read_wrapper=read_wrapper,
         name_noise=rf"""{_EXPORTS}|^this\.|\.prototype\b|["']""",
     )
 
@@ -120,3 +178,5 @@ def _language(name: str, suffixes: tuple[str, ...], grammar: str) -> Language:
 JAVASCRIPT = _language("javascript", (".js", ".jsx", ".mjs", ".cjs"), "tree_sitter_javascript:language")
 TYPESCRIPT = _language("typescript", (".ts", ".mts", ".cts"), "tree_sitter_typescript:language_typescript")
 TSX = _language("typescript", (".tsx",), "tree_sitter_typescript:language_tsx")
+VUE = replace(TYPESCRIPT, name="vue", suffixes=(".vue",), prepare=_script_blocks)
+SVELTE = replace(VUE, name="svelte", suffixes=(".svelte",))

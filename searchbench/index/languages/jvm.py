@@ -1,17 +1,18 @@
-"""Java and Kotlin, which share their packages."""
+"""Java, Kotlin and Scala, which share their packages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from searchbench.index.facts import Import
 from searchbench.index.languages.language import Language, Project, import_of, line_of, node_text
-from searchbench.index.languages.namespaces import NamespaceResolver
+from searchbench.index.languages.namespaces import NamespaceResolver, outwards, qualified
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _IMPORT = r"import\s+(?:static\s+)?([\w$.*]+)(?:\s+as\s+(\w+))?"
+_PACKAGES = re.compile(r"(?m)^(?:package +[\w.]+ *\n+){2,}")
 
 
 def read_import(node: "Node") -> Iterator[Import]:
@@ -19,9 +20,45 @@ def read_import(node: "Node") -> Iterator[Import]:
         yield import_of(found[1], line_of(node), found[2])
 
 
+def read_scala_import(node: "Node") -> Iterator[Import]:
+    """Read `a.B`, `a._`, `a.*` and `a.{B, C => D, E as F}`, with several after one `import`."""
+    text = re.sub(r"//.*|`|\b_root_\.|^import\b", "", node_text(node))
+    for prefix, group, single in re.findall(r"((?:\w+\.)*)(?:\{([^}]*)\}|([\w*]+(?: +as +\w+)?))", text):
+        for selector in filter(str.strip, (group or single).split(",")):
+            name, *alias = re.split(r"\s*=>\s*|\s+as\s+", selector.strip())
+            if alias != ["_"]:
+                is_all = name == "_" or name.split()[0] == "given"
+                yield import_of(prefix + ("*" if is_all else name), line_of(node), "".join(alias))
+
+
+def _one_package(text: str) -> str:
+    """Join Scala's `package a` and the `package b` below it into `package a.b`."""
+    return _PACKAGES.sub(
+        lambda found: "package " + ".".join(found[0].split()[1::2]) + "\n" * found[0].count("\n"),
+        text,
+        count=1,
+    )
+
+
 class JvmResolver(NamespaceResolver):
     def __init__(self, project: Project) -> None:
-        super().__init__(project, JAVA.suffixes + KOTLIN.suffixes)
+        super().__init__(project, JAVA.suffixes + KOTLIN.suffixes + SCALA.suffixes)
+
+    def _own_namespaces(self, path: str) -> Iterable[str]:
+        return outwards(self._namespace[path]) if path.endswith(SCALA.suffixes) else (self._namespace[path],)
+
+    def _absolute(self, path: str, name: str) -> str:
+        """Complete the name in a Scala import, which may start in a package around the file."""
+        around = self._own_namespaces(path) if path.endswith(SCALA.suffixes) else ()
+        head = name.partition(".")[0]
+        return qualified(next((each for each in around if qualified(each, head) in self._known), ""), name)
+
+    def _find_aliases(self, path: str) -> dict[str, list[str]]:
+        aliases = super()._find_aliases(path)
+        return {alias: [self._absolute(path, name) for name in names] for alias, names in aliases.items()}
+
+    def imported(self, path: str, statement: Import) -> list[str]:
+        return super().imported(path, statement._replace(module=self._absolute(path, statement.module)))
 
     def _full_name(self, path: str, reference: str) -> str:
         name = reference.rpartition(":")[2]
@@ -52,4 +89,15 @@ KOTLIN = Language(
     class_scope=True,
     separators=("?.", "."),
     name_noise="[`:]",
+)
+SCALA = Language(
+    name="scala",
+    suffixes=(".scala", ".sc"),
+    grammar="tree_sitter_scala:language",
+    read_import=read_scala_import,
+    resolver=JvmResolver,
+    self_names=("this", "super"),
+    class_scope=True,
+    name_noise="`",
+    prepare=_one_package,
 )

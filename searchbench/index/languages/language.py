@@ -48,6 +48,7 @@ class Language:
     class_scope   a bare name can mean a member of the class around it
     name_noise    a pattern that is cut from the names of definitions
     prepare       rewrites what the grammar cannot read, keeping every line in its place
+    read_wrapper  gives the declaration and the name of a wrapped function, or None if it is not one
     """
 
     name: str
@@ -62,6 +63,7 @@ class Language:
     class_scope: bool = False
     name_noise: str = ""
     prepare: Callable[[str], str] = str
+    read_wrapper: Callable[["Node"], tuple["Node", "Node"] | None] = lambda _: None
 
     def load_grammar(self) -> object:
         module, _, function = self.grammar.partition(":")

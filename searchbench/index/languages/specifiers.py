@@ -13,6 +13,8 @@ from searchbench.inputs.lenient_json import parse_jsonc
 _TYPED = (".ts", ".tsx", ".d.ts", ".mts", ".cts", ".d.mts", ".d.cts")
 _UNTYPED = (".js", ".jsx", ".mjs", ".cjs")
 _ASSETS = (".json", ".vue", ".svelte")
+# SvelteKit, Vue and Nuxt define these in files that are generated, or that we do not run.
+_ALIASES = {"$lib": ("src/lib/",), "@": ("src/", ""), "~": ("src/", "")}
 _ENTRY_FIELDS = ("source", "module", "main", "types")
 _BUILD_FOLDER = r"^(\./)?(dist|lib|build|out|esm?|cjs)/((esm?|cjs|types)/)?"
 
@@ -45,12 +47,15 @@ class Specifiers:
             return
         above = (folder, *folders_above(folder))
         configs = (f"{each}{name}config.json" for each in above for name in ("ts", "js"))
-        for config in filter(self._project.facts.__contains__, configs):
+        for config in (each for found in configs for each in self._projects(found, folder)):
             options = self._options(config) or {}
             base = options.get("baseUrl", options.get("pathsFolder", ""))
             yield from (join(base, each) for each in _mapped(options.get("paths"), specifier))
             if "baseUrl" in options:
                 yield join(base, specifier)
+        alias, _, rest = specifier.partition("/")
+        packages = (each for each in above if f"{each}package.json" in self._project.facts)
+        yield from (join(package + each, rest) for package in packages for each in _ALIASES.get(alias, ()))
         if specifier.startswith("#"):
             for each in above:
                 yield from _sources(
@@ -60,6 +65,25 @@ class Specifiers:
         size = 2 if specifier.startswith("@") else 1
         if manifest := nearest(f"{folder}package.json", self._packages.get("/".join(parts[:size]), ())):
             yield from self._entries(parent(manifest), "/".join([".", *parts[size:]]))
+
+    def _projects(self, config: str, folder: str) -> list[str]:
+        """List the projects that a tsconfig.json refers to, if they include the folder, and then itself."""
+        found = [config] if config in self._project.facts else []
+        for each in found:
+            paths = (join(parent(each), path) for path in _strings(self._json(each).get("references")))
+            files = (path if path.endswith(".json") else f"{as_folder(path)}tsconfig.json" for path in paths)
+            found += [file for file in dict.fromkeys(files) if file not in found]
+        return [each for each in found[1:] if self._includes(each, folder)] + found[:1]
+
+    def _includes(self, config: str, folder: str) -> bool:
+        for pattern in (self._options(config) or {}).get("include", [parent(config)]):
+            fixed, star, _ = pattern.partition("*")
+            if fixed in self._project.facts:
+                if parent(fixed) == folder:
+                    return True
+            elif folder.startswith(fixed if star else as_folder(fixed.rstrip("/"))):
+                return True
+        return False
 
     def _entries(self, folder: str, subpath: str) -> Iterator[str]:
         """Where a package's subpath may lie. Built files are rarely committed, so their sources count too."""
@@ -86,11 +110,14 @@ class Specifiers:
         return packages
 
     def _find_options(self, config: str) -> dict[str, Any]:
-        """baseUrl and paths, with what the file extends, and the folder of the file that gave the paths."""
+        """Read baseUrl, paths and include, with what the file extends, and the folder that gave the paths."""
         document, folder = self._json(config), parent(config)
         options: dict[str, Any] = {}
         for base in _strings(document.get("extends")):
             options |= self._options(join(folder, base).removesuffix(".json") + ".json") or {}
+        if "include" in document or "files" in document:
+            patterns = _strings([document.get("include"), document.get("files")])
+            options["include"] = [join(folder, pattern) for pattern in patterns]
         own = document.get("compilerOptions")
         if isinstance(own, dict) and isinstance(own.get("baseUrl"), str):
             options["baseUrl"] = join(folder, own["baseUrl"])

@@ -13,3 +13,6 @@
 (implements_clause (_) @inherits)
 (extends_type_clause type: (_) @inherits)
 (type_identifier) @references
+
+(as_expression . (parenthesized_expression [(arrow_function) (function_expression)])) @wrapper
+(satisfies_expression . (parenthesized_expression [(arrow_function) (function_expression)])) @wrapper

@@ -1,5 +1,9 @@
+import json
+
 import pytest
 from linking import imports, links
+
+from support import index_of
 
 WORKSPACE = {
     "tsconfig.base.json": '{ // Shared.\n"compilerOptions": {"paths": {"@/*": ["app/lib/*"], /* */ },}}',
@@ -77,3 +81,71 @@ def test_names(source, expected, file):
 def test_a_broken_manifest_loses_no_relative_import(config):
     files = {"tsconfig.json": config, "package.json": config, "a.ts": "import 'b'; import './c'; import '.'"}
     assert imports({**files, "b.ts": "", "c.ts": ""}, "a.ts") == {"c.ts"}
+
+
+def test_a_solution_config_lends_each_project_its_own_paths():
+    def project(folder, **more):
+        return json.dumps({"compilerOptions": {"paths": {"#app/*": [f"./{folder}/*"]}}, **more})
+
+    files = {
+        "tsconfig.json": '{"files": [], "references": [{"path": "tsconfig.web.json"}, {"path": "./config"}]}',
+        "tsconfig.web.json": project("web", include=["web/**/*.ts"]),
+        "config/tsconfig.json": project("../api", include=["../api"], references=[{"path": ".."}]),
+        **{f"{side}/money.ts": "" for side in ("web", "api")},
+        **{f"{side}/deep/cart.ts": "import '#app/money'" for side in ("web", "api", "other")},
+    }
+    found = [imports(files, f"{side}/deep/cart.ts") for side in ("web", "api", "other")]
+    assert found == [{"web/money.ts"}, {"api/money.ts"}, set()]
+
+
+def test_types_that_jsdoc_imports():
+    text = """/**
+ * @import {
+ *   A } from "./a.js"
+ * @import * as B from './b'
+ * @param {Array<import("./c").C>} c  Do not import("./d") here.
+ */
+// @import { D } from "./d"
+"""
+    assert imports({"x.js": text, **{f"{name}.ts": "" for name in "abcd"}}, "x.js") == {
+        "a.ts",
+        "b.ts",
+        "c.ts",
+    }
+
+
+def test_a_function_inside_a_call_is_a_function_and_a_computed_value_is_not():
+    text = """export const A = memo(forwardRef((props, ref) => null));
+exports.b = guard("name", async function () {});
+const c = (() => 1) as Handler;
+class D { e = debounce(() => 1) }
+function f() { const g = useCallback(() => 1); const value = retry(() => 1) }
+const total = items.reduce((a, b) => a + b), { h } = make(() => 1);
+export default observer(() => 1);
+"""
+    functions = [
+        each.name for each in index_of({"a.ts": text}).definitions("a.ts") if each.kind == "function"
+    ]
+    assert functions == ["A", "b", "c", "D.e", "f", "f.g", "default"]
+
+
+@pytest.mark.parametrize("suffix", ["vue", "svelte"])
+def test_the_scripts_of_a_component(suffix):
+    text = """<template><p>function no() {} é</p></template>
+<!-- <script>import "./old"</script> -->
+<script type="application/ld+json">{"a": </script>
+<script src="./outside.ts" />
+<script setup lang="ts" generic="T extends Box<string>">
+import { round } from "@/money"
+import Row from "$lib/Row.SUFFIX"
+function total(n: number) { return round(n) }
+</script>
+<style>a { color: red }</style>
+""".replace("SUFFIX", suffix)
+    path, row = f"src/Cart.{suffix}", f"src/lib/Row.{suffix}"
+    files = {path: text, "src/money.ts": "export function round() {}", "package.json": "{}"}
+    files |= dict.fromkeys([row, "src/old.ts", "src/outside.ts"], "")
+    assert index_of(files).definitions(path) == [("total", "function", 8, 8)]
+    assert links(files, path) == {
+        *("imports src/outside.ts", "imports src/money.ts", f"imports {row}", "calls src/money.ts:round")
+    }
