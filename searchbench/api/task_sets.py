@@ -5,13 +5,18 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
+from searchbench.ask.setup import ModelChoice, model_setup
 from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
+from searchbench.inputs.settings import Table
 from searchbench.mining.audit import Audit, AuditReport
 from searchbench.mining.clone import open_clone
+from searchbench.mining.fixes import AFTER_FIX
 from searchbench.mining.harvest import Criteria
 from searchbench.mining.kinds import Mining, mine_kinds
 from searchbench.mining.pinning import pin_tasks, span_repositories
+from searchbench.mining.rewriting import Rewriter
+from searchbench.models.spec import read_model
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.repositories import Repositories
 from searchbench.tasks.loading import load_tasks, refuse_to_overwrite, save_tasks
@@ -23,8 +28,19 @@ def mine(
     names: Sequence[str],
     kinds: Sequence[str],
     criteria: Criteria,
+    rewrite: ModelChoice | None = None,
+    progress: Callable[[int], None] = lambda reports: None,
 ) -> Mining:
-    """Make tasks from the history of clones. `revisions` and `names` are empty, or have one for each."""
+    """Make tasks from the history of clones. `revisions` and `names` are empty, or have one for each.
+
+    With `rewrite`, that model writes a report in place of each commit message.
+    """
+    rewriter = None
+    if rewrite:
+        if "fix" not in kinds or AFTER_FIX in criteria.exclude_tags:
+            raise InputError(f"--rewrite is for tasks of the kind fix that are tagged {AFTER_FIX}")
+        rewriter = Rewriter(read_model(Table({}), model_setup(rewrite)), progress)
+        rewriter.model.check()
     for flag, values in (("--rev", revisions), ("--name", names)):
         if values and len(values) != len(repos):
             raise InputError(f"give {flag} once for each --repo, in the same order")
@@ -32,7 +48,7 @@ def mine(
     [(name, uses)] = Counter(clone.name.lower() for clone in clones).most_common(1)
     if uses > 1:
         raise InputError(f"{uses} repositories are named {name}. Give each its own --name.")
-    return mine_kinds(clones, kinds, criteria)
+    return mine_kinds(clones, kinds, criteria, rewriter)
 
 
 def check_tasks(

@@ -9,8 +9,10 @@ from searchbench.cli.options import (
     FILE,
     FOLDER,
     POSITIVE,
+    from_flags,
     json_option,
     limit_option,
+    model_options,
     only_option,
     repos_option,
 )
@@ -53,11 +55,14 @@ from searchbench.core.errors import SearchBenchError
     metavar="SHARE",
     help="Exit with 3 if graph and text search differ on more of the symbols.  [default: 0.5]",
 )
+@click.option("--rewrite", is_flag=True, help="Send each fix to your model, for a report of its symptoms.")
+@model_options
 @click.option("--dry-run", is_flag=True, help="Say whether there are enough tasks. Write nothing.")
 @json_option
 def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Make tasks from a repository's history."""
     from searchbench.api import task_sets
+    from searchbench.ask.setup import ModelChoice
     from searchbench.mining.harvest import Criteria
     from searchbench.reports import wording
     from searchbench.reports.task_sets import mining_account
@@ -71,7 +76,19 @@ def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
         refuse_to_overwrite(out)
     limit = None if flags["everything"] else flags["limit"]
     criteria = Criteria(limit, flags["max_files"], flags["match"], flags["exclude_tags"], flags["issues"])
-    mining = task_sets.mine(flags["repos"], flags["revisions"], flags["names"], flags["kinds"], criteria)
+    model = from_flags(ModelChoice, flags)
+    if model != ModelChoice() and not flags["rewrite"]:
+        raise click.UsageError("A model is used only with --rewrite.")
+    with progress_bar("reports") as progress:
+        mining = task_sets.mine(
+            flags["repos"],
+            flags["revisions"],
+            flags["names"],
+            flags["kinds"],
+            criteria,
+            rewrite=model if flags["rewrite"] and not dry_run else None,
+            progress=lambda done: progress(done, limit or done),
+        )
     account = mining.account()
     print_json(account) if as_json else show(mining_account(account))
     if (mining.disagreement or 0) > flags["max_disagreement"]:
@@ -80,9 +97,11 @@ def mine(out: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
         )
         raise click.exceptions.Exit(GATE_NOT_MET)
     if out and not account["tasks"]:
-        raise SearchBenchError("no task was found, so nothing was written")
+        raise SearchBenchError(f"{mining.stopped or 'no task was found'}, so nothing was written")
     if out:
         mining.save(out)
+        if mining.stopped:
+            raise SearchBenchError(f"stopped early: {mining.stopped}. The tasks so far are in {out}.")
         round_ = wording.command(
             "round", "--tasks", out, "--incumbent", "bm25-no-tests", "--challenger", "default"
         )

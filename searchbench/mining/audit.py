@@ -18,7 +18,7 @@ from searchbench.scoring.statistics import detectable_gain
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Snapshot
-from searchbench.tasks.traits import DISPERSIONS, NAMING_TAGS, dispersion, issue_key, naming_tags
+from searchbench.tasks.traits import DISPERSIONS, NAMING_TAGS, dispersion, issue_key, leak_tags
 
 SHARE_DIFFERING = 0.3
 """The assumed share of tasks on which exactly one of two systems is right."""
@@ -144,7 +144,7 @@ class Audit:
                     )
                 yield from _history_findings(task, gold, snapshot)
                 symbols = _changed_symbols(task, [file for file in gold if file not in absent], snapshot)
-                yield from ((tag, "") for tag in naming_tags(task.problem_statement, (), symbols))
+                yield from ((tag, "") for tag in leak_tags(task.problem_statement, (), symbols))
             finally:
                 snapshot.close()
         except InfrastructureError as error:
@@ -179,7 +179,7 @@ def _text_findings(task: Task, gold: list[str]) -> Iterator[Finding]:
         yield "no-statement", ""
     if _PATCH.search(text):
         yield "holds-patch", ""
-    tags = [*naming_tags(text, list(map(task.path_of, gold))), *task.tags]
+    tags = [*leak_tags(text, list(map(task.path_of, gold))), *task.tags]
     yield from ((tag, "") for tag in tags if tag in NAMING_TAGS)
 
 

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from searchbench.core.task import Source, Task
 from searchbench.mining import messages
@@ -28,7 +28,8 @@ from searchbench.mining.harvest import (
     timestamp,
 )
 from searchbench.mining.issues import Tracker
-from searchbench.tasks.traits import naming_tags
+from searchbench.mining.rewriting import Fix, Rewriter
+from searchbench.tasks.traits import leak_tags
 
 FROM_ISSUE, AFTER_FIX = "from-issue", "written-after-fix"
 UNREADABLE = "binary or missing content"
@@ -52,16 +53,26 @@ class _Statement:
     tag: str
 
 
-def mine_fixes(clones: Sequence[Clone], criteria: Criteria) -> Iterator[Outcome]:
-    """An outcome for each change, newest first."""
+def mine_fixes(
+    clones: Sequence[Clone], criteria: Criteria, rewriter: Rewriter | None = None
+) -> Iterator[Outcome]:
+    """An outcome for each change, newest first. A `rewriter` replaces commit messages with reports."""
     tracker = Tracker(criteria.issues, [clone.name for clone in clones])
-    streams = [_FixMiner(clone, clones, criteria, tracker).outcomes() for clone in clones]
+    streams = [_FixMiner(clone, clones, criteria, tracker, rewriter).outcomes() for clone in clones]
     return (outcome for _, outcome in heapq.merge(*streams, key=lambda timed: -timed[0]))
 
 
 class _FixMiner:
-    def __init__(self, clone: Clone, clones: Sequence[Clone], criteria: Criteria, tracker: Tracker) -> None:
+    def __init__(
+        self,
+        clone: Clone,
+        clones: Sequence[Clone],
+        criteria: Criteria,
+        tracker: Tracker,
+        rewriter: Rewriter | None,
+    ) -> None:
         self._clone, self._clones, self._criteria, self._tracker = clone, clones, criteria, tracker
+        self._rewriter = rewriter
         self._match = re.compile(criteria.match or messages.FIX_PATTERN, re.IGNORECASE)
 
     def outcomes(self) -> Iterator[tuple[int, Outcome]]:
@@ -147,7 +158,7 @@ class _FixMiner:
             return "bulk" if changed_lines else "cosmetic"
         if not (sources := self._sources(change)):
             return "older than another repository"
-        symbols = (name for each in gold.values() for name in enclosing_names(each.old, each.hunks))
+        symbols = [name for each in gold.values() for name in enclosing_names(each.old, each.hunks)]
         names = {edit.path: file_name(self._clones, change.repo, edit.path) for edit in code}
         task = Task(
             instance_id=task_id(change.repo, change.commit),
@@ -156,10 +167,15 @@ class _FixMiner:
             gold_files=tuple(names[path] for path in gold),
             gold_hunks={names[path]: each.hunks for path, each in gold.items() if each.hunks},
             added_files=tuple(names[edit.path] for edit in code if not edit.old),
-            tags=(statement.tag, *naming_tags(statement.text, gold, symbols)),
+            tags=(statement.tag, *leak_tags(statement.text, gold, symbols)),
             language=main_language(gold),
             created_at=timestamp(change.time),
         )
+        if self._rewriter and statement.tag == AFTER_FIX:
+            files = {path: (old, new) for path, old, new in readable if path in gold}
+            return self._rewriter.rewrite(
+                Mined(replace(task, tags=(AFTER_FIX,)), change.commit), Fix(files, symbols)
+            )
         return Mined(task, change.commit)
 
     def _sources(self, change: MergedChange) -> tuple[Source, ...]:

@@ -20,6 +20,7 @@ from searchbench.mining.questions import (
     mine_removed_code,
     mine_symbol_uses,
 )
+from searchbench.mining.rewriting import Rewriter
 from searchbench.tasks.loading import save_tasks
 from searchbench.tasks.traits import NAMING_TAGS
 
@@ -48,6 +49,8 @@ class Mining:
     clones: Sequence[Clone]
     harvests: dict[str, Harvest]
     disagreement: float | None
+    stopped: str | None = None
+    """Why rewriting ended early, if it did."""
 
     def save(self, path: Path) -> None:
         kept = [mined for each in self.harvests.values() for mined in each.kept]
@@ -75,11 +78,14 @@ class Mining:
         }
 
 
-def mine_kinds(clones: Sequence[Clone], kinds: Sequence[str], criteria: Criteria) -> Mining:
+def mine_kinds(
+    clones: Sequence[Clone], kinds: Sequence[str], criteria: Criteria, rewriter: Rewriter | None = None
+) -> Mining:
     _check(criteria)
     harvests, disagreement = {}, None
     if "fix" in kinds:
-        harvests["fix"] = harvest(mine_fixes(clones, criteria), criteria)
+        fixes = mine_fixes(clones, criteria, rewriter)
+        harvests["fix"] = harvest(rewriter.until_stopped(fixes) if rewriter else fixes, criteria)
     if SYMBOL_USE in kinds or REMOVED_CODE in kinds:
         present = Present(clones)
         with present.index:
@@ -89,7 +95,7 @@ def mine_kinds(clones: Sequence[Clone], kinds: Sequence[str], criteria: Criteria
                 harvests[SYMBOL_USE], disagreement = harvest(outcomes, criteria), disagreement_of(outcomes)
             if REMOVED_CODE in kinds:
                 harvests[REMOVED_CODE] = harvest(mine_removed_code(present), criteria)
-    return Mining(clones, harvests, disagreement)
+    return Mining(clones, harvests, disagreement, rewriter.stopped if rewriter else None)
 
 
 def _check(criteria: Criteria) -> None:

@@ -13,6 +13,10 @@ NAMING_TAGS = (NAMES_FILE, "names-directory", "names-symbol")
 DISPERSIONS = ("one file", "one directory", "several directories", "several repositories")
 
 _LOOKS_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_]|^_[^\W_]")
+# `type(scope):` at the start of any line or list item, and `scope:` or `[scope]` at the start of the text.
+_SCOPE = re.compile(
+    r"^(?:[*-] )?[A-Za-z]+\(([^()\n]{1,60})\)!?:|\A([\w./,-]{1,60}): |\A\[([^]\n]{1,60})\]", re.M
+)
 _PACKAGE_FILES = ("__init__", "index", "mod", "main", "lib")
 
 
@@ -24,6 +28,35 @@ def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) 
         any(_names_symbol(text, part) for symbol in symbols for part in symbol.split(".")),
     )
     return [tag for tag, is_named in zip(NAMING_TAGS, found, strict=True) if is_named]
+
+
+def leak_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) -> list[str]:
+    """Tag a text as `naming_tags` does, but also by a commit's scope, such as `fix(fetch):` or `fetch:`."""
+    symbols = list(symbols)
+    scopes = {
+        _plain(word)
+        for match in _SCOPE.finditer(text)
+        for word in re.split(r"[,/|]", "".join(filter(None, match.groups())))
+    } - {""}
+    names = (
+        [name for path in paths for name in _file_names(path)],
+        [folder for path in paths for folder in path.split("/")[:-1]],
+        [part for symbol in symbols for part in symbol.split(".")],
+    )
+    scoped = [tag for tag, own in zip(NAMING_TAGS, names, strict=True) if scopes & set(map(_plain, own))]
+    found = {*naming_tags(text, paths, symbols), *scoped}
+    return [tag for tag in NAMING_TAGS if tag in found]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _file_names(path: str) -> list[str]:
+    """A file goes by its stem, and a package's main file by its folder."""
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    return [name, *(folders[-1:] if stem in _PACKAGE_FILES and folders else [stem])]
 
 
 def looks_like_code(name: str) -> bool:

@@ -145,9 +145,8 @@ def test_tasks_built_in_python_are_run_and_checked(shop):
         ["shop/money.py"],
     )
     cloned = replace(task, instance_id="u", sources=[Source("acme/shop", shop.base, clone=shop.repo.path)])
-    assert [
-        row["metrics"]["exact"] for row in searchbench.run_system([task, cloned], "bm25", workers=1).runs
-    ] == [1, 1]
+    runs = searchbench.run_system([task, cloned], "default", workers=1).runs
+    assert [(row["instance_id"], row["metrics"]["exact"]) for row in runs] == [("t", 1), ("u", 1)]
     for tasks, cause in [
         ([task, task], r"tasks\[1\]: t is already at tasks\[0\]"),
         ([replace(task, sources=())], r"tasks\[0\]: sources must hold a Source"),
