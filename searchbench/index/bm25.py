@@ -137,9 +137,16 @@ class Corpus:
         return Matches(weights, terms, documents, counts.astype(float), self.lengths)
 
 
+def corpus_from(parts: Sequence[Postings], size: int) -> Corpus:
+    """`size` documents, from postings of MOST_DOCUMENTS at a time."""
+    numbers = [
+        np.arange(start, min(start + MOST_DOCUMENTS, size)) for start in range(0, size, MOST_DOCUMENTS)
+    ]
+    pairs = list(zip(parts, numbers, strict=True))
+    lengths = [lengths_of(postings, len(own)) for postings, own in pairs]
+    return Corpus(pairs, np.concatenate([np.empty(0), *lengths]), np.array([0, size]))
+
+
 def corpus_of(documents: Sequence[Hashes]) -> Corpus:
-    numbers = np.arange(len(documents))
-    spans = [slice(start, start + MOST_DOCUMENTS) for start in numbers[::MOST_DOCUMENTS]]
-    parts = [(postings_of(documents[span]), numbers[span]) for span in spans]
-    lengths = [lengths_of(postings, len(own)) for postings, own in parts]
-    return Corpus(parts, np.concatenate([np.empty(0), *lengths]), np.array([0, len(documents)]))
+    starts = range(0, len(documents), MOST_DOCUMENTS)
+    return corpus_from([postings_of(documents[n : n + MOST_DOCUMENTS]) for n in starts], len(documents))

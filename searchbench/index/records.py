@@ -15,7 +15,7 @@ from searchbench.index import terms
 from searchbench.index.bm25 import MOST_DOCUMENTS
 from searchbench.index.facts import BUILDER_VERSION, Facts
 from searchbench.index.languages import language_of
-from searchbench.index.segments import Record, Selection, Shelf, keys_of, segments_of
+from searchbench.index.segments import Record, Selection, Shelf, key_of, keys_of, segments_of
 from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Snapshot
 
@@ -77,7 +77,7 @@ class FileRecords:
                 file, kind = files[number], entries[files[number]].kind
                 content = self._snapshot.read(file) if kind == "file" and not _by_name(file) else b""
                 if content is None:  # It gets another key, as the content may be there next time.
-                    keys[number] = keys_of([f"missing {file}"])[0]
+                    keys[number] = key_of(f"missing {file}")
                     unreadable.append(_File(int(keys[number]), file, kind, False, None))
                 else:
                     yield _File(int(keys[number]), file, kind, detailed[number], content)

@@ -112,10 +112,12 @@ class _Trace:
 
     def stale_files(self) -> set[str]:
         if moved := [file for file, change in self._changes.items() if None in change]:
-            self._whole |= {language.resolver for language in LANGUAGES} - {PythonResolver}
-            self._python_paths_changed([file for file in moved if _is(file, PythonResolver)])
+            self._python_paths_changed(modules := [file for file in moved if _is(file, PythonResolver)])
+            if len(modules) < len(moved):  # The other languages have manifests, and may import any file.
+                self._whole |= {language.resolver for language in LANGUAGES} - {PythonResolver}
         for file, (old, new) in self._changes.items():
-            if old and new and language_of(file):  # What a new module holds is reached only through its name.
+            # What a new module holds is reached only through its name.
+            if old and new and language_of(file) and not self._is_never_imported(file):
                 self._facts_changed(file, old, new)
         stale, followed = {file for file, change in self._changes.items() if change.new}, set[str]()
         while fresh := self._words - followed:
@@ -125,6 +127,11 @@ class _Trace:
                     stale.add(file)
                     self._follow(file, fresh)
         return stale.union(file for file in self._facts if self._whole and _resolver_of(file) in self._whole)
+
+    def _is_never_imported(self, file: str) -> bool:
+        """Whether it is a Python module whose name no file uses, as most tests are."""
+        name = file.replace(":", "/").rpartition("/")[2].partition(".")[0]
+        return _is(file, PythonResolver) and name != "__init__" and not self._users_of({name})
 
     def _python_paths_changed(self, moved: Iterable[str]) -> None:
         """A new or removed module changes the meaning of its name, and of its folders' if they go with it."""
@@ -138,6 +145,7 @@ class _Trace:
                 self._whole.add(PythonResolver)
             above = next((folder for folder in folders_above(module) if folder in folders), "")
             self._module_words |= words_of(module.removeprefix(above))
+            self._words.add(file.rpartition(".")[2])  # Another language can import it only with its suffix.
         self._words |= self._module_words
 
     def _facts_changed(self, file: str, old: Facts, new: Facts) -> None:

@@ -35,6 +35,10 @@ def keys_of(names: Iterable[str]) -> Keys:
     return np.frombuffer(b"".join(digests), "<i8")
 
 
+def key_of(name: str) -> int:
+    return int(keys_of([name])[0])
+
+
 class Record(NamedTuple):
     """Some bytes, and documents to search. A view has their terms, and a column a number for each.
 

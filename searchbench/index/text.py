@@ -1,5 +1,6 @@
 """BM25 over a snapshot's files and definitions."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from searchbench.index import terms
 from searchbench.index.bm25 import Corpus, Matches
 from searchbench.index.facts import Facts
 from searchbench.index.records import passage_of_lines as passage_of_lines
-from searchbench.index.segments import Selection, keys_of
+from searchbench.index.segments import Selection, key_of
 
 
 class PassagesByName:
@@ -20,13 +21,13 @@ class PassagesByName:
 
     def __init__(self, keys: Ints) -> None:
         named = np.flatnonzero(keys)
-        self._passages = named[np.argsort(keys[named])]
-        self._keys = keys[self._passages]
+        passages = named[np.argsort(keys[named], kind="stable")]
+        self._passages: list[int] = passages.tolist()
+        self._keys: list[int] = keys[passages].tolist()
 
     def get(self, name: str, default: Sequence[int] = ()) -> Sequence[int]:
-        key = keys_of([name])[0]
-        first, last = self._keys.searchsorted(key), self._keys.searchsorted(key, "right")
-        return sorted(self._passages[first:last].tolist()) or default
+        key = key_of(name)
+        return self._passages[bisect_left(self._keys, key) : bisect_right(self._keys, key)] or default
 
 
 class Details(NamedTuple):

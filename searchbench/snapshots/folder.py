@@ -5,7 +5,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -43,9 +43,10 @@ class FolderSnapshot(Log):
         )
         entries, kept, repo, root = {}, {}, self.repo, self._root
         for path in sorted(self._paths()):
-            name = decode_path(path)
-            if not path.isascii():
-                self._odd_paths[name] = path
+            if path.isascii():
+                name = path.decode()
+            else:
+                self._odd_paths[name := decode_path(path)] = path
             try:
                 status = os.lstat(root + path)
             except OSError as error:
@@ -62,7 +63,7 @@ class FolderSnapshot(Log):
                 entries[name] = Entry(repo, name, "", "symlink")
             elif stat.S_ISDIR(status.st_mode):
                 entries[name] = Entry(repo, name, "", "submodule")
-        if kept.keys() - known.keys():
+        if not kept.keys() <= known.keys():
             blobs = as_array(" ".join(kept.values()).encode())
             cache.put(_SHELF, key, {"stamps": np.fromiter(kept, np.int64), "blobs": blobs})
         return entries
@@ -89,11 +90,11 @@ class FolderSnapshot(Log):
                 f"{self.folder} is a sparse checkout, and the files that it leaves out ({absent:,}) are not "
                 "searched. --rev HEAD searches the whole commit."
             )
-        return self._without_linked({record[2:].rstrip(b"/") for record in records})
+        return self._without_linked(dict.fromkeys([record[2:].rstrip(b"/") for record in records]))
 
-    def _without_linked(self, paths: set[bytes]) -> Iterable[bytes]:
+    def _without_linked(self, paths: Collection[bytes]) -> Iterable[bytes]:
         """A tracked folder may since have been replaced by a link that leads outside."""
-        folders, level = set[bytes](), paths
+        folders, level = set[bytes](), set(paths)
         while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
             folders |= level
         links = tuple(folder + b"/" for folder in folders if os.path.islink(self._root + folder))

@@ -2,10 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
+from searchbench.core.cache import Cache, as_array, digest_of
 from searchbench.snapshots.git import Checkout, decode_path, run_git
 from searchbench.snapshots.snapshot import Commit
+
+_SHELF = "ancestors1"
+_RECENT = 200
 
 
 def view_mark(view: str) -> str:
@@ -39,9 +44,24 @@ class Log:
     def ancestors(self, limit: int) -> list[str]:
         if self.head is None:
             return []
-        listing = run_git(self.folder, "rev-list", "--no-merges", f"--max-count={limit}", self.head, "--")
-        ids = [commit + self._mark for commit in listing.decode().split()]
+        ids = [commit + self._mark for commit in self._list_ancestors(self.head, limit)]
         self._listed.update(ids)
+        return ids
+
+    def _list_ancestors(self, head: str, limit: int) -> list[str]:
+        """A few plain commits on top of the last listed commit go in front of its list, with no long walk."""
+        cache, key = Cache(), digest_of(self.family, str(limit))
+        stored = cache.get(_SHELF, key) if self.history_id() else None
+        last, *ids = stored[""].tobytes().decode().split() if stored else [""]
+        recent = run_git(self.folder, "rev-list", "--parents", "--first-parent", f"-{_RECENT}", head, "--")
+        line = [row.split() for row in recent.decode().splitlines()]
+        newer = list(takewhile(lambda row: row[0] != last and len(row) == 2, line))
+        if len(newer) < len(line) and line[len(newer)][0] == last:
+            ids = [*(row[0] for row in newer), *ids][:limit]
+        else:
+            ids = run_git(self.folder, "rev-list", "--no-merges", f"-{limit}", head, "--").decode().split()
+        if self.history_id() and line[0][0] != last:
+            cache.put(_SHELF, key, {"": as_array(" ".join([line[0][0], *ids]).encode())})
         return ids
 
     def commits(self, ids: Sequence[str]) -> list[Commit]:

@@ -125,3 +125,19 @@ def test_a_remote_is_read_without_its_credentials(shop, address, remote):
     assert origin_of(shop.repo.path) is None
     shop.repo.git("remote", "add", "origin", address)
     assert origin_of(shop.repo.path) == remote
+
+
+def test_ancestors_are_what_git_lists_whatever_was_listed_before():
+    repo, heads = Repo("merges"), []
+    for number in range(12):
+        if number % 4 == 3:
+            repo.git("switch", "-q", "-c", f"side{number}", "HEAD~1")
+            heads.append(repo.commit({f"side{number}.py": ""}))
+            repo.git("switch", "-q", "main")
+            repo.git("merge", "-q", "--no-edit", f"side{number}")
+            heads.append(repo.git("rev-parse", "HEAD"))
+        heads.append(repo.commit({f"{number}.py": ""}))
+    for head in (*heads, *heads[::-3], *heads[::2]):
+        assert (
+            open_path(repo.path, head).ancestors(9) == repo.git("rev-list", "--no-merges", "-9", head).split()
+        )

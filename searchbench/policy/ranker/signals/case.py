@@ -8,7 +8,7 @@ import numpy as np
 from searchbench.core.graph import Floats
 from searchbench.index.bm25 import Corpus, Matches
 from searchbench.index.index import Index
-from searchbench.index.terms import count_terms
+from searchbench.index.terms import count_terms, phrase_hashes
 from searchbench.policy.ranker.signals.catalogue import catalogue_of
 from searchbench.policy.ranker.signals.issue import Issue
 
@@ -46,6 +46,10 @@ class Case:
 
     def by_file(self, matches: Matches) -> Matches:
         return matches.grouped(self.file_of, len(self.index.files))
+
+    @cached_property
+    def phrases(self) -> dict[int, float]:
+        return dict.fromkeys(phrase_hashes(self.issue.raw).tolist(), 1.0)
 
     @cached_property
     def passage_matches(self) -> Matches:

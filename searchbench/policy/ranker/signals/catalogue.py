@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -16,6 +17,7 @@ from searchbench.index.text import PassagesByName, TextIndex
 
 Mask = NDArray[np.bool_]
 
+_SEPARATOR = re.compile(r"[/\\]+")
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})
 
 
@@ -48,10 +50,19 @@ class Catalogue:
     """A file's path in parts, as an import would name it."""
     parents: Ints
     """For each passage, that of the enclosing definition, or its own."""
+    is_test: Mask
+    folder_numbers: Ints
+    """For each file, a number that it shares with the others in its folder."""
+
+
+def numbered(names: Iterable[str]) -> Ints:
+    """For each name, a number that only equal names share."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
 
 
 def module_of(path: str) -> list[str]:
-    *folders, name = re.split(r"[/\\]+", path)
+    *folders, name = _SEPARATOR.split(path)
     stem = name.rpartition(".")[0] or name
     return folders if stem in _FOLDER_FILES and folders else [*folders, stem]
 
@@ -71,8 +82,18 @@ def catalogue_of(index: Index) -> Catalogue:
         texts = [" ".join(module[part]) for module in modules.values()]
         return corpus_of(list(map(cache(term_hashes), texts))).placed(np.flatnonzero(eligible), len(files))
 
-    names, phrases, by_name, parents = index.text.details(eligible)
-    stems, folders, definitions = paths(slice(-1, None)), paths(slice(-1)), _Definitions(index.text)
+    details = index.text.details(eligible)
     return Catalogue(
-        eligible, names, phrases, stems, folders, definitions, by_name, dict(by_stem), modules, parents
+        eligible=eligible,
+        names=details.names,
+        phrases=details.phrases,
+        stems=paths(slice(-1, None)),
+        folders=paths(slice(-1)),
+        definitions=_Definitions(index.text),
+        by_name=details.by_name,
+        by_stem=dict(by_stem),
+        modules=modules,
+        parents=details.parents,
+        is_test=np.array([kind == "test" for kind in index.graph.classes], dtype=bool),
+        folder_numbers=numbered(file.rpartition("/")[0] for file in files),
     )

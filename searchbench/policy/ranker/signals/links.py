@@ -16,7 +16,7 @@ _LONGEST_SEED = 150
 
 
 def add_link_signals(case: Case, history: History) -> None:
-    classes = np.array(case.index.graph.classes, dtype=str)
+    is_test = case.catalogue.is_test
     direct = sum(
         (relative(case.passages[name]) for name in ("definition.whole", "definition.title", "name.title")),
         np.minimum(
@@ -26,7 +26,7 @@ def add_link_signals(case: Case, history: History) -> None:
     case.add_passages("definition.combined", direct, "{} matches the issue best")
     weights, everywhere = case.weights["whole"], case.passage_matches
     passages = everywhere.total(weights * everywhere.rarity, everywhere.saturated(b=0.6))
-    in_tests = passages * (classes == "test")[case.file_of]
+    in_tests = passages * is_test[case.file_of]
     for name, seeds, reason in (
         ("best", direct, "the code that matches best uses {}"),
         ("tests", in_tests, "the tests that match best use {}"),
@@ -35,8 +35,7 @@ def add_link_signals(case: Case, history: History) -> None:
     files = case.file_matches.total(weights * case.file_matches.rarity, case.file_matches.saturated())
     seeds = {
         "code": relative(case.files["definition.combined"]) + relative(case.files["text.whole"]),
-        "tests": relative(np.maximum.reduceat(in_tests, case.offsets[:-1]))
-        + relative(files * (classes == "test")),
+        "tests": relative(np.maximum.reduceat(in_tests, case.offsets[:-1])) + relative(files * is_test),
     }
     seeds = {name: _sharpened(values, _SEED_FILES) for name, values in seeds.items()}
     _add_neighbours(case, seeds["code"], seeds["tests"])
@@ -81,7 +80,7 @@ def _add_neighbours(case: Case, code: Floats, tests: Floats) -> None:
         case.add(f"linked.{name}", np.bincount(end, seeds[start] * strength, size).astype(float), reason)
     case.add("is.much-used", np.log1p(users))
     case.add("is.using-much", np.log1p(uses))
-    _, folder = np.unique([file.rpartition("/")[0] for file in case.index.files], return_inverse=True)
+    folder = case.catalogue.folder_numbers
     beside = (np.bincount(folder, code)[folder] - code) / np.sqrt(np.bincount(folder)[folder])
     case.add("beside", np.maximum(beside, 0), "files beside it match the issue")
 

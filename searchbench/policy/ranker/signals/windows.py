@@ -2,23 +2,31 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from searchbench.core.cache import Arrays, digest_of
 from searchbench.core.graph import Definition, Floats
 from searchbench.core.task import Lines
-from searchbench.index.bm25 import corpus_of
+from searchbench.index import terms
+from searchbench.index.bm25 import MOST_DOCUMENTS, corpus_from, postings_of
+from searchbench.index.facts import BUILDER_VERSION
+from searchbench.index.index import Index
 from searchbench.index.terms import phrase_hashes, term_hashes
 from searchbench.index.text import passage_of_lines
 from searchbench.policy.ranker.signals.case import Case
 from searchbench.policy.ranker.signals.mentions import WORD, files_at
 
 WINDOW_LINES = 30
+WINDOWS_VERSION = 1
+"""Raise it with any change to what `_describe` gives."""
 
+_SHELF = f"windows{WINDOWS_VERSION}.{BUILDER_VERSION}.{terms.VERSION}"
 _BLOCK_COMMENT = re.compile(r'^[ \t]*(?:[ru]?"""(?s:.*?)"""|/\*(?s:.*?)\*/)', re.MULTILINE)
 _LINE_COMMENT = re.compile(r"\s*(?:#(?!include|define|if)|//|$)")
-_BRANCH = re.compile(r"\b(?:if|elif|else|for|while|except|catch|case|match|when)\b")
+_BRANCH = re.compile(r"\b(?=[iefwcm])(?:if|elif|else|for|while|except|catch|case|match|when)\b")
 _IMPORT = re.compile(r"^\s*(?:import|from|use|using|require|#include)\b", re.MULTILINE)
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "initialize", "new", "__construct"})
 
@@ -58,18 +66,17 @@ def cut(definitions: list[Definition], lines: list[str]) -> list[Window]:
 
 def windows_of(case: Case, number: int) -> Windows:
     file = case.index.files[number]
-    lines, definitions = case.index.lines(file) or [""], case.index.definitions(file)
-    windows = cut(definitions, lines)
-    is_code = _code_lines(lines)
+    stored, definitions = _described(case.index, file), case.index.definitions(file)
+    windows = [
+        Window((first, last), definitions[owner] if owner >= 0 else None)
+        for first, last, owner in stored["windows"].tolist()
+    ]
     spans = [slice(window.lines[0] - 1, window.lines[1]) for window in windows]
-    texts = ["\n".join(lines[span]) for span in spans]
-    code = ["\n".join(line for line, kept in zip(lines[s], is_code[s], strict=True) if kept) for s in spans]
-    for position, window in enumerate(windows):
-        if _own_name(window) == "__all__":  # It has every name of the file, and none of the behaviour.
-            texts[position] = code[position] = ""
-    table = _shape(windows, code) | _matches(case, texts, code)
+    table = {name: values for name, values in stored.items() if name.startswith("is.")} | _matches(
+        case, stored
+    )
     # A window has the best value of any passage that it touches, so a function counts its inner functions.
-    passage_of_line = passage_of_lines(definitions, len(lines)) + case.offsets[number]
+    passage_of_line = passage_of_lines(definitions, spans[-1].stop) + case.offsets[number]
     touched = np.concatenate([passage_of_line[span] for span in spans])
     starts = np.cumsum([0, *(span.stop - span.start for span in spans[:-1])])
     for name, values in case.passages.items():
@@ -84,8 +91,46 @@ def windows_of(case: Case, number: int) -> Windows:
     )
     best = table["definition.combined"]
     table["next-to-best"] = np.maximum(np.append(best[1:], 0), np.append(0, best[:-1]))
-    table["used-here"] = _used_here(windows, code, best)
+    table["used-here"] = _used_here(stored, best)
     return Windows(windows, table)
+
+
+def _described(index: Index, file: str) -> Arrays:
+    """What a file's windows are, whatever the issue. It is cached by content."""
+    definitions = index.definitions(file)
+    key = digest_of(file, index.snapshot.files[file].blob, str(len(definitions)))
+    if stored := index.cache.get(_SHELF, key):
+        return stored
+    lines = index.lines(file)
+    described = _describe(definitions, lines or [""])
+    if lines:  # A file that has just changed reads as empty.
+        index.cache.put(_SHELF, key, described)
+    return described
+
+
+def _describe(definitions: list[Definition], lines: list[str]) -> Arrays:
+    windows, is_code = cut(definitions, lines)[:MOST_DOCUMENTS], _code_lines(lines)
+    names = list(map(_own_name, windows))
+    spans = [slice(window.lines[0] - 1, window.lines[1]) for window in windows]
+    # __all__ has every name of the file, and none of the behaviour.
+    spans = [slice(0) if name == "__all__" else span for name, span in zip(names, spans, strict=True)]
+    code = ["\n".join(compress(lines[span], is_code[span])) for span in spans]
+    place = {definition: number for number, definition in enumerate(definitions)}
+    number_of = {name: number for number, name in enumerate(names)}
+    uses = [
+        (user, number_of[word])
+        for user, text in enumerate(code)
+        for word in (number_of.keys() & WORD.findall(text)) - {names[user]}
+    ]
+    return {
+        "windows": np.array([(*span, place[owner] if owner else -1) for span, owner in windows]),
+        "names": np.array([number_of[name] for name in names]),
+        "uses": np.array(uses, np.int64).reshape(-1, 2),
+        "window": postings_of([term_hashes("\n".join(lines[span])) for span in spans]),
+        "window-code": postings_of(list(map(term_hashes, code))),
+        "window-quoted": postings_of(list(map(phrase_hashes, code))),
+        **_shape(windows, code),
+    }
 
 
 def _code_lines(lines: list[str]) -> list[bool]:
@@ -104,10 +149,10 @@ def _shape(windows: list[Window], code: list[str]) -> dict[str, Floats]:
         code_lines = text.count("\n") + bool(text)
         rows.append(
             {
-                "is.long": np.log(last - first + 1),
-                "is.much-code": np.log1p(code_lines),
+                "is.long": last - first + 1,
+                "is.much-code": code_lines,
                 "is.mostly-code": code_lines / (last - first + 1),
-                "is.branching": np.log1p(len(_BRANCH.findall(text))),
+                "is.branching": len(_BRANCH.findall(text)),
                 "is.imports": owner is None and bool(_IMPORT.search(text)),
                 "is.function": owner is not None and owner.kind == "function",
                 "is.class": owner is not None and owner.kind == "class",
@@ -116,31 +161,31 @@ def _shape(windows: list[Window], code: list[str]) -> dict[str, Floats]:
                 "is.constructor": name in _CONSTRUCTORS,
                 "is.start": owner is not None and owner.start == first,
                 "is.end": owner is not None and owner.end == last,
-                "is.in-long-definition": np.log(owner.end - owner.start + 1) if owner else 0,
+                "is.in-long-definition": owner.end - owner.start + 1 if owner else 1,
             }
         )
-    return {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+    table = {name: np.array([row[name] for row in rows], dtype=float) for name in rows[0]}
+    table |= {name: np.log(table[name]) for name in ("is.long", "is.in-long-definition")}
+    return table | {name: np.log1p(table[name]) for name in ("is.much-code", "is.branching")}
 
 
-def _matches(case: Case, texts: list[str], code: list[str]) -> dict[str, Floats]:
+def _matches(case: Case, stored: Arrays) -> dict[str, Floats]:
     """Match the issue against each window. A word is rare if few windows of this file have it."""
-    table = {}
-    for name, pieces in (("window", texts), ("window-code", code)):
-        found = case.match(corpus_of([term_hashes(piece) for piece in pieces]))
+    table, size = {}, len(stored["windows"])
+    for name in ("window", "window-code"):
+        found = case.match(corpus_from([stored[name]], size))
         rarity, gains = np.sqrt(found.rarity * case.passage_matches.rarity), found.saturated(b=0.4)
         for view in ("title", "prose", "marked", "whole"):
             table[f"{name}.{view}"] = found.total(case.weights[view] * rarity, gains)
-    phrases = corpus_of([phrase_hashes(piece) for piece in code])
-    found = phrases.match(dict.fromkeys(phrase_hashes(case.issue.raw).tolist(), 1.0))
+    found = corpus_from([stored["window-quoted"]], size).match(case.phrases)
     table["window-quoted"] = found.total(1 / np.maximum(found.frequency, 1))
     return table
 
 
-def _used_here(windows: list[Window], code: list[str], scores: Floats) -> Floats:
+def _used_here(stored: Arrays, scores: Floats) -> Floats:
     """The score of the best window of another definition that uses this one by name."""
-    users: dict[str, float] = {}
-    for number in np.argsort(-scores, kind="stable")[:6].tolist():
-        for word in WORD.findall(code[number]):
-            if word != _own_name(windows[number]):
-                users.setdefault(word, scores[number])
-    return np.array([users.get(_own_name(window), 0.0) for window in windows])
+    users, used = stored["uses"].T
+    by_name = np.zeros(len(scores))
+    for number in np.argsort(-scores, kind="stable")[:6][::-1].tolist():
+        by_name[used[users == number]] = scores[number]
+    return np.asarray(by_name[stored["names"]])
