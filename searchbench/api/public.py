@@ -4,7 +4,7 @@ What a command would print on stderr goes to the logger `searchbench`.
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -89,6 +89,7 @@ def score(
     scorer: Place | None = None,
     graph: bool = True,
     skip_invalid: bool = False,
+    fields: Mapping[str, str] | None = None,
     limit: int | None = None,
     repos: Place | None = None,
     out: Place | None = None,
@@ -105,6 +106,7 @@ def score(
         scorer=scorer,
         graph=graph,
         skip_invalid=skip_invalid,
+        fields=fields,
         limit=limit,
         out=out,
         execution=_execution(repos, workers),

@@ -13,6 +13,7 @@ _THINKING_BLOCKS = ("thinking", "redacted_thinking")
 _CUT = ("max_tokens", "model_context_window_exceeded")
 # With no timeout of its own, the SDK refuses long replies unless they are streamed.
 _REQUEST_SECONDS = 900.0
+_CONNECT_SECONDS = 5.0
 
 
 class AnthropicModel:
@@ -21,8 +22,9 @@ class AnthropicModel:
         self._sdk = import_extra("anthropic", "models")
         # The SDK adds /v1 itself, and one address should serve both APIs.
         base_url = spec.base_url and spec.base_url.rstrip("/").removesuffix("/v1")
+        timeout = self._sdk.Timeout(_REQUEST_SECONDS, connect=_CONNECT_SECONDS)
         self._client = self._sdk.Anthropic(
-            api_key=spec.key(), base_url=base_url, max_retries=0, timeout=_REQUEST_SECONDS
+            api_key=spec.key(), base_url=base_url, max_retries=0, timeout=timeout
         )
 
     def reply(self, prompt: Prompt) -> Reply:

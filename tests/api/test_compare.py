@@ -83,6 +83,7 @@ def test_tasks_that_differ_are_refused(shop, change, cause):
 def test_one_bundle_a_copy_and_a_changed_bundle_are_refused(shop):
     run(shop, "a", "bm25", "--limit", 1)
     assert "two or more" in cli("compare", "a", status=2).stderr
+    assert "searchbench compare" in cli("score", "a/runs.jsonl", *shop.flags, "--no-graph").stderr
     assert "nothing to compare" in cli("compare", "a", "a", status=2).stderr
     next(Path("a/traces").rglob("*.jsonl")).unlink()
     with pytest.raises(InputError, match="has changed since it was made"):

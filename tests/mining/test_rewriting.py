@@ -17,8 +17,7 @@ REPORT = "Totals are a cent low\n\nI bought one item for 1.005 and was charged 1
 
 
 @pytest.fixture
-def fixed(repo, monkeypatch):
-    monkeypatch.setenv("SEARCHBENCH_ASK_CONFIG", "absent.toml")
+def fixed(repo):
     repo.commit({"shop/banner.py": "TEXT = 'Hello'\n"}, "Fix the greeting on the front page")
     repo.commit({"shop/money.py": MONEY}, "fix(money): round amounts half up")
     return repo

@@ -90,8 +90,7 @@ def test_the_control_is_suggested_for_models_on_code_that_may_be_public(shop, sy
         assert ("add no-repository" in cli("round", file, *shop.flags, "--dry-run").stderr) == is_suggested
 
 
-def test_locate_lets_a_model_choose(shop, monkeypatch):
-    monkeypatch.setenv("SEARCHBENCH_ASK_CONFIG", "absent.toml")
+def test_locate_lets_a_model_choose(shop):
     script = (
         answer("shop/tax.py", "made/up.py", "shop/banner.py"),
         answer("shop/tax.py"),
