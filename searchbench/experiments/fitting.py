@@ -71,12 +71,12 @@ def _task_examples(task: Task, index: Index) -> TaskExamples | None:
     gold = select_gold(task, _GOLD_RULE, index.graph).grades
     query = without_colours(task.problem_statement)
     gathered = gather(query, index)
-    if not gold or not gathered.shortlist:
+    if not gold or not gathered.pool:
         return None
     weight = len(gold) ** -0.5  # A wide fix says less about each of its files.
     numbers = [index.graph.position[file] for file in gold]
     with_history, without_history = (
-        Example(each.table, np.isin(each.shortlist, numbers), weight)
+        Example(each.table, np.isin(each.pool, numbers), weight)
         for each in (gathered, gather_with(query, index, no_history(index)))
     )
     with_lines = [file for file in gold if task.gold_hunks.get(file)][:_MOST_FILES_READ]

@@ -11,6 +11,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from searchbench.core.task import Lines
 from searchbench.core.tokens import count_tokens
@@ -35,7 +36,9 @@ _WORTH_STATING = 0.05
 _UNCALIBRATED_FILES = 30
 _SURE = 0.5
 """The chance from which the first definition's code is shown unasked."""
-_CONFIDENT = 0.6
+_CONFIDENT = ((0.9, 10), (0.7, 20))
+"""The chance of the first five files that is enough, given how many distinct terms the query has."""
+_LOOKS_LIKE_CODE = re.compile(r"[a-z][A-Z]|\w[_./]\w|[`\"]")
 _LINES_OF_CODE = 60
 _MOST_CODE_TOKENS = 700
 _LONGEST_QUOTE = 110
@@ -92,8 +95,7 @@ def shortlist(query: str, index: Index, policy: Policy | None = None, code: bool
     _drop_weak_lines(entries)
     sure = _sure_code(places[entries[0].path], index)
     shown = _opened_code(search) if code else sure
-    is_exact = _is_exact(search.anchors[0])
-    absent = [] if is_exact else _absent_words(search.query, index, rarity)
+    absent = [] if _is_exact(search.anchors[0]) else _absent_words(search.query, index, rarity)
     remarks = [f"No file has: {', '.join(absent)}"] if absent else []
     room = MOST_TOKENS - sum(count_tokens(f"\n\n{each.text}") for each in sure)
     while (
@@ -101,9 +103,20 @@ def shortlist(query: str, index: Index, policy: Policy | None = None, code: bool
     ):
         entries.pop()
     reply = joined([listing, *shown])
-    chances = [entry.chance for entry in entries[:FEWEST_FILES]]
-    is_confident = not absent and (sum(filter(None, chances)) >= _CONFIDENT or is_exact)
-    return Shortlist(reply.text, tuple(e.path for e in entries), reply.sightings, chances[0], is_confident)
+    files, is_confident = (
+        tuple(entry.path for entry in entries),
+        not absent and _is_confident(search, entries),
+    )
+    return Shortlist(reply.text, files, reply.sightings, entries[0].chance, is_confident)
+
+
+def _is_confident(search: Search, entries: list[_Entry]) -> bool:
+    """Chances add up to 1 even for "yes, commit it", so the query must also be long or name some code."""
+    chance = 1 if _is_exact(search.anchors[0]) else sum(entry.chance or 0 for entry in entries[:FEWEST_FILES])
+    terms = max(
+        len(count_terms(search.query)), _CONFIDENT[0][1] if _LOOKS_LIKE_CODE.search(search.query) else 0
+    )
+    return any(chance >= enough and terms >= fewest for enough, fewest in _CONFIDENT)
 
 
 def _listed(search: Search) -> list[Candidate]:
@@ -112,9 +125,10 @@ def _listed(search: Search) -> list[Candidate]:
     for node in (*search.anchors, *search.ranked()):
         best.setdefault(node.path, node)
     files = list(best.values())
-    if files[0].probability is None:
+    hits = sum(1 for _ in takewhile(lambda file: file.probability is None, files))
+    if hits == len(files):
         return files[:_UNCALIBRATED_FILES]
-    likely = sum((file.probability or 0) >= WORTH_LISTING for file in files)
+    likely = hits + sum((file.probability or 0) >= WORTH_LISTING for file in files)
     return files[: min(max(likely, FEWEST_FILES), MOST_FILES)]
 
 
@@ -210,9 +224,9 @@ def _sure_code(places: list[Candidate], index: Index) -> list[ToolResult]:
     """Show the first file's likeliest definition, if it is more likely than not."""
     first = places[0]
     chance = sum(place.place_probability or 0 for place in places if place.definition == first.definition)
-    if not first.definition or chance <= _SURE or (first.probability is None and first.lines):
+    if first.definition not in index.facts[first.path].named or chance <= _SURE:
         return []
-    shown = _code(first.path, first.definition, first.lines, index)
+    shown = _code(first.path, first.definition or "", first.lines, index)
     return [shown] if count_tokens(shown.text) <= _MOST_CODE_TOKENS else []
 
 
@@ -255,7 +269,7 @@ def _listing(entries: list[_Entry], remarks: list[str], code: list[ToolResult], 
             spans = [span for path, span in below if path == entry.path]
             quoted = [n for n in sorted(entry.lines) if not any(a <= n <= b for a, b in spans)]
             rows.append(f"  {entry.path.rpartition('/')[2]}  {_details(entry, index)}".rstrip())
-            rows += [f"    {n}: {_quote(index.lines(entry.path)[n - 1])}" for n in quoted]
+            rows += [f"    {n}: {_quote(index.lines(entry.path), n)}" for n in quoted]
             sightings.append(
                 Sighting(entry.path, "shown" if quoted else "listed", tuple((n, n) for n in quoted))
             )
@@ -272,6 +286,6 @@ def _details(entry: _Entry, index: Index) -> str:
     return f"{min(entry.chance, 0.99):.0%} {', '.join(spans)}"
 
 
-def _quote(line: str) -> str:
-    line = line.strip()
+def _quote(lines: list[str], number: int) -> str:
+    line = "".join(lines[number - 1 : number]).strip()
     return line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]} ..."

@@ -105,7 +105,7 @@ def test_the_shipped_weights_were_fitted_to_todays_signals():
     assert (
         weights.files.signals.keys() == weights.files_without_history.signals.keys() == gathered.table.keys()
     )
-    assert weights.windows.signals.keys() == gathered.windows(gathered.shortlist[0]).table.keys()
+    assert weights.windows.signals.keys() == gathered.windows(gathered.pool[0]).table.keys()
 
 
 @pytest.mark.parametrize(

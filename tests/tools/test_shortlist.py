@@ -91,6 +91,25 @@ def test_no_match_is_one_line_and_a_partial_match_says_what_is_missing(index):
     assert "\nNo file has: kubernetes" in partial.text
 
 
+@pytest.mark.parametrize("chat", ["total", "go", "yes, add it to the cart", "can you check the items again?"])
+def test_chat_that_happens_to_match_is_not_confident(index, chat):
+    found = shortlist(chat, index)
+    assert found.files and not found.is_confident
+
+
+def test_a_report_on_one_line_keeps_its_whole_list():
+    index = index_of(handlers(90) | FILES)
+    quoting = 'My order is sometimes not sent onward, and I see "Request failed with status code 404" then'
+    found = find_policy("default", Table({})).build().anchor.propose(quoting, index)
+    assert (found[0].path, found[0].lines) == ("shop/http.py", (2, 2))
+    assert sum(each.probability is not None for each in found) == MOST_FILES
+    for title in (
+        "My order is not sent onward for 2 with status code",
+        "My order is not sent onward for some types",
+    ):
+        assert shortlist(title, index).confidence is not None
+
+
 def test_ordinary_words_are_not_names_and_reasons_say_something(index):
     anchor = find_policy("default", Table({})).build().anchor
     reasons = " ".join(each.reason for each in anchor.propose("I go to pay and the shop total is low", index))

@@ -17,10 +17,13 @@ from searchbench.index.terms import count_terms
 from searchbench.policy.parts import Candidate, best_positions
 
 _LONGEST_QUERY = 300
+_MOST_WORDS = 12
+"""A longer query is a report: it may quote a message, but the fix can be anywhere."""
 _MOST_FILES_READ = 200
 _MOST_LINES_READ = 50
 _MOST_FILES = 20
 _MOST_NAMES = 5
+_FILES_AFTER_HITS = 6
 _LINES_A_FILE = 3
 _FILES_OF_A_KIND = 8
 _FEWEST_WORDS = 3
@@ -58,15 +61,18 @@ _KINDS = {
 }
 
 
-def direct_hits(query: str, index: Index) -> tuple[list[Candidate], bool]:
-    """Find what a short query asks for, in order. Also say whether that is the whole answer."""
+def direct_hits(query: str, index: Index) -> tuple[list[Candidate], int | None]:
+    """Find what a query asks for, in order, and say how many of the ranker's files follow (None: all)."""
     query = query.strip()
     if len(query) > _LONGEST_QUERY or "\n" in query:
-        return [], False
+        return [], None
+    if len(query.split()) > _MOST_WORDS:
+        return _string_hits(query, index), None
     asked = _ASKING.fullmatch(query)
-    if asked and (hits := _name_hits(asked[1].strip("`\"'"), index)):
-        return hits, True
-    return _string_hits(query, index) or _pattern_hits(query, index) or _files_of_kind(query, index), False
+    if asked and (hits := _name_hits(asked[1].strip("\"'"), index)):
+        return hits, 0
+    hits = _string_hits(query, index) or _pattern_hits(query, index) or _files_of_kind(query, index)
+    return hits, _FILES_AFTER_HITS if hits else None
 
 
 def _pattern_hits(query: str, index: Index) -> list[Candidate]:
@@ -122,7 +128,8 @@ def _string_hits(query: str, index: Index) -> list[Candidate]:
     for text in (*quotes, query):
         pieces = sorted(_PARTICULARS.sub("\n", text).split("\n"), key=len, reverse=True)
         for wanted in dict.fromkeys(piece.strip(" .,") for piece in (text, *pieces)):
-            if len(wanted.split()) >= _FEWEST_WORDS or (text in quotes and wanted == text.strip(" .,")):
+            is_most = len(wanted.split()) >= max(_FEWEST_WORDS, len(" ".join(pieces).split()) / 2)
+            if is_most or (text in quotes and wanted == text.strip(" .,")):
                 files = [f for f in _files_with_terms(wanted, index) if text in quotes or _is_code(f, index)]
                 if hits := list(_lines_with(wanted, files, index, f'it holds "{wanted}"')):
                     return hits
@@ -167,7 +174,8 @@ def _files_of_kind(query: str, index: Index) -> list[Candidate]:
             query,
             re.IGNORECASE,
         )
-        if asked:
+        # A sentence that only ends in "types" or "settings" is more often a bug's title.
+        if asked and (not asked.start() or len(query.split()) <= 4 or query.lower().startswith("where")):
             among = [
                 re.search(paths, file, re.IGNORECASE) is not None and own != "test"
                 if paths

@@ -21,7 +21,6 @@ _EXPLAINED = 20
 _WEAK = "a weak match"
 _FILES_READ = 8
 _WORTH_READING = 0.01
-_FILES_AFTER_HITS = 6
 _NEXT_HIT = 0.6
 _ANOTHER_PLACE = "another likely place in an opened file"
 
@@ -34,23 +33,22 @@ class RankerAnchor:
         self._top = top
 
     def propose(self, query: str, index: Index) -> list[Candidate]:
-        """A query that names what it wants gets that first, and no probabilities: they are for fixes."""
-        hits, is_all = direct_hits(query, index)
-        ranked = [] if is_all else self._ranked(query, index)
+        """A query that names what it wants gets that first, with no probability: those are for fixes."""
+        hits, following = direct_hits(query, index)
+        ranked = [] if following == 0 else self._ranked(query, index)
         if not hits and not ranked:
             hits = best_matches(
                 query, index, np.ones(len(index.files), dtype=bool), "no code matches, but this does"
             )
         if not hits:
             return ranked
-        rest = [
-            replace(file, probability=None, place_probability=None) for file in ranked[:_FILES_AFTER_HITS]
-        ]
-        return [replace(each, score=_NEXT_HIT**rank) for rank, each in enumerate([*hits, *rest])]
+        if following:
+            ranked = [replace(file, probability=None, place_probability=None) for file in ranked[:following]]
+        return [replace(each, score=_NEXT_HIT**rank) for rank, each in enumerate([*hits, *ranked])]
 
     def _ranked(self, query: str, index: Index) -> list[Candidate]:
         gathered = gather(query, index)
-        if not gathered.shortlist:
+        if not gathered.pool:
             return []
         model = self._weights.files if gathered.has_history else self._weights.files_without_history
         chances, contributions = model.probabilities(gathered.table), model.contributions(gathered.table)
@@ -60,7 +58,7 @@ class RankerAnchor:
                 float(chances[row]),
                 _reason(gathered, contributions, row) if rank < _EXPLAINED else _WEAK,
             )
-            file = Candidate(index.files[gathered.shortlist[row]], chance, reason, probability=chance)
+            file = Candidate(index.files[gathered.pool[row]], chance, reason, probability=chance)
             if rank < _FILES_READ and chance >= _WORTH_READING:
                 file = likely_places(file, gathered, self._weights.windows, 1)[0]
             candidates.append(file)
@@ -76,7 +74,7 @@ def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> s
     reasons: dict[str, str] = {}
     for signal in sorted(lift, key=lambda signal: -lift[signal]):
         if families[signal] not in reasons and lift[signal] > 0:
-            reason = gathered.case.reason(signal, gathered.shortlist[row])
+            reason = gathered.case.reason(signal, gathered.pool[row])
             if reason and reason not in reasons.values():
                 reasons[families[signal]] = reason
         if len(reasons) == _REASONS:

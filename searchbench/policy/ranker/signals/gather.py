@@ -17,8 +17,8 @@ from searchbench.policy.ranker.signals.past import add_history_signals
 from searchbench.policy.ranker.signals.text import add_text_signals
 from searchbench.policy.ranker.signals.windows import windows_of
 
-SHORTLIST = 200
-_SHORTLIST_VOTES = {
+POOL = 200
+_VOTES = {
     "text.whole": 2.0,
     "text.title": 1.0,
     "definition.whole": 1.0,
@@ -42,13 +42,13 @@ _DECLARATIONS = re.compile(r"\.(pyi|d\.ts|h)$")
 
 
 class Gathered:
-    """The signals of one issue. `table` has each signal for `shortlist`; `windows` takes a file's number."""
+    """The signals of one issue. `table` has each signal for `pool`; `windows` takes a file's number."""
 
-    def __init__(self, case: Case, shortlist: list[int], has_history: bool) -> None:
+    def __init__(self, case: Case, pool: list[int], has_history: bool) -> None:
         self.case = case
-        self.shortlist = shortlist
+        self.pool = pool
         self.has_history = has_history
-        self.table = {name: values[shortlist] for name, values in case.files.items()}
+        self.table = {name: values[pool] for name, values in case.files.items()}
         self.windows = cache(partial(windows_of, case))
 
 
@@ -69,10 +69,10 @@ def gather_with(query: str, index: Index, history: History) -> Gathered:
     add_history_signals(case, history)
     add_link_signals(case, history)
     add_priors(case)
-    votes = np.sum([weight * relative(case.files[name]) for name, weight in _SHORTLIST_VOTES.items()], axis=0)
+    votes = np.sum([weight * relative(case.files[name]) for name, weight in _VOTES.items()], axis=0)
     evidence = [values for name, values in case.files.items() if not name.startswith((TRAIT, "churn"))]
     votes *= (0.5 + 0.5 * index.graph.is_source) * np.any(evidence, axis=0)
-    return Gathered(case, best_positions(votes, SHORTLIST), len(history) > 0)
+    return Gathered(case, best_positions(votes, POOL), len(history) > 0)
 
 
 def add_priors(case: Case) -> None:
