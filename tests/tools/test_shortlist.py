@@ -6,7 +6,6 @@ import pytest
 from agent_support import tools_on
 
 from searchbench.core.tokens import count_tokens
-from searchbench.core.trace import Sighting
 from searchbench.inputs.settings import Table
 from searchbench.policy.spec import find_policy
 from searchbench.tools.shortlist import MOST_FILES, MOST_TOKENS, shortlist
@@ -128,7 +127,8 @@ def test_the_list_is_as_long_as_the_doubt():
     vague = shortlist("My order is sometimes not sent onward", index)
     assert clear.files[0] == "shop/money.py" and len(clear.files) < 10 and clear.is_confident
     assert re.search(r"^  money.py  \d\d% round_cents:1-3", clear.text, re.MULTILINE)
-    assert Sighting("shop/money.py", "opened", ((1, 3),)) in clear.sightings
+    assert (clear.sightings[0].level, clear.sightings[0].lines) == ("opened", ((1, 3),))
+    assert clear.sightings[0].tokens > max(each.tokens for each in vague.sightings[-9:]) > 0
     assert len(vague.files) == MOST_FILES and not vague.is_confident
     assert all(each.level != "opened" for each in vague.sightings)
     folders = re.findall(r"^\S+/$", vague.text, re.MULTILINE)

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from searchbench.core.graph import Definition
 from searchbench.core.listing import capped
+from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import Lines
 from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
+from searchbench.sightings.observer import Observer
+from searchbench.sightings.workspace import Workspace
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
@@ -50,6 +54,13 @@ def joined(results: Sequence[ToolResult]) -> ToolResult:
         by_file[seen.path] = Sighting(seen.path, level, tuple(sorted({*earlier.lines, *seen.lines})))
     text = "\n\n".join(result.text for result in results)
     return ToolResult(text, tuple(by_file.values()), is_error=all(result.is_error for result in results))
+
+
+def with_tokens(result: ToolResult, name: str, arguments: dict[str, Any], index: Index) -> ToolResult:
+    """Charge each file its part of a tool's reply, by the reader that does so for an outside agent's log."""
+    observer = Observer(Workspace(WORKSPACE, index.snapshot))
+    tokens = {seen.path: seen.tokens for seen in observer.sightings(name, arguments, result.text)}
+    return replace(result, sightings=tuple(replace(s, tokens=tokens.get(s.path)) for s in result.sightings))
 
 
 def read_places(index: Index, places: Sequence[str]) -> ToolResult:

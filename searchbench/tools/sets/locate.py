@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 from searchbench.core.listing import capped
-from searchbench.core.paths import WORKSPACE
 from searchbench.core.trace import Location, Sighting
+from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.policy.parts import Candidate
 from searchbench.policy.snippets import open_snippet
 from searchbench.policy.spec import PolicySpec, find_policy
-from searchbench.sightings.observer import Observer
-from searchbench.sightings.workspace import Workspace
 from searchbench.tools.lookups.places import edges_into, edges_out_of, place_named
-from searchbench.tools.lookups.showing import outline_tool, read_tool, show_place
+from searchbench.tools.lookups.showing import outline_tool, read_tool, show_place, with_tokens
 from searchbench.tools.sets import Workbench
 from searchbench.tools.shortlist import shortlist
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
@@ -68,22 +65,12 @@ class Locate:
             return ToolResult(text, _with_listed(list(code.sightings), listed))
 
         bench.guidance.append(_GUIDANCE)
-        tools = [tool(locate), replace(tool(expand), gives_way=True), outline_tool(index), read_tool(index)]
-        observer = Observer(Workspace(WORKSPACE, index.snapshot))
-        yield [_with_tokens(each, observer) for each in tools]
+        closer = [replace(tool(expand), gives_way=True), outline_tool(index), read_tool(index)]
+        yield [tool(locate), *(_charged(each, index) for each in closer)]
 
 
-def _with_tokens(plain: Tool, observer: Observer) -> Tool:
-    """Charge each file its part of a reply, by the reader that does so for an outside agent's log."""
-
-    def call(arguments: dict[str, Any]) -> ToolResult:
-        result = plain.call(arguments)
-        tokens = {seen.path: seen.tokens for seen in observer.sightings(plain.name, arguments, result.text)}
-        return replace(
-            result, sightings=tuple(replace(s, tokens=tokens.get(s.path)) for s in result.sightings)
-        )
-
-    return replace(plain, call=call)
+def _charged(plain: Tool, index: Index) -> Tool:
+    return replace(plain, call=lambda given: with_tokens(plain.call(given), plain.name, given, index))
 
 
 def _distinct(places: Iterable[Location]) -> list[Location]:
