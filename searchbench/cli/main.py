@@ -14,6 +14,7 @@ from searchbench.cli import (
     bundles,
     experiments,
     index,
+    install,
     memory,
     rounds,
     scoring,
@@ -51,10 +52,16 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
         memory.memory,
     ),
     "Make tasks": (task_sets.mine, task_sets.tasks_group),
-    "Search your code": (search.serve_command, asking.ask, asking.conversations, asking.script),
+    "Search your code": (
+        install.install,
+        search.serve_command,
+        asking.ask,
+        asking.conversations,
+        asking.script,
+    ),
     "Inspect": (index.graph, index.cache, search.mcp),
 }
-_COMMANDS = [command for section in _SECTIONS.values() for command in section]
+_COMMANDS = [install.hook_command, *(command for section in _SECTIONS.values() for command in section)]
 
 
 class Program(click.Group):
