@@ -13,13 +13,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-# Inspect compresses the members of its logs with Zstandard.
+# Inspect and Codex compress their logs with Zstandard.
 if sys.version_info >= (3, 14):
     import zipfile
 
-    from compression.zstd import ZstdError
+    from compression.zstd import ZstdError, ZstdFile
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 # zipfile raises RuntimeError for encryption and for a compression that it lacks.
 READ_ERRORS = (
@@ -32,6 +32,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": ZstdFile,
 }
 _LEADS_OUT = re.compile(r"^/|(^|/)(\.\.(/|$)|[A-Za-z]:)")
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -89,7 +90,7 @@ class _Metered(io.RawIOBase):
 
 
 def decompressed(stream: IO[bytes], allowance: Allowance) -> "io.BufferedReader[_Metered]":
-    """Undo gzip, bzip2 or xz while reading. Other content passes through."""
+    """Undo gzip, bzip2, xz or Zstandard while reading. Other content passes through."""
     buffered = io.BufferedReader(_Metered(stream), 1 << 16)
     for mark, decompressor in _DECOMPRESSORS.items():
         if buffered.peek(len(mark)).startswith(mark):

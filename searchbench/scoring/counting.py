@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 
 from searchbench.core.task import Lines
 from searchbench.core.trace import LINES_THAT_OPEN, Event, Step, Totals, Trace, Usage
+from searchbench.sightings.lines import merge_ranges
 
 _MOST_TOKENS = 10**11
 
@@ -17,24 +17,15 @@ def normalised(trace: Trace) -> Trace:
     return _without_impossible_usage(replace(trace, events=tuple(events)))
 
 
-def merged(ranges: Iterable[Lines]) -> list[Lines]:
-    """Join ranges of lines that overlap or touch."""
-    joined: list[Lines] = []
-    for first, last in sorted(ranges):
-        if joined and first <= joined[-1][1] + 1:
-            joined[-1] = joined[-1][0], max(joined[-1][1], last)
-        else:
-            joined.append((first, last))
-    return joined
-
-
 def _with_long_reads_opened(step: Step) -> Step:
     shown: dict[str, list[Lines]] = defaultdict(list)
     for seen in step.sightings:
         if seen.level == "shown":
             shown[seen.path] += seen.lines
     opened = {
-        file for file, lines in shown.items() if any(b - a + 1 >= LINES_THAT_OPEN for a, b in merged(lines))
+        file
+        for file, lines in shown.items()
+        if any(b - a + 1 >= LINES_THAT_OPEN for a, b in merge_ranges(lines))
     }
     if not opened:
         return step

@@ -13,7 +13,6 @@ from searchbench.inputs.archives import (
     READ_ERRORS,
     Allowance,
     Member,
-    Refused,
     decompressed,
     is_archive,
     members,
@@ -24,7 +23,7 @@ MAX_EXPANSION = 500
 """How many times its own size a compressed file may unpack to, once that is over ALWAYS_ALLOWED_BYTES."""
 ALWAYS_ALLOWED_BYTES = 64 << 20
 
-_TRAJECTORY_SUFFIX = re.compile(r"\.(?:json|jsonl|ndjson|traj)(?:\.gz|\.bz2|\.xz)?$")
+_TRAJECTORY_SUFFIX = re.compile(r"\.(?:json|jsonl|ndjson|traj)(?:\.gz|\.bz2|\.xz|\.zst)?$")
 _ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|eval|tar|tgz|tar\.\w+)$")
 _HIDDEN = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.git/)")
 _NAMED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
@@ -107,8 +106,6 @@ def _in_file(name: str, file: IO[bytes], is_named: bool, warn: Callable[[str], N
         may_be_archive = is_named or _ARCHIVE_SUFFIX.search(name)
         if may_be_archive and is_archive(head):
             yield from _in_archive(name, members(file, stream, allowance), allowance, warn)
-        elif may_be_archive and head.startswith(b"\x28\xb5\x2f\xfd"):
-            raise Refused("Zstandard is not supported. Unpack it first.")
         else:
             is_plain = name.endswith(".db") and os.path.isfile(name)
             yield from _if_log(Input(name, stream, is_named, path=Path(name) if is_plain else None), head)

@@ -11,7 +11,7 @@ from searchbench.importers.trajectories.reading import Recording
 from searchbench.importers.trajectories.values import at
 from searchbench.inputs.lenient_json import read_json
 
-_SUFFIXES = re.compile(r"(?:\.(?:traj|trajectory|json|jsonl|ndjson|txt|log|gz|bz2|xz))+$")
+_SUFFIXES = re.compile(r"(?:\.(?:traj|trajectory|json|jsonl|ndjson|txt|log|gz|bz2|xz|zst))+$")
 _TRIAL = re.compile(r"__[A-Za-z0-9]{7}$")
 _COMMON_NAMES = ("trajectory", "output", "base_state", "agent", "events", "logs")
 _RESOLVED = ("resolved_ids", "resolved")

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 
 from searchbench.core.task import Lines
 from searchbench.core.trace import tokens_by_file
-from searchbench.scoring.counting import merged
 from searchbench.scoring.metrics import metric
 from searchbench.scoring.run import Run, known, require_output
+from searchbench.sightings.lines import merge_ranges
 
 
 def recall_within(run: Run, budget: int) -> float:
@@ -72,21 +72,22 @@ def _length(ranges: Sequence[Lines]) -> int:
     return sum(last - first + 1 for first, last in ranges)
 
 
-def _lines_to_find(run: Run) -> dict[str, list[Lines]]:
+def _lines_to_find(run: Run) -> dict[str, Sequence[Lines]]:
     # An insertion before the first line is recorded at line 0, which no output can show.
     return {
-        file: merged((max(a, 1), max(b, 1)) for a, b in hunks) for file, hunks in _changed_lines(run).items()
+        file: merge_ranges((max(a, 1), max(b, 1)) for a, b in hunks)
+        for file, hunks in _changed_lines(run).items()
     }
 
 
-def _lines_shown(run: Run, files: Collection[str] | None = None) -> dict[str, list[Lines]]:
+def _lines_shown(run: Run, files: Collection[str] | None = None) -> dict[str, Sequence[Lines]]:
     """The distinct lines that the search showed, of these files or of all."""
     shown: dict[str, list[Lines]] = defaultdict(list)
     for turn in [] if _failed_before_any_step(run) else run.search_turns:
         for seen in turn.sightings:
             if seen.level != "listed" and not seen.edited and (files is None or seen.path in files):
                 shown[seen.path] += known(seen.lines or None, "a step does not record which lines it showed")
-    return {file: merged(lines) for file, lines in shown.items()}
+    return {file: merge_ranges(lines) for file, lines in shown.items()}
 
 
 @metric(is_rate=True, penalises_failure=True)

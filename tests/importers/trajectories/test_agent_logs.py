@@ -12,7 +12,7 @@ from searchbench.core.trace import Trace, Usage
 from searchbench.importers.trajectories.events import read_events, trace_events
 from searchbench.importers.trajectories.inputs import open_inputs
 from searchbench.importers.trajectories.reading import read_recordings
-from searchbench.inputs.archives import zipfile
+from searchbench.inputs.archives import ZstdFile, zipfile
 
 from support import write_files
 
@@ -214,6 +214,14 @@ def test_the_history_that_a_forked_subagent_inherits_is_not_counted_again(is_mar
     numbered = ({**each, "ordinal": number} for number, each in enumerate(child))
     _, trace = read({"a.jsonl": lines(CODEX_MAIN), "b.jsonl": lines(numbered)})
     assert (trace.totals.model_calls, trace.usage.tokens) == (3, 360)
+
+
+def test_a_rollout_that_codex_compressed_reads_the_same():
+    rollout = lines([meta("main"), *CODEX_CHILD]).encode()
+    Path("logs").mkdir()
+    with ZstdFile("logs/rollout.jsonl.zst", "w") as file:
+        file.write(rollout)
+    assert list(read({})[1].events) == read_events(rollout, "rollout.jsonl")
 
 
 def test_without_a_subagents_file_the_bill_is_unknown():

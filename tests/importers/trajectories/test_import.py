@@ -141,6 +141,7 @@ def test_unreadable_files_and_lines_are_reported_and_the_rest_go_on(tmp_path):
         "many.jsonl": f"{run(instance_id='one')}\n{{oops\n{run(instance_id='two')}\n",
         "packed.json.gz": gzip.compress(run().encode()),
         "torn.json.gz": gzip.compress(run().encode())[:50],
+        "torn.json.zst": b"\x28\xb5\x2f\xfd torn",
         "preds.json": "{}",
         "run.log": "started\n",
     }
@@ -151,6 +152,7 @@ def test_unreadable_files_and_lines_are_reported_and_the_rest_go_on(tmp_path):
         "cut.traj.json:1",
         "many.jsonl:2",
         "torn.json.gz",
+        "torn.json.zst",
     ]
     assert "many.jsonl:2: not valid JSON" in stderr
     assert str(tmp_path) not in "".join(problems)

@@ -40,7 +40,8 @@ def read(document: Any) -> Trajectory:
         elif kind == "assistant":
             said = text if text.startswith(said) else said + text  # Pieces may be followed by their whole.
         elif kind == "tool_call":
-            name, logged = next((k, v) for k, v in [*line["tool_call"].items(), ("", {})] if _is_call(k))
+            name = next(filter(_is_call, line["tool_call"]), "")
+            logged = line["tool_call"].get(name) or {}
             if line["call_id"] not in calls:
                 turn = turns.setdefault(line.get("model_call_id") or answered, LoggedTurn(said))
                 calls[line["call_id"]], said = _call(name.removesuffix("ToolCall"), logged), ""
@@ -61,7 +62,7 @@ def read(document: Any) -> Trajectory:
 
 
 def _is_call(key: str) -> bool:
-    return key.endswith("ToolCall") or key in ("function", "")
+    return key.endswith("ToolCall") or key == "function"
 
 
 def _call(tool: str, logged: dict[str, Any]) -> LoggedCall:
@@ -76,6 +77,7 @@ def _answer(call: LoggedCall, result: dict[str, Any]) -> None:
     call.failed = "success" not in result
     fields = arguments_of(result.get("success") or next(iter(result.values()), None))
     if call.tool == "shell":
+        call.failed |= bool(fields.get("exitCode"))
         call.output = text_of(fields.get("interleavedOutput") or [fields.get("stdout"), fields.get("stderr")])
     elif "workspaceResults" in fields:
         call.output = "\n".join(
