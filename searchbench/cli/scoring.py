@@ -46,6 +46,8 @@ def score(
     elif not flags["tasks"]:
         raise click.UsageError("give --tasks, the tasks that hold the gold files")
     else:
+        if any(path.name == "runs.jsonl" and path.with_name("manifest.json").is_file() for path in paths):
+            warn("A bundle's runs.jsonl has no traces. To keep its tokens, use: searchbench compare")
         fields = dict(each.split("=", 1) if "=" in each else ("answer", each) for each in flags["fields"])
         with execution(flags) as how:
             bundle = score_predictions(
