@@ -1,5 +1,8 @@
 """Measures what a user's own agents searched for in a repository, and writes the map that they lacked."""
 
+import os
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -17,7 +20,7 @@ from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.cache import Cache, digest_of
 from searchbench.core.errors import InputError
-from searchbench.core.folders import Place, without_absolute_paths
+from searchbench.core.folders import Place, shipped_folder, without_absolute_paths
 from searchbench.core.task import NOT_FOR_ROUNDS, Task
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Answer, Note
@@ -36,7 +39,7 @@ from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.commit import CommitSnapshot
-from searchbench.snapshots.git import checkout_at, resolve_commit
+from searchbench.snapshots.git import checkout_at, object_id
 from searchbench.snapshots.opening import open_path
 from searchbench.tasks.traits import NAMES_FILE
 from searchbench.tools.shortlist import shortlist
@@ -52,7 +55,9 @@ def measure_sessions(
 ) -> Bundle:
     """Write a bundle with a run for each request in the logs. With no `logs`, look in the usual places."""
     execution, folder = execution or Execution(), Path(repo)
-    has_history = folder.is_dir() and checkout_at(folder) and resolve_commit(folder, "HEAD")
+    checkout = checkout_at(folder) if folder.is_dir() else None
+    # With logs that are named, a folder of which git tracks nothing stands for itself.
+    has_history = checkout and object_id(folder, f"HEAD:{checkout.subfolder if logs else ''}")
     clone = open_clone(folder) if has_history else None
     name, folder = (clone.name, clone.folder) if clone else (folder.resolve().name, folder)
     checkouts = [path.resolve() for path in (folder, *(work_trees(folder) if clone else ()))]
@@ -92,10 +97,20 @@ def measure_sessions(
             scorer=scorer.describe(),
             graph_builder=builder_version() if clone else None,
             warnings=warnings,
-            details={"problems": list(map(without_absolute_paths, reader.problems))},
+            details={
+                "problems": list(map(without_absolute_paths, reader.problems)),
+                "repo": os.path.relpath(repo),
+            },
         )
         writer.describe(manifest, tasks)
         return publish(writer, scorer, lambda scored: write_trial(writer, scored, folder))
+
+
+def measure_example(out: Place | None) -> Bundle:
+    """Measure the shipped example. It is copied first, as it may lie inside SearchBench's own repository."""
+    with tempfile.TemporaryDirectory() as scratch:
+        example = shutil.copytree(shipped_folder("tasks") / "sessions-example", Path(scratch, "example"))
+        return measure_sessions([example / "logs"], example / "shop", out=out)
 
 
 def _given_logs(places: Sequence[Place], problems: list[str]) -> list[Log]:

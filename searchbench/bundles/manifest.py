@@ -30,6 +30,7 @@ class Details(TypedDict, total=False):
     seed_lessons: int  # memory: how many lessons the seeded store began with
     trajectories: list[str]  # import: the paths that were read
     problems: list[str]  # import, sessions: what could not be read
+    repo: str  # sessions: the repository, as seen from where the command ran
     compared: list[dict[str, str]]  # compare: the name and hash of each bundle
     rescored_from: dict[str, object]  # any kind: the bundle that this one scores again
 

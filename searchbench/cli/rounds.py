@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @workers_option
 @out_option
 def demo(**flags: Any) -> None:
-    """Run bm25 against default on the starter set, and replay a miss.
+    """Run bm25 against default on the starter set and replay a miss, then show an agent's sessions.
 
     It needs no key and no git host: the code comes as published releases, through pip's package index.
     """
@@ -44,6 +44,32 @@ def demo(**flags: Any) -> None:
     if failed := [row for row in bundle.runs if row["status"] == "infrastructure"]:
         raise InfrastructureError(f"{len(failed)} of {len(bundle.runs)} runs could not start; see above.")
     _replay_a_miss(bundle)
+    _show_example_sessions(flags["out"] and f"{bundle.path}-sessions")
+
+
+def _show_example_sessions(out: str | None) -> None:
+    from searchbench.api.sessions import measure_example
+    from searchbench.reports.kinds.report import titled
+    from searchbench.reports.kinds.sessions import SessionsReport
+    from searchbench.reports.terminal import line, show
+    from searchbench.reports.terminal.replay import replay
+    from searchbench.scoring.run import Run
+
+    bundle = measure_example(out)
+    report = SessionsReport(bundle)
+    show([line(), line("What `searchbench sessions` finds in a small made-up example:", "bold")])
+    show([*map(line, report.opening()), line(), *titled(report.tables(brief=True)[:1])])
+    task = bundle.task(report.found["hard_to_find"][0]["worst"][0])
+    show([line(f'The agent, step by step: "{task.problem_statement.splitlines()[0]}"')])
+    show(replay(Run(bundle.target(task), bundle.traces(task.instance_id)[0])))
+    show(
+        [
+            line(),
+            line(
+                f"Open {bundle.path / 'report.html'}, or run `searchbench sessions` in your own repository."
+            ),
+        ]
+    )
 
 
 def _replay_a_miss(bundle: "Bundle") -> None:

@@ -137,8 +137,8 @@ class SessionsReport(Report):
         yield "The bundle holds your prompts and code. Nothing was sent anywhere."
 
     def next_steps(self) -> Iterator[RenderableType]:
-        path = self.bundle.path
-        yield line(f"Next: {command('map', path, '--repo', '.')}     or open {path / 'report.html'}")
+        path, repo = self.bundle.path, self.bundle.manifest.details["repo"]
+        yield line(f"Next: {command('map', path, '--repo', repo)}     or open {path / 'report.html'}")
         if self.bundle.has(TRIAL):
             yield line(f"To run the agent with and without a map: {command('round', path / TRIAL)}")
 
