@@ -81,6 +81,9 @@ def test_a_ladder_says_what_each_rung_changed_and_opens_on_its_headlines_pair(vi
     expect(page.locator(".opening")).to_contain_text("lookahead = none")
     page.locator("#views").get_by_text("replay").click()
     expect(page.locator(".pane h2")).to_have_text(["jumpy lookahead = none", "smart anchor = ranker"])
+    page.go_back()
+    page.locator(".card", has_text="Comparisons").get_by_role("link", name="jumpy").click()
+    expect(page.locator("#count")).to_contain_text("jumpy against idle")
 
 
 def test_a_replay_shows_where_the_tokens_went(visit):

@@ -67,7 +67,8 @@ class Report(ABC):
         summary, manifest = self.bundle.summary, self.bundle.manifest
         repeats = f", {manifest.repeats} repeats" if manifest.repeats > 1 else ""
         tasks = count(summary["tasks"]["scored"], "task")
-        return f"{tasks} of {manifest.task_set}{repeats}, scorer {summary['scorer']}"
+        source = f" of {manifest.task_set}" if manifest.task_set else ""
+        return f"{tasks}{source}{repeats}, scorer {summary['scorer']}"
 
     @abstractmethod
     def opening(self) -> Iterable[str]:

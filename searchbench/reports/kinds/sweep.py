@@ -13,7 +13,9 @@ from searchbench.reports.findings import limits
 from searchbench.reports.kinds.report import ScoredReport
 from searchbench.reports.tables import TextTable
 from searchbench.reports.terminal import drawn, line
+from searchbench.reports.terminal.scoreboard import report_line
 from searchbench.reports.wording import UNKNOWN, count, figure
+from searchbench.scoring.results import Comparison
 
 _SETTINGS_IN_TERMINAL = 10
 
@@ -31,6 +33,9 @@ class SweepReport(ScoredReport):
 
     def opening(self) -> Iterable[str]:
         return [*super().opening(), *_choice(self.bundle, self.outcomes)]
+
+    def listed_comparisons(self) -> list[Comparison]:
+        return []
 
     def leaders_place(self) -> str:
         return f"is chosen from {len(self.ranking)} settings, with" if len(self.ranking) > 1 else "scores"
@@ -51,6 +56,8 @@ class SweepReport(ScoredReport):
         bundle, outcomes = self.bundle, self.outcomes
         details, metric = bundle.manifest.details, bundle.scorer.primary
         sizes = ", ".join(f"{len(tasks):,} {split}" for split, tasks in details["splits"].items())
+        *rejections, choice = _choice(bundle, outcomes)
+        yield from (line(choice, "bold"), *map(line, rejections), line())
         yield line(f"{count(len(outcomes) - 1, 'setting')} of {details['base']}, by {metric}", "bold")
         yield line(f"Tasks of {bundle.manifest.task_set}, split by {details['split']}: {sizes}")
         yield line()
@@ -62,7 +69,7 @@ class SweepReport(ScoredReport):
         yield drawn(_settings_table(shown, metric))
         yield line()
         yield from (line(note, "dim") for note in self.notes())
-        yield from map(line, _choice(bundle, outcomes))
+        yield report_line(bundle)
 
 
 def _choice(bundle: Bundle, outcomes: Sequence[Outcome]) -> list[str]:

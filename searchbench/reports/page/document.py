@@ -17,7 +17,7 @@ from searchbench.reports.kinds import report_of
 from searchbench.reports.kinds.report import Report
 from searchbench.reports.page.replays import pack_replays, packed
 from searchbench.reports.page.task_list import listed_tasks, misses
-from searchbench.reports.tables import RunLink, TextTable
+from searchbench.reports.tables import Link, RunLink, TextTable
 from searchbench.reports.token_use import WASTE
 from searchbench.scoring.metrics.catalogue import lower_is_better
 from searchbench.scoring.rows import rows_by_system
@@ -91,13 +91,17 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
 
 
 def _cell(text: str) -> object:
-    return {"text": str(text), "address": vars(text)} if isinstance(text, RunLink) else text
+    return {"text": str(text), "address": text.address} if isinstance(text, Link) else text
 
 
 def _replay_order(bundle: Bundle, tasks: Sequence[str], tables: Sequence[TextTable]) -> list[str]:
     """Put first the tasks that a table links to, then those with gold, in case not all of them fit."""
     linked = [
-        cell.task for table in tables for row in table.rows for cell in row if isinstance(cell, RunLink)
+        str(cell.address["task"])
+        for table in tables
+        for row in table.rows
+        for cell in row
+        if isinstance(cell, RunLink)
     ]
     return list(dict.fromkeys([*linked, *sorted(tasks, key=lambda name: not bundle.tasks[name].gold_files)]))
 

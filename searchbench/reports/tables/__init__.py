@@ -2,21 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from searchbench.reports.wording import UNKNOWN
 
 
-class RunLink(str):
-    """A cell's text, which on the page links to a run's replay."""
+class Link(str):
+    """A cell's text, which on the page links to `address`, such as `{"view": "tasks", "result": "lost"}`."""
 
-    task: str
-    system: str | None
-    step: int | None
+    address: Mapping[str, object]
 
-    def __new__(cls, text: str, task: str, system: str | None = None, step: int | None = None) -> "RunLink":
+    def __new__(cls, text: str, **address: object) -> Self:
         link = super().__new__(cls, text)
-        link.task, link.system, link.step = task, system, step
+        link.address = address
         return link
+
+
+class RunLink(Link):
+    """A link to a run's replay."""
+
+    def __new__(cls, text: str, task: str, system: str | None = None, step: int | None = None) -> Self:
+        return super().__new__(cls, text, task=task, system=system, step=step)
 
 
 @dataclass(frozen=True)

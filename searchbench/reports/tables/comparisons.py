@@ -5,7 +5,7 @@ from itertools import groupby
 
 from searchbench.bundles.bundle import Bundle
 from searchbench.reports.findings import runs_of
-from searchbench.reports.tables import TextTable
+from searchbench.reports.tables import Link, TextTable
 from searchbench.reports.tables.scores import seconds_by_task
 from searchbench.reports.wording import (
     UNKNOWN,
@@ -30,7 +30,10 @@ _PREFIXES = {"issue": "issue: ", "dispersion": "gold: ", "tool": "tool ", "tag":
 
 def comparison_table(comparisons: Sequence[Comparison], metric: str) -> TextTable:
     columns = {
-        "challenger": [each["challenger"] for each in comparisons],
+        "challenger": [
+            Link(each["challenger"], view="tasks", left=each["incumbent"], right=each["challenger"])
+            for each in comparisons
+        ],
         "against": [each["incumbent"] for each in comparisons],
         "verdict": [each["verdict"] for each in comparisons],
         **{f"{name} [95%]": [difference(name, each) for each in comparisons] for name in (metric, "tokens")},

@@ -2,7 +2,7 @@
 
 import { carried, go, link, readAddress } from "./address.js";
 import { report } from "./data.js";
-import { html, patch } from "./dom.js";
+import { html, patch, printable } from "./dom.js";
 import { missesView } from "./misses.js";
 import { overview } from "./overview.js";
 import { changeEntry, holdingStill, returnTo, revealLeadingStep, revealPresentSteps } from "./place.js";
@@ -20,6 +20,7 @@ const VIEWS = new Map([
   ["replay", replayView],
 ]);
 const MAIN = document.getElementById("view");
+const TITLE = document.title;
 let drawnWidth;
 let arrival;
 
@@ -58,6 +59,7 @@ async function draw() {
     patch(MAIN, [html("div", attributes, wrongNames(address), parts)]);
     stackWideTables();
   });
+  document.title = [address.task && printable(address.task), TITLE].filter(Boolean).join(" · ");
   revealPresentSteps();
   if (arrival) settle(arrival, address);
   arrival = null;

@@ -5,7 +5,7 @@ import { html, list } from "./dom.js";
 import { counted, whole } from "./format.js";
 import { plainTable } from "./table.js";
 import { explained, term } from "./terms.js";
-import { card, omissions, pairPickers, picker, shareBar, systemName } from "./widgets.js";
+import { card, omissions, pairPickers, picker, shareBar, systemName, wrappable } from "./widgets.js";
 
 const REPOS_AT_ONCE = 20;
 
@@ -39,7 +39,7 @@ function kindsCard(system, address) {
 
 function decoysCard(system, repo, address) {
   const rows = (system.decoys[repo] ?? []).map(({ path, answers, runs, tokens }) => [
-    html("a", { class: "path", href: tasksOf(system, address, { repo, decoy: path }) }, path),
+    html("a", { class: "path", href: tasksOf(system, address, { repo, decoy: path }) }, wrappable(path)),
     ...[answers, runs, tokens || null].map(whole),
   ]);
   const table = plainTable({ headers: ["file", "named first", "runs", "tokens"], rows, align: "lrrr" });
@@ -55,13 +55,16 @@ function decoysCard(system, repo, address) {
 export function missesView(address) {
   const pair = shownPair(address);
   const withDecoys = (system) => Object.keys(system.decoys).filter((repo) => system.decoys[repo].length);
+  const misled = (repo) =>
+    pair.flatMap((system) => system.decoys[repo] ?? []).reduce((sum, each) => sum + each.answers, 0);
   const repos = [...new Set(pair.flatMap(withDecoys))].sort();
+  const worstFirst = [...repos].sort((one, other) => misled(other) - misled(one));
   const choices = [
-    ["", `the first ${REPOS_AT_ONCE} of ${whole(repos.length)}`],
+    ["", `the worst ${REPOS_AT_ONCE} of ${whole(repos.length)}`],
     ...repos.map((repo) => [repo, repo]),
   ];
   const isChosen = repos.length > REPOS_AT_ONCE && repos.includes(address.repo);
-  const shown = isChosen ? [address.repo] : repos.slice(0, REPOS_AT_ONCE);
+  const shown = isChosen ? [address.repo] : worstFirst.slice(0, REPOS_AT_ONCE);
   const columns = (draw) => html("div", { class: "columns" }, pair.map(draw));
   return [
     html("div", { class: "toolbar" }, pairPickers(pair)),

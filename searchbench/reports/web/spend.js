@@ -6,7 +6,7 @@ import { counted, dollars, whole } from "./format.js";
 import { fileAt, stepLink } from "./playhead.js";
 import { plainTable } from "./table.js";
 import { explained } from "./terms.js";
-import { shareBar, systemName } from "./widgets.js";
+import { shareBar, systemName, wrappable } from "./widgets.js";
 
 export function spendLine({ spend, steps }) {
   const { evidence, billed, cost, isPartial, isPartlyPriced } = spend;
@@ -52,7 +52,10 @@ export function spendCard(replay, { run, system }, address) {
     html("a", { class: style, href: stepLink(address, run, step) }, words);
   const byFile = files.map(([number, tokens, step]) => {
     const { path, hop } = fileAt(replay, number);
-    return [toStep(step, "path", hop === 0 && html("span", { class: "gold" }, "★ "), path), tokens];
+    return [
+      toStep(step, "path", hop === 0 && html("span", { class: "gold" }, "★ "), wrappable(path)),
+      tokens,
+    ];
   });
   const byTool = tools.map(([tool, tokens]) => [html("span", { class: "path" }, tool), tokens]);
   const wasted = waste.map(([kind, calls, tokens, step]) => [

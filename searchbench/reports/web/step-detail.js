@@ -5,7 +5,7 @@ import { classes, html, list } from "./dom.js";
 import { counted, shellWord, UNKNOWN, whole } from "./format.js";
 import { distanceWords, fileAt, spentOn } from "./playhead.js";
 import { explained } from "./terms.js";
-import { cutText } from "./widgets.js";
+import { cutText, wrappable } from "./widgets.js";
 
 function part(heading, ...children) {
   return [html("h4", {}, explained(heading)), children];
@@ -18,7 +18,12 @@ function fileList(replay, rows) {
     return html(
       "li",
       {},
-      html("span", { class: "path" }, file.path, suffix && html("span", { class: "faint" }, suffix)),
+      html(
+        "span",
+        { class: "path" },
+        wrappable(file.path),
+        suffix && html("span", { class: "faint" }, suffix),
+      ),
       html("span", { class: "faint" }, remark),
       html("span", { class: classes("hop", file.hop === 0 && "gold") }, distanceWords(file)),
     );

@@ -4,7 +4,7 @@ import { amend, link } from "./address.js";
 import { classes, html } from "./dom.js";
 import { whole } from "./format.js";
 import { explained, termsLine } from "./terms.js";
-import { button, card } from "./widgets.js";
+import { button, card, wrappable } from "./widgets.js";
 
 const ROWS_AT_FIRST = 20;
 
@@ -18,7 +18,7 @@ export function plainTable({ headers, rows, align }) {
   const cell = (content, column) => {
     const isText = typeof content === "string";
     const style = classes(side(column), isText && content.startsWith(" ") && "nested");
-    const linked = content.address && html("a", { href: link(content.address) }, content.text);
+    const linked = content.address && html("a", { href: link(content.address) }, wrappable(content.text));
     const shown = linked || (isText && !column ? explained(content, marked) : content);
     return html("td", { class: style, "data-heading": column > 0 && headers[column] }, shown);
   };

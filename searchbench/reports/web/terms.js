@@ -42,8 +42,15 @@ export function explained(text, marked = new Set()) {
     const name = match[1].toLowerCase();
     if (marked.has(name) || report.systems.some((system) => system.name === match[0])) continue;
     marked.add(name);
-    parts.push(text.slice(end, match.index), term(name, match[0]));
-    end = match.index + match[0].length;
+    const after = match.index + match[0].length;
+    // A line may break beside a button, which would leave a bracket or a full stop alone.
+    const [opening, closing] = [
+      text[match.index - 1] === "(" ? "(" : "",
+      text.slice(after).match(/^[.,:;)]*/)[0],
+    ];
+    parts.push(text.slice(end, match.index - opening.length));
+    parts.push(html("span", { class: "unbroken" }, opening, term(name, match[0]), closing));
+    end = after + closing.length;
   }
   return [...parts, text.slice(end)];
 }

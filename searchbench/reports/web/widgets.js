@@ -14,6 +14,11 @@ export function systemName({ name, colour, description }) {
   return html("span", { class: `system ${colour}` }, name, described);
 }
 
+/** A path that wraps after a slash where it can. */
+export function wrappable(path) {
+  return path.split(/(?<=\/)/).map((part, at) => [at > 0 && html("wbr"), part]);
+}
+
 export function notice(...words) {
   return html("p", { class: "notice", role: "alert" }, words);
 }
