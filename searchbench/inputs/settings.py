@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, overload
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.core.folders import shipped_files
@@ -93,6 +93,12 @@ class Table:
                     plain = tuple(key.replace(_MARK, "") if isinstance(key, str) else key for key in keys)
                     found.append((plain, text.count("\n", 0, match.end()) + 1))
         return found
+
+    @overload
+    def read(self, into: type[T], /, also: Collection[str] = (), **resolved: object) -> T: ...
+
+    @overload
+    def read(self, into: T, /, also: Collection[str] = (), **resolved: object) -> T: ...
 
     def read(self, into: type[T] | T, /, also: Collection[str] = (), **resolved: object) -> T:
         """Read the table into a dataclass, or over an instance of one. Annotations say what is valid.

@@ -27,11 +27,11 @@ def add_link_signals(case: Case, history: History) -> None:
     weights, everywhere = case.weights["whole"], case.passage_matches
     passages = everywhere.total(weights * everywhere.rarity, everywhere.saturated(b=0.6))
     in_tests = passages * is_test[case.file_of]
-    for name, seeds, reason in (
+    for name, scores, reason in (
         ("best", direct, "the code that matches best uses {}"),
         ("tests", in_tests, "the tests that match best use {}"),
     ):
-        case.add_passages(f"used-by.{name}", _used_by(case, seeds), reason)
+        case.add_passages(f"used-by.{name}", _used_by(case, scores), reason)
     files = case.file_matches.total(weights * case.file_matches.rarity, case.file_matches.saturated())
     seeds = {
         "code": relative(case.files["definition.combined"]) + relative(case.files["text.whole"]),
