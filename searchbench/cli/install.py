@@ -11,7 +11,6 @@ import click
 from searchbench.cli.options import FOLDER
 from searchbench.cli.output import say
 
-_HOOK_SECONDS = 5.0
 _NEXT = {
     "claude": "Start Claude Code in this folder.",
     "codex": "Start Codex in this folder, and trust the project when it asks. Approve a hook under /hooks.",
@@ -42,7 +41,8 @@ def install(agent: str, repo: Path, hook: bool, remove: bool, dry_run: bool) -> 
 
 @click.command("hook", hidden=True)
 @click.option("--repo", default=".")
-def hook_command(repo: str) -> None:
+@click.option("--seconds", default=5.0, envvar="SEARCHBENCH_HOOK_SECONDS")
+def hook_command(repo: str, seconds: float) -> None:
     """Answer an agent's UserPromptSubmit event on stdin. It prints nothing if it is unsure, late or fails."""
     replies: list[str] = []
 
@@ -54,7 +54,7 @@ def hook_command(repo: str) -> None:
 
     worker = threading.Thread(target=answer, daemon=True)
     worker.start()
-    worker.join(_HOOK_SECONDS)
+    worker.join(seconds)
     if worker.is_alive():
         os._exit(0)  # The index is still being built. `serve` finishes it for a later prompt.
     click.echo("".join(replies), nl=False)

@@ -37,7 +37,9 @@ def test_help_lists_each_command_once_in_its_group():
     listed = re.findall(
         r"^  ([a-z-]+)  +[A-Z]", cli("--help").stdout.partition("Start here:")[2], re.MULTILINE
     )
-    assert sorted(listed) == sorted(main.commands) and {"demo", "round", "score"} <= set(listed[:5])
+    assert sorted([*listed, "hook"]) == sorted(main.commands) and {"demo", "round", "score"} <= set(
+        listed[:5]
+    )
 
 
 def test_a_misspelt_command_gets_the_nearest_spelling():

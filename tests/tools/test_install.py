@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from searchbench.cli import install
-
 from support import SHOP_FILES, cli, write_files
 
 OTHER_HOOK = {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "echo café"}]}]}}
@@ -114,7 +112,7 @@ def test_a_linked_private_file_stays_linked_and_private(project):
     [('{"prompt": "parcel_weight"}', True), ('{"prompt": "yes, go on"}', False), ("{}", False), ("x", False)],
 )
 def test_the_hook_speaks_only_when_it_is_sure(project, monkeypatch, event, is_answered):
-    monkeypatch.setattr(install, "_HOOK_SECONDS", 600)
+    monkeypatch.setenv("SEARCHBENCH_HOOK_SECONDS", "600")
     result = cli("hook", stdin=event)
     assert (bool(result.stdout), result.stderr) == (is_answered, "")
     assert (

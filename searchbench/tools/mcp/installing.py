@@ -78,7 +78,7 @@ def _entries(agent: str, repo: Path, hook: bool) -> dict[str, list[_Entry]]:
     command = shlex.join([*program, "hook", "--repo", str(repo)]) + " || true"
     on_prompt = _Entry(
         ("hooks", "UserPromptSubmit"),
-        {"hooks": [{"type": "command", "command": command, "timeout": 15}]} if hook else None,
+        {"hooks": [{"type": "command", "command": command}]} if hook else None,
         lambda group: _OUR_HOOK.search(json.dumps(group)),
     )
     if agent == "claude":
