@@ -49,7 +49,8 @@ class RoundWorker:
         answer = None
         try:
             for event in spec.run(brief, index):
-                self._send("event", encode_event(checked(event)))
+                # An agent's events are made by our own code. A policy's may hold values from a user's part.
+                self._send("event", encode_event(event if spec.uses_model else checked(event)))
                 answer = event if isinstance(event, Answer) else answer
         except RunFailure as failure:
             return failure.status if failure.status in STATUSES[1:] else spec.crash_status, str(failure)

@@ -17,8 +17,9 @@ def _is_count(value: object) -> bool:
 
 
 def _is_span(value: object) -> bool:
-    is_pair = isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_count, value))
-    return is_pair and isinstance(value, list | tuple) and 1 <= value[0] <= value[1]
+    if not (isinstance(value, list | tuple) and len(value) == 2 and all(map(_is_count, value))):
+        return False
+    return bool(1 <= value[0] <= max(value[1], 1))  # An empty file is (1, 0).
 
 
 def _is_number(value: object) -> bool:

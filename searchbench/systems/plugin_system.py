@@ -22,7 +22,7 @@ from searchbench.core.workers.process import WorkerDied, WorkerProcess, WorkerTi
 from searchbench.index.index import Index
 from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.secrets import without_key_shapes, without_secrets
+from searchbench.sandbox.secrets import text_masker
 from searchbench.sandbox.workspace import own_workspace
 from searchbench.systems.events import checked
 from searchbench.systems.system import PLUGINS, SystemSpec
@@ -177,7 +177,7 @@ def check_plugins(uses: Sequence[tuple[Part | PluginSystem, str, tuple[str, ...]
             except (InfrastructureError, WorkerDied, WorkerTimeout) as error:
                 problem = f"cannot be built: {str(error) or f'it took over {_BUILD_SECONDS:g} s'}"
             if problem:
-                raise InputError(f"the plug-in {part.use} {without_key_shapes(without_secrets(problem))}")
+                raise InputError(f"the plug-in {part.use} {text_masker()(problem)}")
     finally:
         worker.kill()
 
