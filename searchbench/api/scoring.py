@@ -16,6 +16,7 @@ from searchbench.core.task import Task
 from searchbench.importers.predictions.reading import Predicted, read_predictions, trace_of
 from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution, add_graphs
+from searchbench.rounds.sources import pin_sources
 from searchbench.scoring.gold import require_gold
 from searchbench.scoring.scorer import Scorer, load_scorer
 from searchbench.snapshots.repositories import Repositories
@@ -54,6 +55,7 @@ def score_predictions(
         raise InputError("no predictions file was given")
     for problem in problems:
         execution.warn(problem)
+    chosen = pin_sources(chosen, execution.repositories) if graph else chosen
     indexed = [task for task in chosen if graph and task.sources and task.gold_files]
     manifest = _manifest(systems, task_set_label(tasks), chosen_scorer, bool(indexed))
     with BundleWriter(Path(out) if out else None) as writer:

@@ -101,3 +101,10 @@ def test_a_gate_does_not_compare_two_measures_of_tokens(shop):
     run(shop, "first", "--limit", 1)
     cli("score", "first", "--scorer", "searchbench-v1", "--out", "billed")
     assert "different token_measure" in cli("history", "first", "billed", *GATE, status=2).stderr
+
+
+def test_scored_predictions_record_a_branch_as_its_commit(shop):
+    write_jsonl(shop.tasks, [{**shop.rows[0], "base_commit": "main"}])
+    write_jsonl("mine.jsonl", [{"instance_id": "rounding", "files": ["shop/money.py"]}])
+    cli("score", "mine.jsonl", *shop.flags, "--out", "b")
+    assert commits("b") == {shop.fix}
