@@ -23,8 +23,8 @@ import click
 import tree_sitter_python
 from tree_sitter import Language, Parser
 
-from searchbench.snapshots.folder import SETTLED_NS
 from searchbench.snapshots.git import run_git
+from searchbench.snapshots.listing import SETTLED_NS
 from searchbench.snapshots.opening import open_path
 
 FIRST, NEXT, EDIT = "First index, with a query", "Next commit", "After one edit"

@@ -1,9 +1,14 @@
 """Reads what a repository's .gitattributes files say that its files are for, as GitHub's Linguist does."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from searchbench.core.roles import Role, is_data, role_of
+from searchbench.index.languages import language_of
+from searchbench.inputs.text import decode
+from searchbench.snapshots.snapshot import Snapshot
 
 _ATTRIBUTE = re.compile(r"([-!]?)linguist-(generated|vendored|documentation)(?:=(\S*))?")
 _LINE = re.compile(r'(?m)^[ \t]*(?:"(.+?)"|([^#!\s]\S*))[ \t]+(.*)')
@@ -60,3 +65,22 @@ def _translated(token: re.Match[str]) -> str:
     if text in _WILDCARDS:
         return _WILDCARDS[text]
     return text.replace("[!", "[^", 1) if len(text) > 2 else re.escape(text[-1])
+
+
+def classes_of(files: Iterable[str], snapshot: Snapshot) -> dict[str, str]:
+    """Give each of these files its class in the graph."""
+    texts: dict[str, dict[str, str]] = defaultdict(dict)
+    for file, entry in snapshot.files.items():
+        if entry.kind == "file" and f"/{entry.path}".endswith("/.gitattributes"):
+            texts[entry.repo][entry.path] = decode(snapshot.read(file) or b"") or ""
+    attributes = cache(lambda repo: Attributes(texts[repo]))
+    entries = {file: snapshot.files[file] for file in files}
+    return {file: _file_class(entry.path, attributes(entry.repo)) for file, entry in entries.items()}
+
+
+def _file_class(path: str, attributes: Attributes) -> str:
+    role = attributes.role_of(path)
+    # Scripts among the docs, such as an examples gallery, are searched as source.
+    if language_of(path) and (role == "code" or role == role_of(path) == "doc"):
+        return "source"
+    return "other" if role == "code" else role

@@ -2,28 +2,26 @@
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, wraps
 from itertools import compress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
 from searchbench.core.graph import Definition, FileGraph
-from searchbench.core.roles import role_of
-from searchbench.index.attributes import Attributes
 from searchbench.index.facts import BUILDER_VERSION, Facts, FactsByFile
-from searchbench.index.languages import language_of
-from searchbench.index.linker import Edge, Linker
 from searchbench.index.records import FileRecords, Report
 from searchbench.index.segments import Selection
 from searchbench.index.text import TextIndex
 from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from searchbench.index.linker import Edge, Linker
 
 _CODE = ("source", "other")
 
@@ -101,7 +99,10 @@ class Index:
         return tuple(compress(self._entries, self._is_text))
 
     @cached_property
-    def linker(self) -> Linker:
+    def linker(self) -> "Linker":
+        # Imported here, as a search of a snapshot that is in the cache needs no language.
+        from searchbench.index.linker import Linker
+
         return Linker(self.snapshot.files, self.facts, self.read)
 
     @cached_property
@@ -153,7 +154,7 @@ class Index:
     def definitions(self, file: str) -> list[Definition]:
         return self.facts[file].definitions
 
-    def edges_from(self, file: str) -> list[Edge]:
+    def edges_from(self, file: str) -> list["Edge"]:
         """The edges that leave a file and its definitions, of all five kinds."""
         return self.linker.edges_from(file)
 
@@ -165,28 +166,19 @@ class Index:
 
 
 def _file_classes(snapshot: Snapshot, files: list[str], cache: Cache) -> list[str]:
-    """What each file is for. This changes only with the files' names or a .gitattributes, so it is cached."""
-    rules = {file: snapshot.files[file] for file in files if file.endswith(".gitattributes")}
+    """What each file is for. Only its name and .gitattributes decide that, so the last answer is kept."""
+    rules = [f"{file} {snapshot.files[file].blob}" for file in files if file.endswith(".gitattributes")]
+    shelf, key, names = f"classes{BUILDER_VERSION}", digest_of(snapshot.family, *rules), "\0".join(files)
+    stored = cache.get(shelf, key)
+    old_names, classes = (stored[part].tobytes().decode() if stored else "" for part in ("files", "classes"))
+    if names != old_names:
+        from searchbench.index.attributes import classes_of
 
-    def make() -> Arrays:
-        texts: dict[str, dict[str, str]] = defaultdict(dict)
-        for file, entry in rules.items():
-            if entry.kind == "file" and entry.path.rpartition("/")[2] == ".gitattributes":
-                texts[entry.repo][entry.path] = decode(snapshot.read(file) or b"") or ""
-        attributes = lru_cache(None)(lambda repo: Attributes(texts[repo]))
-        entries = (snapshot.files[file] for file in files)
-        return {"": as_array(" ".join(_file_class(e.path, attributes(e.repo)) for e in entries).encode())}
-
-    key = digest_of(snapshot.family, "\0".join(files), *(entry.blob for entry in rules.values()))
-    return cache.get_or_make(f"classes{BUILDER_VERSION}", key, make)[""].tobytes().decode().split()
-
-
-def _file_class(path: str, attributes: Attributes) -> str:
-    role = attributes.role_of(path)
-    # Scripts among the docs, such as an examples gallery, are searched as source.
-    if language_of(path) and (role == "code" or role == role_of(path) == "doc"):
-        return "source"
-    return "other" if role == "code" else role
+        known = dict(zip(old_names.split("\0"), classes.split(), strict=False))
+        known |= classes_of([file for file in files if file not in known], snapshot)
+        classes = " ".join(known[file] for file in files)
+        cache.put(shelf, key, {"files": as_array(names.encode()), "classes": as_array(classes.encode())})
+    return classes.split()
 
 
 T = TypeVar("T")

@@ -22,8 +22,8 @@ from searchbench.index.languages.paths import folders_above
 from searchbench.index.languages.python import PythonResolver
 from searchbench.index.languages.rust import RustResolver
 from searchbench.index.linker import Linker
-from searchbench.index.records import word_hashes
 from searchbench.index.segments import Selection, Shelf
+from searchbench.index.terms import word_hashes
 
 T = TypeVar("T")
 

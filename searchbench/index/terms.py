@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,3 +89,8 @@ def phrase_hashes(text: str) -> Hashes:
 
 def count_terms(text: str) -> Counter[int]:
     return Counter(term_hashes(text).tolist())
+
+
+def word_hashes(words: Iterable[str]) -> Hashes:
+    """A hash of each word, exactly as it is."""
+    return np.array([zlib.crc32(word.encode()) for word in words], np.uint32)

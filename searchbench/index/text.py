@@ -10,10 +10,17 @@ from numpy.typing import NDArray
 
 from searchbench.core.graph import Definition, Floats, Ints
 from searchbench.index import terms
-from searchbench.index.bm25 import Corpus, Matches
+from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches
 from searchbench.index.facts import Facts
-from searchbench.index.records import passage_of_lines as passage_of_lines
 from searchbench.index.segments import Selection, key_of
+
+
+def passage_of_lines(definitions: list[Definition], length: int) -> Ints:
+    """For each line, 0 outside any definition, else the number from 1 of the innermost one."""
+    owners = np.zeros(length, dtype=np.int64)
+    for number, definition in enumerate(definitions[: MOST_DOCUMENTS - 1], 1):
+        owners[definition.start - 1 : definition.end] = number
+    return owners
 
 
 class PassagesByName:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from searchbench.index.index import Index
-from searchbench.index.languages import language_of
 from searchbench.inputs.settings import Count, NotNegative
 from searchbench.policy.parts import Anchor, Candidate, best_positions
 
@@ -32,6 +31,8 @@ class LexicalAnchor:
     top: Count = 20
 
     def propose(self, query: str, index: Index) -> list[Candidate]:
+        from searchbench.index.languages import language_of  # Slow to import, and the default needs none.
+
         among = np.array([self.all_text or language_of(file) is not None for file in index.files], dtype=bool)
         if not self.tests:
             among &= np.array([kind != "test" for kind in index.graph.classes], dtype=bool)

@@ -3,23 +3,17 @@
 import hashlib
 import os
 import stat
-import time
-import zlib
-from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from searchbench.core.cache import Cache, as_array, digest_of
-from searchbench.snapshots.git import Checkout, decode_path, note, resolve_commit, run_git
+from searchbench.snapshots.git import Checkout, decode_path, resolve_commit
+from searchbench.snapshots.listing import WorkTree, note_unreadable, plain_paths, settled_time, stamp_of
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Entry
 
-SETTLED_NS = 2_000_000_000
-"""A file that changed more recently than this is always read: another edit might not change its times."""
-
-_NEVER_SOURCE = {b".git", b".hg", b".svn", b".venv", b".tox", b"__pycache__", b"node_modules"}
 _SHELF = "blob-ids1"
 
 
@@ -34,15 +28,21 @@ class FolderSnapshot(Log):
     @cached_property
     def files(self) -> dict[str, Entry]:
         """Only files whose size, times or inode have changed since the last listing are read."""
-        cache, key, settled = Cache(), digest_of(self._root), time.time_ns() - SETTLED_NS
-        stored = cache.get(_SHELF, key)
-        known = (
-            dict(zip(stored["stamps"].tolist(), stored["blobs"].tobytes().decode().split(), strict=True))
-            if stored
-            else {}
+        cache, key, settled, repo, root = (
+            Cache(),
+            digest_of(self._root),
+            settled_time(),
+            self.repo,
+            self._root,
         )
-        entries, kept, repo, root = {}, {}, self.repo, self._root
-        for path in sorted(self._paths()):
+        paths = WorkTree(self.folder, self._checkout).paths() if self._checkout else sorted(plain_paths(root))
+        known: dict[int | None, str] = {}
+        if stored := cache.get(_SHELF, key):
+            known.update(
+                zip(stored["stamps"].tolist(), stored["blobs"].tobytes().decode().split(), strict=True)
+            )
+        entries, kept = {}, {}
+        for path in paths:
             if path.isascii():
                 name = path.decode()
             else:
@@ -50,14 +50,13 @@ class FolderSnapshot(Log):
             try:
                 status = os.lstat(root + path)
             except OSError as error:
-                self._note_unreadable(path, error)
+                note_unreadable(root + path, error)
                 continue
             if stat.S_ISREG(status.st_mode):
-                modified, changed = status.st_mtime_ns, status.st_ctime_ns
-                stamp = hash((zlib.crc32(path), modified, changed, status.st_size, status.st_ino))
+                stamp = stamp_of(path, status, settled)
                 blob = known.get(stamp) or _blob_id(self._read(path))
                 entries[name] = Entry(repo, name, blob)
-                if blob and modified < settled and changed < settled:
+                if blob and stamp is not None:
                     kept[stamp] = blob
             elif stat.S_ISLNK(status.st_mode):
                 entries[name] = Entry(repo, name, "", "symlink")
@@ -77,60 +76,13 @@ class FolderSnapshot(Log):
     def close(self) -> None:
         pass
 
-    def _paths(self) -> Iterable[bytes]:
-        if self._checkout is None:
-            return self._walk()
-        listing = run_git(self.folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
-        if not listing and self.subfolder:  # The user named a folder that git ignores.
-            return self._walk()
-        records = listing.split(b"\0")[:-1]
-        skipped = [record[2:] for record in records if record[:1] == b"S"]
-        if absent := sum(not os.path.lexists(self._root + path) for path in skipped):
-            note(
-                f"{self.folder} is a sparse checkout, and the files that it leaves out ({absent:,}) are not "
-                "searched. --rev HEAD searches the whole commit."
-            )
-        return self._without_linked(dict.fromkeys([record[2:].rstrip(b"/") for record in records]))
-
-    def _without_linked(self, paths: Collection[bytes]) -> Iterable[bytes]:
-        """A tracked folder may since have been replaced by a link that leads outside."""
-        folders, level = set[bytes](), set(paths)
-        while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
-            folders |= level
-        links = tuple(folder + b"/" for folder in folders if os.path.islink(self._root + folder))
-        return [path for path in paths if not path.startswith(links)] if links else paths
-
-    def _walk(self) -> Iterator[bytes]:
-        pending = [b""]
-        while pending:
-            prefix = pending.pop()
-            try:
-                with os.scandir(self._root + prefix) as listing:
-                    children = [child for child in listing if child.name not in _NEVER_SOURCE]
-            except OSError as error:
-                if not prefix:
-                    raise
-                self._note_unreadable(prefix, error)
-                continue
-            if prefix and any(child.name in (b"pyvenv.cfg", b"conda-meta") for child in children):
-                continue
-            for child in children:
-                if child.is_dir(follow_symlinks=False):
-                    pending.append(prefix + child.name + b"/")
-                else:
-                    yield prefix + child.name
-
     def _read(self, path: bytes) -> bytes | None:
         try:
             with open(self._root + path, "rb") as stream:
                 return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_FILE_BYTES + 1))
         except OSError as error:
-            self._note_unreadable(path, error)
+            note_unreadable(self._root + path, error)
             return None
-
-    def _note_unreadable(self, path: bytes, error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError | NotADirectoryError):
-            note(f"{decode_path(self._root + path)} is not searched: {error.strerror}")
 
 
 def _blob_id(content: bytes | None) -> str:

@@ -8,7 +8,7 @@ from searchbench.index import records, segments
 from searchbench.index.history import history_of
 from searchbench.index.index import Index
 from searchbench.index.linker import Linker
-from searchbench.snapshots import folder
+from searchbench.snapshots import folder, listing
 from searchbench.snapshots.opening import open_path
 
 from support import SHOP_FILES, Repo, write_files
@@ -206,7 +206,7 @@ def test_a_changed_re_export_relinks_its_users_and_no_others(shop, relinked):
 
 
 def test_only_files_whose_status_changed_are_read_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "SETTLED_NS", -(10**9))
+    monkeypatch.setattr(listing, "SETTLED_NS", -(10**9))
     project, read, real = write_files("project", {"a.py": "one", "b.py": "two"}), [], folder._blob_id
     before = open_path(project).files
     monkeypatch.setattr(folder, "_blob_id", lambda content: read.append(content) or real(content))
@@ -220,7 +220,7 @@ def test_only_files_whose_status_changed_are_read_again(tmp_path, monkeypatch):
 def test_an_edit_is_seen_where_the_clock_is_too_coarse_to_show_it(monkeypatch):
     project = write_files("project", {"a.py": "one"})
     status = (project / "a.py").stat()
-    monkeypatch.setattr(folder.time, "time_ns", lambda: status.st_ctime_ns + 900_000_000)
+    monkeypatch.setattr(listing.time, "time_ns", lambda: status.st_ctime_ns + 900_000_000)
     before, real = open_path(project).files, os.lstat
     write_files(project, {"a.py": "two"})
     monkeypatch.setattr(

@@ -11,6 +11,7 @@ from searchbench.index.index import Index, per_index
 from searchbench.policy.parts import best_positions
 from searchbench.policy.ranker.model import TRAIT
 from searchbench.policy.ranker.signals.case import Case, relative
+from searchbench.policy.ranker.signals.catalogue import numbered
 from searchbench.policy.ranker.signals.links import add_link_signals
 from searchbench.policy.ranker.signals.mentions import add_mention_signals
 from searchbench.policy.ranker.signals.past import add_history_signals
@@ -79,7 +80,7 @@ def add_priors(case: Case) -> None:
     """Add the signals that ignore the issue, and say what kind of file each is."""
     files = case.index.files
     length = case.sum_by_file(case.index.text.passages.lengths) * case.catalogue.eligible
-    _, suffix = np.unique([file.rpartition(".")[2] for file in files], return_inverse=True)
+    suffix = numbered(file.rpartition(".")[2] for file in files)
     case.add("is.long", np.log1p(length))
     case.add("is.many-definitions", np.log(np.diff(case.offsets)))
     case.add("is.parsed", case.index.graph.is_source.astype(float))

@@ -1,0 +1,113 @@
+"""Reads one file into its record: facts, search terms and names. Its content is decoded once."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from searchbench.core.cache import Arrays
+from searchbench.core.graph import Definition
+from searchbench.core.roles import is_data
+from searchbench.index import terms
+from searchbench.index.bm25 import MOST_DOCUMENTS
+from searchbench.index.facts import Facts
+from searchbench.index.languages import language_of
+from searchbench.index.segments import Record, keys_of, segments_of
+from searchbench.index.text import passage_of_lines
+from searchbench.inputs.text import decode, split_lines
+from searchbench.snapshots.snapshot import MAX_FILE_BYTES
+
+MAX_PARSED_BYTES = 2 << 20
+MAX_PLAIN_CHARACTERS = 100_000
+MINIFIED_LINE_LENGTH = 300
+
+_BINARY_NAME = re.compile(
+    r"\.(png|jpe?g|gif|ico|webp|bmp|tiff?|pdf|mo|gz|bz2|xz|zst|zip|jar|whl|class|so|dll|exe|pyc"
+    r"|npy|npz|fits|dcm|ttf|otf|eot|woff2?|mp[34]|wav|ogg|sqlite3?)$",
+    re.IGNORECASE,
+)
+_BINARY = Facts.unparsed("binary", is_text=False)
+
+
+class FileToRead(NamedTuple):
+    """A file to make a record of. `content` is None if it could not be read."""
+
+    key: int
+    name: str
+    kind: str
+    is_detailed: bool
+    content: bytes | None
+
+
+def read_files(files: Iterable[FileToRead]) -> list[Arrays]:
+    return segments_of(map(_record, files))
+
+
+def facts_by_name(file: str) -> Facts | None:
+    """The facts of a file that need not be read."""
+    if _BINARY_NAME.search(file):
+        return _BINARY
+    return Facts.unparsed() if is_data(file) and not language_of(file) else None
+
+
+def _record(file: FileToRead) -> Record:
+    text = None
+    if file.kind != "file":
+        facts = Facts.unparsed(f"a {file.kind}, not followed", is_text=False)
+    elif file.content is None:
+        facts = Facts.unparsed("its content is missing from the store")
+    elif known := facts_by_name(file.name):
+        facts = known
+    else:
+        text = decode(file.content)
+        facts = _BINARY if text is None else _facts(file.name, text, len(file.content))
+    if text is None or facts.problem:
+        return Record(file.key, facts.encoded, int(facts.is_text))
+    definitions = facts.definitions[: MOST_DOCUMENTS - 1]
+    texts = _passage_texts(text if language_of(file.name) else text[:MAX_PLAIN_CHARACTERS], definitions)
+    views = {"terms": list(map(terms.term_hashes, texts)), "uses": [terms.word_hashes(facts.used_words())]}
+    columns = {}
+    if file.is_detailed:
+        names = ["", *(each.name.rpartition(".")[2] for each in definitions)]
+        views |= {
+            "names": list(map(terms.term_hashes, names)),
+            "phrases": list(map(terms.phrase_hashes, texts)),
+        }
+        columns = {"name": [0, *keys_of(names[1:]).tolist()], "parent": [0, *_steps_to_parents(definitions)]}
+    return Record(file.key, facts.encoded, len(texts), views, columns)
+
+
+def _steps_to_parents(definitions: list[Definition]) -> Iterator[int]:
+    seen: dict[str, int] = {}
+    for number, definition in enumerate(definitions):
+        seen[definition.name] = number
+        yield number - seen.get(definition.name.rpartition(".")[0], number)
+
+
+def _facts(file: str, text: str, size: int) -> Facts:
+    language = language_of(file)
+    if text.startswith("version https://git-lfs.github.com/spec/"):
+        return Facts.unparsed("a Git LFS pointer")
+    if size > (MAX_PARSED_BYTES if language else MAX_FILE_BYTES):
+        return Facts.unparsed("too large")
+    if language is None:
+        return Facts.unparsed()
+    if len(text) > 5000 and len(text) > MINIFIED_LINE_LENGTH * (text.count("\n") + 1):
+        return Facts.unparsed("minified")
+    # Imported here, as a search of a snapshot that is in the cache needs no parser.
+    from searchbench.index.extract import extract
+
+    return extract(text, language)
+
+
+def _passage_texts(text: str, definitions: list[Definition]) -> list[str]:
+    if not definitions:
+        return [text]
+    lines = split_lines(text)
+    owners = passage_of_lines(definitions, len(lines))
+    starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
+    passages: list[list[str]] = [[] for _ in range(len(definitions) + 1)]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        passages[owners[start]] += lines[start:end]
+    return [" ".join(passage) for passage in passages]

@@ -1,0 +1,163 @@
+"""Lists the paths in a work tree, by git's ignore rules, or in a plain folder. No link is followed."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from searchbench.core.cache import Cache, as_array, digest_of
+from searchbench.snapshots.git import Checkout, GitError, decode_path, note, run_git
+
+SETTLED_NS = 2_000_000_000
+"""What changed more recently than this is always read again: another change might leave the same times."""
+
+_NEVER_SOURCE = {b".git", b".hg", b".svn", b".venv", b".tox", b"__pycache__", b"node_modules"}
+_SHELF = "listings1"
+
+
+def settled_time() -> int:
+    return time.time_ns() - SETTLED_NS
+
+
+def stamp_of(path: bytes, status: os.stat_result, settled: int) -> int | None:
+    """A number that changes whenever the file or folder does. None if it changed after `settled`."""
+    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    if modified >= settled or changed >= settled:
+        return None
+    return hash((zlib.crc32(path), modified, changed, status.st_size, status.st_ino))
+
+
+def note_unreadable(place: bytes, error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        note(f"{decode_path(place)} is not searched: {error.strerror}")
+
+
+def plain_paths(root: bytes) -> Iterator[bytes]:
+    """Every file below `root`, which ends in a slash, but for installed packages and the like."""
+    pending = [b""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            with os.scandir(root + prefix) as listing:
+                children = [child for child in listing if child.name not in _NEVER_SOURCE]
+        except OSError as error:
+            if not prefix:
+                raise
+            note_unreadable(root + prefix, error)
+            continue
+        if prefix and any(child.name in (b"pyvenv.cfg", b"conda-meta") for child in children):
+            continue
+        for child in children:
+            if child.is_dir(follow_symlinks=False):
+                pending.append(prefix + child.name + b"/")
+            else:
+                yield prefix + child.name
+
+
+class WorkTree:
+    """Git's list of a work tree. It is kept until a folder, an ignore rule or git's own index changes."""
+
+    def __init__(self, folder: Path, checkout: Checkout) -> None:
+        self._folder, self._checkout = folder, checkout
+        self._root = os.fsencode(folder) + b"/"
+
+    def paths(self) -> list[bytes]:
+        settings = run_git(self._folder, "config", "--list", "-z")
+        key = digest_of(self._root, repr(self._checkout), settings, os.fsencode(_default_excludes()))
+        cache, settled = Cache(), settled_time()
+        stored = cache.get(_SHELF, key)
+        if stored and self._stamps(_split(stored["watched"].tobytes()), settled) == stored["stamps"].tolist():
+            return _split(stored["paths"].tobytes())
+        listing = run_git(self._folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+        if not listing and self._checkout.subfolder:  # The user named a folder that git ignores.
+            return sorted(plain_paths(self._root))
+        records = _split(listing)
+        paths, folders = self._without_linked({record[2:].rstrip(b"/") for record in records})
+        skipped = (record[2:] for record in records if record[:1] == b"S")
+        if absent := sum(not os.path.lexists(self._root + path) for path in skipped):
+            note(
+                f"{self._folder} is a sparse checkout, and the files that it leaves out ({absent:,}) are not "
+                "searched. --rev HEAD searches the whole commit."
+            )
+        elif (watched := self._watched(folders, set(paths))) and (stamps := self._stamps(watched, settled)):
+            lists = {"paths": paths, "watched": watched}
+            arrays = {name: as_array(b"\0".join([*each, b""])) for name, each in lists.items()}
+            cache.put(_SHELF, key, {**arrays, "stamps": np.array(stamps, np.int64)})
+        return paths
+
+    def _without_linked(self, paths: set[bytes]) -> tuple[list[bytes], set[bytes]]:
+        """The paths and their folders. A tracked folder may have become a link that leads outside."""
+        folders, level = set[bytes](), paths
+        while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
+            folders |= level
+        links = tuple(folder + b"/" for folder in folders if os.path.islink(self._root + folder))
+        kept = {folder + b"/" for folder in folders if not (folder + b"/").startswith(links)}
+        return sorted(path for path in paths if not path.startswith(links)), kept
+
+    def _watched(self, folders: set[bytes], paths: set[bytes]) -> list[bytes]:
+        """All that the list depends on: the ignore rules, and each folder that they let git look into.
+
+        It is empty if a folder cannot be read, so that git gives its warning each time.
+        """
+        watched, level = [], {b"", *folders}
+        while level:
+            others = []
+            for folder in level:
+                watched.append(self._root + folder)
+                try:
+                    with os.scandir(self._root + folder) as children:
+                        for child in children:
+                            if child.name == b".gitignore":
+                                watched.append(child.path)
+                            elif child.is_dir(follow_symlinks=False) and child.name != b".git":
+                                others.append(folder + child.name)
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                except OSError:
+                    return []
+            # A listed folder is another repository, which git does not enter.
+            watched += [self._root + path for path in others if path in paths]
+            level = self._not_ignored({p + b"/" for p in others if p not in paths} - folders)
+        above = self._folder.parents[: self._checkout.subfolder.count("/")]
+        own = run_git(self._folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
+        excludes = ("config", "--path", "--default", _default_excludes(), "--get", "core.excludesFile")
+        top = os.fsencode((self._folder, *above)[-1])
+        return [
+            *watched,
+            *(os.fsencode(folder / ".gitignore") for folder in above),
+            *(os.path.join(self._root, path) for path in own.splitlines()),
+            os.path.join(top, run_git(self._folder, *excludes).removesuffix(b"\n")),
+        ]
+
+    def _not_ignored(self, folders: set[bytes]) -> set[bytes]:
+        asked = b"".join(b"./%b\0" % folder[:-1] for folder in folders)
+        try:
+            ignored = asked and run_git(
+                self._folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked
+            )
+        except GitError:  # Git says by failing that none is ignored.
+            return folders
+        return folders - {path[2:] + b"/" for path in _split(ignored)}
+
+    def _stamps(self, places: Iterable[bytes], settled: int) -> list[int] | None:
+        stamps = []
+        for place in places:
+            try:
+                stamp = stamp_of(b"", os.stat(place), settled)
+            except OSError:
+                stamp = 0
+            if stamp is None:
+                return None
+            stamps.append(stamp)
+        return stamps
+
+
+def _split(listing: bytes) -> list[bytes]:
+    return listing.split(b"\0")[:-1]
+
+
+def _default_excludes() -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "ignore")

@@ -1,0 +1,90 @@
+"""The kept list of a work tree is always the one that git would give."""
+
+import os
+import random
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from searchbench.snapshots import listing
+from searchbench.snapshots.opening import open_path
+
+from support import Repo, write_files
+
+FOLDERS = ["", "a/", "a/b/", "a/b/c/", "d/", "d/:e/"]
+RULES = ["", "*.log\n", "b/\n", "*\n", "d\n", "x.py\n", "*.log\n!y.log\n.gitignore\n"]
+
+
+@pytest.fixture
+def listings(monkeypatch, tmp_path):
+    """Counts git's listings. Every change counts as settled at once."""
+    calls, real = [], listing.run_git
+    monkeypatch.setattr(listing, "SETTLED_NS", -(10**9))
+    monkeypatch.setattr(listing, "run_git", lambda *a, **k: calls.append(a[1]) or real(*a, **k))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    return lambda: calls.count("ls-files")
+
+
+def change(chance, repo):
+    folder, rules = chance.choice(FOLDERS), chance.choice(RULES)
+    match chance.choice(
+        ["file"] * 4 + ["rule"] * 3 + ["folder", "remove", "add", "forget", "outside", "setting"]
+    ):
+        case "file":
+            write_files(repo.path, {folder + chance.choice(["x.py", "y.log", "z.log"]): ""})
+        case "rule":
+            write_files(repo.path, {f"{folder}.gitignore": rules})
+        case "folder":
+            (repo.path / folder).mkdir(parents=True, exist_ok=True)
+        case "remove":
+            shutil.rmtree(repo.path / chance.choice(FOLDERS[2:]), ignore_errors=True)
+        case "add":
+            repo.git("add", "--all", "--force")
+        case "forget":
+            repo.git("read-tree", "--empty")
+        case "outside":
+            write_files(".", {chance.choice(["repo/.git/info/exclude", "config/git/ignore", "rules"]): rules})
+        case "setting":
+            repo.git(
+                "config",
+                "core.excludesFile",
+                str(Path(chance.choice(["rules", "config/git/ignore"])).absolute()),
+            )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEARCHBENCH_TEST_SEEDS", 2))))
+def test_any_change_to_folders_or_rules_is_seen(seed, listings):
+    chance, repo = random.Random(seed), Repo("repo")
+    repo.commit({"keep.py": "", "a/keep.py": ""})
+    for _ in range(50):
+        time.sleep(0.012)  # The file system's clock may tick only each 10 ms.
+        change(chance, repo)
+        for folder in ("", "a"):
+            names = repo.git("-C", f"./{folder}", "ls-files", "-co", "--exclude-standard").split()
+            if names or not folder:
+                expected = {name for name in names if (repo.path / folder / name).exists()}
+                assert open_path(repo.path / folder).files.keys() == expected
+
+
+def test_git_lists_again_only_when_the_list_may_have_changed(shop, listings):
+    write_files(shop.repo.path, {".gitignore": "out/\n", "out/old.py": ""})
+    (shop.repo.path / "empty/inner").mkdir(parents=True)
+    before = open_path(shop.repo.path).files
+    time.sleep(0.012)
+    write_files(shop.repo.path, {"shop/tax.py": "edited", "out/new.py": ""})
+    after = open_path(shop.repo.path).files
+    assert listings() == 1 and [file for file in after if after[file] != before[file]] == ["shop/tax.py"]
+    write_files(shop.repo.path, {"empty/inner/new.py": ""})
+    assert "empty/inner/new.py" in open_path(shop.repo.path).files
+
+
+def test_a_folder_that_becomes_a_link_is_not_followed(shop, listings):
+    write_files(shop.repo.path, {".gitignore": "/shop\n"})
+    assert "shop/tax.py" in open_path(shop.repo.path).files
+    time.sleep(0.012)
+    (shop.repo.path / "shop").rename("outside")
+    (shop.repo.path / "shop").symlink_to(Path("outside").absolute())
+    assert "shop/tax.py" not in open_path(shop.repo.path).files
