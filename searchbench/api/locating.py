@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from searchbench.core.errors import InputError
 from searchbench.index.index import Index
@@ -11,7 +12,9 @@ from searchbench.policy.engine import Policy
 from searchbench.policy.located import Located, run_search
 from searchbench.policy.spec import find_policy
 from searchbench.snapshots.opening import open_path
-from searchbench.tools.shortlist import Shortlist, shortlist
+
+if TYPE_CHECKING:
+    from searchbench.tools.shortlist import Shortlist
 
 
 def locate(issue: str, repo: str | Path = ".", *, rev: str | None = None, policy: str = "default") -> Located:
@@ -23,8 +26,10 @@ def locate(issue: str, repo: str | Path = ".", *, rev: str | None = None, policy
 
 def make_shortlist(
     query: str, repo: str | Path = ".", *, rev: str | None = None, policy: str = "default", code: bool = False
-) -> Shortlist:
+) -> "Shortlist":
     """Make the reply that the `locate` tool would give."""
+    from searchbench.tools.shortlist import shortlist  # `locate` alone should start fast.
+
     built = _policy_for(query, policy)
     with Index(open_path(Path(repo), rev)) as index:
         return shortlist(query, index, built, code)

@@ -30,6 +30,17 @@ class Definition(NamedTuple):
     end: int
 
 
+class Edge(NamedTuple):
+    """An edge between files or definitions; an empty name is the file itself. `line` is in `source`."""
+
+    source: str
+    source_name: str
+    target: str
+    target_name: str
+    kind: str
+    line: int
+
+
 class FileEdge(NamedTuple):
     """`line` is the first line of `source` that shows the edge."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
-from searchbench.core.graph import Definition, FileGraph
+from searchbench.core.graph import Definition, Edge, FileGraph
 from searchbench.index.facts import BUILDER_VERSION, Facts, FactsByFile
 from searchbench.index.records import FileRecords, Report
 from searchbench.index.segments import Selection
@@ -21,7 +21,7 @@ from searchbench.inputs.text import decode, split_lines
 from searchbench.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from searchbench.index.linker import Edge, Linker
+    from searchbench.index.linker import Linker
 
 _CODE = ("source", "other")
 
@@ -154,7 +154,7 @@ class Index:
     def definitions(self, file: str) -> list[Definition]:
         return self.facts[file].definitions
 
-    def edges_from(self, file: str) -> list["Edge"]:
+    def edges_from(self, file: str) -> list[Edge]:
         """The edges that leave a file and its definitions, of all five kinds."""
         return self.linker.edges_from(file)
 

@@ -1,27 +1,15 @@
 """Turns each file's facts into edges, with the resolver of its language."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from searchbench.core.graph import EDGE_KINDS, Ints
+from searchbench.core.graph import EDGE_KINDS, Edge, Ints
 from searchbench.index.facts import BUILDER_VERSION, Facts, Import
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Project, Resolver, Symbol
 from searchbench.snapshots.combined import workspace_path
 from searchbench.snapshots.snapshot import Entry
-
-
-class Edge(NamedTuple):
-    """An edge between files or definitions; an empty name is the file itself. `line` is in `source`."""
-
-    source: str
-    source_name: str
-    target: str
-    target_name: str
-    kind: str
-    line: int
 
 
 def builder_version() -> str:

@@ -66,5 +66,7 @@ class Stopping(Protocol):
 
 def best_positions(scores: Floats, count: int) -> list[int]:
     """Positions of the highest positive scores; ties go to the earlier position."""
-    order = np.argsort(-scores, kind="stable")[:count]
-    return list(order[scores[order] > 0].tolist())
+    kept = np.flatnonzero(scores > 0)
+    if 0 < count < len(kept):
+        kept = kept[scores[kept] >= np.partition(scores[kept], -count)[-count]]
+    return list(kept[np.argsort(-scores[kept], kind="stable")[:count]].tolist())

@@ -59,9 +59,9 @@ class SoftmaxModel:
     def probabilities(self, table: Table) -> Floats:
         return softmax(self._scores(features(table, list(self.signals)) @ self._weights))
 
-    def contributions(self, table: Table) -> dict[str, Floats]:
-        """By signal, what each item's score would lose without it."""
-        matrix = features(table, list(self.signals))
+    def contributions(self, table: Table, rows: Sequence[int]) -> dict[str, Floats]:
+        """By signal, what the score of each of these items would lose without it."""
+        matrix = features(table, list(self.signals))[list(rows)]
         sums = matrix @ self._weights
         without = sums - matrix.T[:, :, None] * self._weights[:, None, :]
         return dict(zip(self.signals, self._scores(sums) - self._scores(without), strict=True))

@@ -51,13 +51,13 @@ class RankerAnchor:
         if not gathered.pool:
             return []
         model = self._weights.files if gathered.has_history else self._weights.files_without_history
-        chances, contributions = model.probabilities(gathered.table), model.contributions(gathered.table)
+        chances = model.probabilities(gathered.table)
+        rows = np.argsort(-chances, kind="stable")[: self._top].tolist()
+        contributions = model.contributions(gathered.table, rows[:_EXPLAINED])
         candidates = []
-        for rank, row in enumerate(np.argsort(-chances, kind="stable")[: self._top].tolist()):
-            chance, reason = (
-                float(chances[row]),
-                _reason(gathered, contributions, row) if rank < _EXPLAINED else _WEAK,
-            )
+        for rank, row in enumerate(rows):
+            chance = float(chances[row])
+            reason = _reason(gathered, contributions, rank, row) if rank < _EXPLAINED else _WEAK
             file = Candidate(index.files[gathered.pool[row]], chance, reason, probability=chance)
             if rank < _FILES_READ and chance >= _WORTH_READING:
                 file = likely_places(file, gathered, self._weights.windows, 1)[0]
@@ -65,11 +65,11 @@ class RankerAnchor:
         return candidates
 
 
-def _reason(gathered: Gathered, contributions: dict[str, Floats], row: int) -> str:
+def _reason(gathered: Gathered, contributions: dict[str, Floats], rank: int, row: int) -> str:
     """Name the signals that raise the file's score most, one of each family."""
     families = {signal: signal.partition(".")[0] for signal in contributions}
     lift = {
-        signal: values[row] * _CLARITY.get(families[signal], 1) for signal, values in contributions.items()
+        signal: values[rank] * _CLARITY.get(families[signal], 1) for signal, values in contributions.items()
     }
     reasons: dict[str, str] = {}
     for signal in sorted(lift, key=lambda signal: -lift[signal]):

@@ -1,11 +1,10 @@
 """Finds the files and definitions that a model names, and the edges that lead to and from them."""
 
 from searchbench.core.errors import suggestion
-from searchbench.core.graph import Definition
+from searchbench.core.graph import Definition, Edge
 from searchbench.core.paths import WORKSPACE, FileNames, likely_meant
 from searchbench.core.trace import Location
 from searchbench.index.index import Index
-from searchbench.index.linker import Edge
 from searchbench.policy.parts import best_positions
 from searchbench.snapshots.folder import FolderSnapshot
 from searchbench.tools.tool import ToolError

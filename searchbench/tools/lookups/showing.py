@@ -11,8 +11,6 @@ from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import Lines
 from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
-from searchbench.sightings.observer import Observer
-from searchbench.sightings.workspace import Workspace
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
@@ -58,6 +56,10 @@ def joined(results: Sequence[ToolResult]) -> ToolResult:
 
 def with_tokens(result: ToolResult, name: str, arguments: dict[str, Any], index: Index) -> ToolResult:
     """Charge each file its part of a tool's reply, by the reader that does so for an outside agent's log."""
+    # Imported here, as a prompt hook has no use for them and should start fast.
+    from searchbench.sightings.observer import Observer
+    from searchbench.sightings.workspace import Workspace
+
     observer = Observer(Workspace(WORKSPACE, index.snapshot))
     tokens = {seen.path: seen.tokens for seen in observer.sightings(name, arguments, result.text)}
     return replace(result, sightings=tuple(replace(s, tokens=tokens.get(s.path)) for s in result.sightings))
