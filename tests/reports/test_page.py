@@ -2,6 +2,8 @@
 
 import base64
 import random
+import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -296,6 +298,20 @@ def test_every_view_of_every_kind_of_bundle_fits_a_phone_with_no_overlapping_lab
         page.locator("#views").get_by_text(view).click()
         expect(page.locator(f".{view}-view")).to_be_visible()
         assert page.evaluate(LAYOUT_FAULTS) == []
+
+
+def test_the_page_on_sessions_fits_a_phone_and_links_its_findings_to_replays(visit):
+    shutil.copytree(Path(__file__).parents[2] / "tasks/sessions-example", "example")
+    cli("sessions", "example/logs", "--repo", "example/shop", "--out", "mine")
+    page = visit(open_bundle("mine"), width=360)
+    assert page.evaluate(LAYOUT_FAULTS) == []
+    page.locator(".card", has_text="Hard to find").get_by_role("link").first.click()
+    expect(page.locator(".facts")).to_contain_text("billing/periods.py")
+    for view in ("replay", "requests"):
+        page.locator("#views").get_by_text(view).click()
+        expect(page.locator("#views [aria-current]")).to_have_text(view)
+        assert page.evaluate(LAYOUT_FAULTS) == []
+        assert not re.search(r"\b(hits?|miss(es)?)\b", page.locator("main").inner_text(), re.IGNORECASE)
 
 
 def test_a_real_round_replays_what_its_policy_saw(visit, shop):

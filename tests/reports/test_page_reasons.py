@@ -192,6 +192,18 @@ def test_a_kind_with_no_hit_rate_shows_none_and_its_rows_link_to_replays(visit, 
         expect(page.locator("#views [aria-current]")).to_have_text(view)
         words = page.locator("main").inner_text().lower()
         assert not [word for word in ("hit", "miss", "exact", "answer") if word in words]
-    expect(page.locator(".story")).to_have_text(
-        "It spent 750 tokens in 3 steps before it opened a gold file."
-    )
+    expect(page.locator(".story")).to_have_text("Reaching a gold file took 4 steps and 1,000 tokens.")
+
+
+def test_requests_to_several_agents_are_one_list_and_each_can_be_replayed(visit, monkeypatch):
+    monkeypatch.setitem(kinds._REPORTS, "import", CostReport)
+    agents = {"t0": "one", "t1": "two", "t2": "agent"}
+    traces = [agent_run(*run) for run in agents.items()]
+    page = visit(make_bundle("b", [*map(task, agents)], traces, kind="import", comparisons=[]), "view=tasks")
+    expect(page.locator("td.group")).to_have_text([GOLD] * 3)
+    page.locator("td.task a").first.click()
+    for agent in agents.values():
+        expect(page.locator(".pane h2")).to_have_text(agent)
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("j")
+    expect(page.get_by_role("alert")).to_have_count(0)

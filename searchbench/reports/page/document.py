@@ -110,6 +110,8 @@ def _first_pair(report: Report, systems: Sequence[str]) -> list[str]:
     """Choose the pair that opens side by side: the headline's, or the first system and the best other."""
     if (pair := report.headline_pair()) and set(pair) <= set(systems):
         return list(pair)
+    if not report.shows_hits:
+        return list(systems[:1])
     best = [name for name in report.ranking if name in systems]
     return list(dict.fromkeys([*systems[:1], *best]))[:2]
 

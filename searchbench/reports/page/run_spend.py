@@ -30,10 +30,8 @@ def cost_story(run: Run) -> str:
     anchor = run.first_turn("opened", run.target.gold.grades.__contains__) if run.trace.steps else None
     if anchor is None:
         return "No step opened a gold file."
-    tokens = sum(turn.evidence_tokens for turn in run.turns[:anchor])
-    if not anchor:
-        return "Its first step opened a gold file."
-    return f"It spent {count(tokens, 'token')} in {count(anchor, 'step')} before it opened a gold file."
+    tokens = sum(turn.evidence_tokens for turn in run.turns[: anchor + 1])
+    return f"Reaching a gold file took {count(anchor + 1, 'step')} and {count(tokens, 'token')}."
 
 
 def _is_partly_priced(trace: Trace) -> bool:

@@ -52,7 +52,7 @@ def _result(report: Report, task: Task, repeats: Sequence[Row]) -> dict[str, obj
             fmean(sum(each["tokens"] for each in use["waste"].values()) for use in uses) if uses else None
         )
         return shown | {
-            "outcomes": {},
+            "outcomes": {} if task.gold_files else {"not judged": 1},
             "decoys": [],
             "toGold": mean("tokens_to_first_exact_anchor"),
             "wasted": wasted,

@@ -37,7 +37,7 @@ export function shownPair(address) {
     (name, side) => systemNamed(address[side ? "right" : "left"]) ?? systemNamed(name),
   );
   const named = systemNamed(address.system);
-  return named && !pair.includes(named) ? [pair[0], named] : pair;
+  return named && !pair.includes(named) ? [...pair.slice(0, -1), named] : pair;
 }
 
 /** What lasts from page to page: the systems shown, and the filters and order of the tasks. */

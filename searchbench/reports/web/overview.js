@@ -46,12 +46,13 @@ export function overview(address) {
     details.map((detail) => html("p", { class: "detail" }, explained(detail, marked))),
     html("p", { class: "buttons" }, waysIn(address)),
   );
+  const tables = report.tables.map((table, number) => tableCard(table, number, address));
   const caveats =
     limits.length > 0 && html("aside", {}, html("h2", {}, "What this does not show"), bullets(limits));
   return [
     html("section", { class: "opening" }, ruling, caveats),
     CHARTS.childElementCount > 0 && [CHARTS, termsLine(CHART_WORDS.join(" "))],
-    report.tables.map((table, number) => tableCard(table, number, address)),
+    html("div", { class: "tables" }, tables),
     notes.length > 0 && card("Notes", bullets(notes)),
     html("p", { class: "aside" }, `Made by SearchBench ${report.version}.`),
   ];

@@ -50,7 +50,12 @@ function stepList(replay, side, address) {
   const rows = Array.from({ length: side.run.steps.length + 1 }, (_, position) =>
     stepRow(replay, side, position, address),
   );
-  const headings = ["", counted(side.run.steps.length, "step"), "tokens", "nearest"];
+  const headings = [
+    "",
+    counted(side.run.steps.length, "step"),
+    "tokens",
+    replay.gold.length > 0 && "nearest",
+  ];
   return html(
     "div",
     { class: "step-list" },

@@ -1,6 +1,7 @@
 // Where each run of a replay stands. A run's positions are its steps, and then its answer.
 
 import { carried, link, shownPair } from "./address.js";
+import { report } from "./data.js";
 import { shortPath } from "./format.js";
 
 export const ANSWER = "answer";
@@ -56,7 +57,8 @@ export function positionOf(run, step) {
 /** The side that the address names is at its step. The other is at `beside`, or after as many tokens. */
 export function sidesOf(replay, address) {
   const repeat = Number(address.repeat) || 0;
-  const sides = [...new Set(shownPair(address))].flatMap((system) => {
+  const systems = report.showsHits ? new Set(shownPair(address)) : report.systems;
+  const sides = [...systems].flatMap((system) => {
     const runs = replay.runs.filter((run) => run.system === system.name);
     const run = runs.find((each) => each.repeat === repeat) ?? runs[0];
     return run ? [{ system, run, position: run.steps.length }] : [];

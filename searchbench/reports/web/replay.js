@@ -116,7 +116,7 @@ function absentReplay(id, isListed) {
 function wrongPlace(address, sides) {
   const run = sides.find((side) => side.leads)?.run;
   if (!run) return notice(`No system shown here ran this ${report.noun}.`);
-  const isShown = shownPair(address).some(({ name }) => name === address.system);
+  const isShown = report.showsHits && shownPair(address).some(({ name }) => name === address.system);
   if (isShown && run.system !== address.system)
     return notice(`${address.system} did not run this ${report.noun}.`);
   if (address.repeat && address.repeat !== String(run.repeat))

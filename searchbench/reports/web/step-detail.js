@@ -104,7 +104,7 @@ function answerParts(replay, run) {
   );
   return [
     html("h3", {}, report.showsHits ? (run.completed ? "Answer" : "No answer") : "End"),
-    run.stopped && part("Why it stopped", html("p", { class: "reason" }, run.stopped)),
+    report.showsHits && run.stopped && part("Why it stopped", html("p", { class: "reason" }, run.stopped)),
     edges.length > 0 && part("From the answer to gold", list("files", edges)),
     ranked.length > 0 &&
       part(`${report.showsHits ? "Ranked" : "Edited"} files${some}`, fileList(replay, ranked)),

@@ -1,12 +1,23 @@
 // A table of text and links. One that is too wide for its card becomes a block for each row.
 
 import { amend, link } from "./address.js";
+import { report } from "./data.js";
 import { classes, html } from "./dom.js";
 import { whole } from "./format.js";
 import { explained, termsLine } from "./terms.js";
-import { button, card, wrappable } from "./widgets.js";
+import { button, wrappable } from "./widgets.js";
 
 const ROWS_AT_FIRST = 20;
+const MOST_COLUMNS_IN_HALF = 4;
+
+/** An id says little, so a task's title stands under it. */
+function linkCell({ text, address }) {
+  const title = text === address.task && report.tasks.find(({ id }) => id === text)?.title;
+  return [
+    html("a", { href: link(address) }, wrappable(text)),
+    title && html("div", { class: "subtitle" }, title),
+  ];
+}
 
 /** `align` has an l or an r for each column. A cell is text, an element, or text with the address it links to. */
 export function plainTable({ headers, rows, align }) {
@@ -18,7 +29,7 @@ export function plainTable({ headers, rows, align }) {
   const cell = (content, column) => {
     const isText = typeof content === "string";
     const style = classes(side(column), isText && content.startsWith(" ") && "nested");
-    const linked = content.address && html("a", { href: link(content.address) }, wrappable(content.text));
+    const linked = content.address && linkCell(content);
     const shown = linked || (isText && !column ? explained(content, marked) : content);
     return html("td", { class: style, "data-heading": column > 0 && headers[column] }, shown);
   };
@@ -33,8 +44,10 @@ export function tableCard(table, number, address) {
   const rows = isCut ? table.rows.slice(0, ROWS_AT_FIRST) : table.rows;
   const cut = `The first ${rows.length} of ${whole(table.rows.length)} rows. `;
   const showAll = button(`whole-${number}`, "Show all", () => amend({ whole: [...opened, number].join() }));
-  return card(
-    table.title,
+  return html(
+    "section",
+    { class: classes("card", table.headers.length > MOST_COLUMNS_IN_HALF && "broad") },
+    html("h2", {}, table.title),
     table.caption && html("p", { class: "caption aside" }, explained(table.caption)),
     plainTable({ ...table, rows }),
     isCut && html("p", { class: "more aside" }, cut, showAll),

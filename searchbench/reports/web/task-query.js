@@ -16,7 +16,10 @@ function contest([before, after]) {
 export function taskEntries(address) {
   const columns = shownPair(address).map((system) => report.systems.indexOf(system));
   return report.tasks.map((task) => {
-    const results = columns.map((column) => task.results[column]);
+    // Where nothing is compared, each task was run by one system.
+    const results = report.showsHits
+      ? columns.map((column) => task.results[column])
+      : [task.results.find(Boolean)];
     return { task, results, result: contest(results) };
   });
 }

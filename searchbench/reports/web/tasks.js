@@ -37,7 +37,7 @@ const HIT_COLUMNS = [
 ];
 const COST_COLUMNS = [
   { field: "outcome", heading: "edited first", cell: outcomeCell },
-  figureColumn("toGold", "tokens to gold"),
+  figureColumn("toGold", "to gold"),
   figureColumn("wasted", "wasted"),
 ];
 const RESULT_COLUMNS = [
@@ -98,7 +98,7 @@ function tableHead(address, pair) {
   return html(
     "thead",
     {},
-    html("tr", { class: "names" }, html("td", { colspan: pair.length }), names),
+    report.showsHits && html("tr", { class: "names" }, html("td", { colspan: pair.length }), names),
     html("tr", {}, sortable(report.noun, "id"), pair.length > 1 && sortable("result", "result"), columns),
   );
 }
@@ -113,7 +113,7 @@ function taskRow({ task, results, result }, address, pair) {
     RESULT_COLUMNS.map(({ heading, cell }, at) => {
       const attributes = {
         class: classes(at ? "number" : "group", pair[side].colour),
-        "data-heading": at ? heading : pair[side].name,
+        "data-heading": at || !report.showsHits ? heading : pair[side].name,
       };
       return html("td", attributes, own ? cell(own) : at ? UNKNOWN : "not run");
     }),

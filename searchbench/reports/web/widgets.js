@@ -43,7 +43,7 @@ export function picker(label, key, choices, chosen, alsoChanged = {}) {
 }
 
 export function pairPickers(pair, alsoChanged = {}) {
-  if (report.systems.length <= 2) return [];
+  if (report.systems.length <= 2 || pair.length < 2) return [];
   const choices = report.systems.map(({ name }) => [name, name]);
   const both = { left: pair[0].name, right: pair[1].name, ...alsoChanged };
   return [
