@@ -124,7 +124,7 @@ def _add_traces(
                         where = prediction.where.replace(str(system.path), portable_path(system.path), 1)
                         hints.append(f"{where}: {file} counts as a miss. Did you mean {near}?")
     if lacking_graph and written.manifest.graph_builder:
-        yield f"No graph could be made for {count(lacking_graph, 'task')}, whose hops are null."
+        yield f"No graph could be made for {count(lacking_graph, 'task')}, whose hops are unknown."
     if absent:
         yield f"Not in the snapshot: {count(absent, 'predicted path')}. See absent_files in runs.jsonl."
     yield from hints[:_HINTS_SHOWN]

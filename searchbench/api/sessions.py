@@ -143,7 +143,7 @@ def _warnings(tasks: Sequence[Task], elsewhere: int, problems: int) -> list[str]
     notices = {
         f"{count(problems, 'problem')} with the logs; manifest.json lists them.": problems,
         f"{count(elsewhere, 'request')} about other repositories left out.": elsewhere,
-        f"No commit was found for {count(unplaced, 'request')}, whose hops are null.": unplaced,
+        f"No commit was found for {count(unplaced, 'request')}, whose hops are unknown.": unplaced,
     }
     return [text for text, number in notices.items() if number]
 
