@@ -21,6 +21,11 @@ OFFLINE = (
 )
 _CLICKS = ("#views a:nth-child(2)", "#sort-id", "#views a:nth-child(3)", "#views a:nth-child(4)")
 _KEYS = ("ArrowRight", "ArrowRight", "j") * 5
+_WATCH = """() => {
+  window.isStale = true;
+  const watcher = new MutationObserver(() => { window.isStale = false; watcher.disconnect(); });
+  watcher.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+}"""
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -40,18 +45,19 @@ def cpu_by_process(chromium: CDPSession) -> Counter[int]:
 
 
 def cost_to_paint(chromium: CDPSession, page: Page, act: Callable[[], object]) -> Cost:
-    page.evaluate("document.querySelector('.view')?.classList.add('stale')")
+    page.evaluate(_WATCH)
     before, started = cpu_by_process(chromium), time.perf_counter()
     act()
-    page.wait_for_selector(".view:not(.stale)")
+    page.wait_for_function("!window.isStale && document.querySelector('.view')")
     page.evaluate(_PAINTED)
     return Cost(time.perf_counter() - started, (cpu_by_process(chromium) - before).total() / 1000)
 
 
 def slowest_action(chromium: CDPSession, page: Page) -> Cost:
-    costs = [cost_to_paint(chromium, page, partial(page.click, selector)) for selector in _CLICKS]
+    clicks = (selector for selector in _CLICKS if page.locator(selector).count())
+    costs = [cost_to_paint(chromium, page, partial(page.click, selector)) for selector in clicks]
     for key in _KEYS:
-        if page.locator(f"[aria-keyshortcuts={key}]:enabled").count():
+        if page.locator(f"[aria-keyshortcuts={key}]:not([aria-disabled])").count():
             costs.append(cost_to_paint(chromium, page, partial(page.keyboard.press, key)))
     return Cost(*map(max, zip(*costs, strict=True)))
 
