@@ -1,5 +1,6 @@
 """Measures what a user's own agents searched for in a repository, and writes the map that they lacked."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -168,6 +169,7 @@ def _search_snapshots(
                     key = digest_of(commit, task.problem_statement)
                     found = cache.bytes_of(shelf, key, partial(_shortlist, task.problem_statement, index))
                     notes[task.instance_id] = (Note("shortlist", orjson.loads(found)),)
+        gc.collect(1)  # An index is a cycle, and large. Older objects are many, and all in use.
     return notes
 
 

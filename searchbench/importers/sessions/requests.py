@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import TypedDict
 
 from searchbench.core.task import Lines
@@ -14,6 +14,7 @@ from searchbench.importers.trajectories.checkout import find_root
 from searchbench.importers.trajectories.events import trace_events
 from searchbench.importers.trajectories.trajectory import Prompt, Trajectory
 from searchbench.sightings.context import Context
+from searchbench.sightings.workspace import absolute
 from searchbench.snapshots.snapshot import Snapshot
 
 _ASSENT = re.compile(
@@ -24,9 +25,9 @@ _EMPTY_WORDS = frozenset(
     """yes yeah yep ok okay sure please sorry done now then and or but just go on ahead going keep continue
     proceed do fix try implement apply address add make let's lets can could you we i it it's that this these
     those them all both of the a for up with too first second third last one two three four option
-    options issue point like good great sounds looks fine thanks again retry""".split()
+    options issue point like good great sounds looks fine thanks again retry run""".split()
 )
-_MOST_ASSENT_WORDS = 8
+_MOST_ASSENT_WORDS = 10
 _MOST_ANSWER_WORDS = 6
 _COMMITTED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] ", re.MULTILINE)
 
@@ -85,7 +86,7 @@ def split_session(session: Trajectory, files: Snapshot) -> Iterator[Request]:
     """`files` are the repository's as it is now. They only tell where its checkout lay."""
     groups = _grouped(session)
     starts = [0, *(group[0].turn for group in groups[1:]), len(session.turns)]
-    root_of = cache(lambda folder: find_root(replace(session, folder=folder), files))
+    root_of = cache(partial(_root_of, session, files))
     context, opened = Context(), set[str]()
     earlier = stated = commit = ""
     for group, start, end in zip(groups, starts, starts[1:], strict=False):
@@ -118,6 +119,15 @@ def split_session(session: Trajectory, files: Snapshot) -> Iterator[Request]:
             opened.update(seen.path for seen in step.sightings if seen.level == "opened")
             commit = _commit_made(step) or commit
         earlier = note["text"]
+
+
+def _root_of(session: Trajectory, files: Snapshot, folder: str) -> str:
+    """An agent that has moved to another folder is in the same checkout if the repository has that folder."""
+    first = find_root(session, files)
+    inside = absolute(folder, first).removeprefix(f"{first}/") + "/"
+    if folder == session.folder or any(path.startswith(inside) for path in files.files):
+        return first
+    return find_root(replace(session, folder=folder), files)
 
 
 def _held(context: Context, opened: set[str]) -> dict[str, tuple[Lines, ...]]:

@@ -105,6 +105,12 @@ def test_what_belongs_to_the_request_before(text, reply, follows):
     assert is_follow_up(text, reply) is follows
 
 
+def test_a_message_that_was_taken_back_is_no_part_of_the_next(shop):
+    log = Transcript("one", "shop").says("Push the branch").says("[Request interrupted by user]")
+    [task] = measured(log.says(ASKED).reads("shop/money.py").save()).tasks.values()
+    assert task.problem_statement == ASKED
+
+
 def test_requests_are_grouped_by_what_the_agent_already_knew(shop):
     log = fixing().says("And make it round half up as well").edits("shop/money.py").replies()
     log.says("Make banner.py greet people").reads("shop/banner.py").edits("shop/banner.py").replies()
@@ -194,6 +200,13 @@ def test_a_teams_logs_from_many_folders_name_the_same_files(shop):
     bundle = measured("logs")
     assert gold(bundle) == [["shop/money.py"]] * 2
     assert bundle.manifest.warnings == ["1 request about other repositories left out."]
+
+
+def test_a_request_made_after_a_cd_is_in_the_same_checkout(shop):
+    log = Transcript("one", "shop", cwd="/work").says(ASKED).runs("wc shop/cart.py", "9").runs("cd shop")
+    log.cwd = "/work/shop"
+    log.says("Now make the banner friendlier").edits("shop/banner.py")
+    assert gold(measured(log.save())) == [[], ["shop/banner.py"]]
 
 
 def test_a_broken_line_costs_only_that_line_and_is_noted_on_every_run(shop):

@@ -147,6 +147,9 @@ class _Session:
         if text.startswith("<local-command-std"):
             # The command before it ran in the program, and never reached the model.
             self.prompts = [p for p in self.prompts if not (p.turn == turn and p.text.startswith("/"))]
+        elif text.startswith("[Request interrupted"):
+            # A message that was stopped before any reply was taken back.
+            self.prompts = [p for p in self.prompts if p.turn != turn]
         if not _NOTICE.match(text):
             text = " ".join(_COMMAND.findall(text)).strip() if text.startswith("<command-") else text
             place = (text_of(line.get(key)) for key in ("uuid", "timestamp", "cwd", "gitBranch"))
