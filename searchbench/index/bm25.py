@@ -31,6 +31,13 @@ def lengths_of(postings: Postings, documents: int) -> Floats:
     return np.bincount(_field(postings, 16), _field(postings), documents).astype(float)
 
 
+def renumbered(postings: Postings, numbers: Ints) -> Postings:
+    """The postings under new document numbers, which keep their order. -1 leaves a document out."""
+    old = _field(postings, 16)
+    kept = np.flatnonzero(numbers[old] >= 0)
+    return np.asarray(postings[kept] ^ ((old[kept] ^ numbers[old[kept]]) << 16).view(np.uint64))
+
+
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """The numbers of several ranges, one range after another."""
     return np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())

@@ -79,7 +79,9 @@ class Facts:
         is_text: bool = True,
     ) -> "Facts":
         parts = ([is_text, problem, package], definitions, imports, references)
-        return cls(b"\n".join(orjson.dumps(part, default=list) for part in parts))
+        facts = cls(b"\n".join(orjson.dumps(part, default=list) for part in parts))
+        facts.definitions, facts.imports, facts.references = definitions, imports, references
+        return facts
 
     @classmethod
     def unparsed(cls, problem: str = "", *, is_text: bool = True) -> "Facts":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
 from searchbench.index.segments import Record, keys_of, segments_of
 from searchbench.index.text import passage_of_lines
-from searchbench.inputs.text import decode, split_lines
+from searchbench.inputs.text import decode
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES
 
 MAX_PARSED_BYTES = 2 << 20
@@ -65,17 +66,17 @@ def _record(file: FileToRead) -> Record:
     if text is None or facts.problem:
         return Record(file.key, facts.encoded, int(facts.is_text))
     definitions = facts.definitions[: MOST_DOCUMENTS - 1]
-    texts = _passage_texts(text if language_of(file.name) else text[:MAX_PLAIN_CHARACTERS], definitions)
-    views = {"terms": list(map(terms.term_hashes, texts)), "uses": [terms.word_hashes(facts.used_words())]}
+    passages = _passage_words(text if language_of(file.name) else text[:MAX_PLAIN_CHARACTERS], definitions)
+    views = {"terms": list(map(terms.terms_of, passages)), "uses": [terms.word_hashes(facts.used_words())]}
     columns = {}
     if file.is_detailed:
         names = ["", *(each.name.rpartition(".")[2] for each in definitions)]
         views |= {
             "names": list(map(terms.term_hashes, names)),
-            "phrases": list(map(terms.phrase_hashes, texts)),
+            "phrases": list(map(terms.phrases_of, passages)),
         }
         columns = {"name": [0, *keys_of(names[1:]).tolist()], "parent": [0, *_steps_to_parents(definitions)]}
-    return Record(file.key, facts.encoded, len(texts), views, columns)
+    return Record(file.key, facts.encoded, len(passages), views, columns)
 
 
 def _steps_to_parents(definitions: list[Definition]) -> Iterator[int]:
@@ -101,13 +102,14 @@ def _facts(file: str, text: str, size: int) -> Facts:
     return extract(text, language)
 
 
-def _passage_texts(text: str, definitions: list[Definition]) -> list[str]:
-    if not definitions:
-        return [text]
-    lines = split_lines(text)
-    owners = passage_of_lines(definitions, len(lines))
-    starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
-    passages: list[list[str]] = [[] for _ in range(len(definitions) + 1)]
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        passages[owners[start]] += lines[start:end]
-    return [" ".join(passage) for passage in passages]
+def _passage_words(text: str, definitions: list[Definition]) -> list[list[bytes]]:
+    content = text.encode(errors="ignore")
+    spaced = terms.spaced(content)
+    line_starts = np.append(0, np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1)
+    owners = passage_of_lines(definitions, len(line_starts))
+    changes = np.flatnonzero(np.diff(owners, prepend=-1))
+    cuts = [*line_starts[changes].tolist(), len(content)]
+    passages: list[list[bytes]] = [[] for _ in range(len(definitions) + 1)]
+    for owner, (start, end) in zip(owners[changes].tolist(), pairwise(cuts), strict=True):
+        passages[owner] += spaced[start:end].split()
+    return passages

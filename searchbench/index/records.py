@@ -44,8 +44,10 @@ class FileRecords:
         ]
         keys = keys_of(names).copy()
         found = self.shelf.select(keys)
+        if copies := list(found.worth_copying()):
+            self.shelf.add(copies)
         if not (lacking := np.flatnonzero(found.homes < 0).tolist()):
-            return found
+            return self.shelf.select(keys) if copies else found
         # Imported here, as a search of a snapshot that is in the cache needs no language.
         from searchbench.index.reading import FileToRead, facts_by_name, read_files
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
 from searchbench.core.graph import Ints
-from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, lengths_of, postings_of, ranges
+from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, lengths_of, postings_of, ranges, renumbered
 from searchbench.index.terms import Hashes
 
 T = TypeVar("T")
@@ -23,6 +23,12 @@ Keys = NDArray[np.int64]
 
 SEGMENTS_MERGED = 4
 """So many segments of about one size become one."""
+
+DOCUMENTS_PER_WRITE = 8192
+"""New records are stored at least this often, so that a process with a short life still makes progress."""
+
+MOST_UNUSED = 3
+"""For each document that a search uses, its segments may hold so many others before they are compacted."""
 
 _NO_TERMS: Hashes = np.empty(0, np.uint32)
 
@@ -53,15 +59,15 @@ class Record(NamedTuple):
 
 
 def segments_of(records: Iterable[Record]) -> list[Arrays]:
-    return [_segment(group) for group in _groups(records, lambda record: record.documents)]
+    return [_segment(group) for group in _groups(records, lambda record: record.documents, MOST_DOCUMENTS)]
 
 
-def _groups(items: Iterable[T], documents: Callable[[T], int]) -> Iterator[list[T]]:
-    """Runs of items that each fit in one segment."""
+def _groups(items: Iterable[T], documents: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    """Runs of items, each of one item or of at most so many documents."""
     group: list[T] = []
     total = 0
     for item in items:
-        if group and total + documents(item) > MOST_DOCUMENTS:
+        if group and total + documents(item) > most:
             yield group
             group, total = [], 0
         group.append(item)
@@ -115,6 +121,25 @@ def _merged(segments: Sequence[Arrays]) -> Arrays:
     return merged
 
 
+def _part(segment: Arrays, slots: Ints) -> Arrays:
+    """A segment of only these records, whose slots are in order."""
+    sizes, ends = segment["sizes"], np.cumsum(segment["payload sizes"])
+    documents = ranges((np.cumsum(sizes) - sizes)[slots], sizes[slots])
+    numbers = np.full(_documents(segment), -1)
+    numbers[documents] = np.arange(len(documents))
+    payloads = (
+        segment["payload"][ends[slot] - segment["payload sizes"][slot] : ends[slot]] for slot in slots
+    )
+    part = {name: segment[name][slots] for name in ("keys", "sizes", "payload sizes")}
+    part["payload"] = np.concatenate(list(payloads))
+    for name, values in segment.items():
+        if name.startswith("view "):
+            part[name] = renumbered(values, numbers)
+        elif name.startswith("column "):
+            part[name] = values[documents]
+    return part
+
+
 class Selection:
     """Records in the order of their keys. `homes` has each one's segment, or -1 where it was not found."""
 
@@ -150,11 +175,19 @@ class Selection:
         lengths, numbers = self.column(view).astype(float), self._numbers
         if among is not None:
             kept = np.repeat(among, self.sizes)
-            renumbered = np.append(np.where(kept, np.arange(len(kept)), -1), -1)
-            lengths, numbers = lengths * kept, [renumbered[each] for each in numbers]
+            if_kept = np.append(np.where(kept, np.arange(len(kept)), -1), -1)
+            lengths, numbers = lengths * kept, [if_kept[each] for each in numbers]
         pairs = zip(self._segments, numbers, strict=True)
         parts = [(segment[f"view {view}"], own) for segment, own in pairs if f"view {view}" in segment]
         return Corpus(parts, lengths, self.offsets)
+
+    def worth_copying(self) -> Iterator[Arrays]:
+        """If most of what a search would read is of other snapshots, our part of each thinly used segment."""
+        held = list(map(_documents, self._segments))
+        if sum(held) > (MOST_UNUSED + 1) * max(self.offsets[-1], DOCUMENTS_PER_WRITE):
+            for segment, members, documents in zip(self._segments, self._members, held, strict=True):
+                if len(members) and 2 * self.sizes[members].sum() < documents:
+                    yield _part(segment, np.sort(self._slots[members]))
 
     def _by_record(self, by_slot: Callable[[Arrays], Ints]) -> Ints:
         values = np.zeros(len(self.keys), np.int64)
@@ -191,20 +224,23 @@ class Shelf:
         order = np.argsort(keys)
         wanted, used = keys[order], list[Arrays]()
         homes, slots = np.full(len(keys), -1), np.zeros(len(keys), np.int64)
-        # Of two copies the one in the larger segment is used, so that the other can age and be dropped.
-        by_size = sorted(self._segments.items(), key=lambda pair: -len(pair[1]["keys"]))
-        for name, segment in by_size if len(keys) else ():
+        found = []
+        for name, segment in self._segments.items() if len(keys) else ():
             places = np.minimum(np.searchsorted(wanted, segment["keys"]), len(keys) - 1)
-            hits = np.flatnonzero((wanted[places] == segment["keys"]) & (homes[order[places]] < 0))
-            if len(hits):
-                homes[order[places[hits]]], slots[order[places[hits]]] = len(used), hits
-                used.append(segment)
+            if len(hits := np.flatnonzero(wanted[places] == segment["keys"])):
+                share = (segment["sizes"][hits].sum() + 1) / (_documents(segment) + 1)
+                found.append((-share, name, hits, order[places[hits]]))
+        # Of two copies, the one among more wanted records is used. The other can then age and be dropped.
+        for _, name, hits, numbers in sorted(found, key=lambda each: each[:2]):
+            if (is_new := homes[numbers] < 0).any():
+                homes[numbers[is_new]], slots[numbers[is_new]] = len(used), hits[is_new]
+                used.append(self._segments[name])
                 self._cache.mark_used(self._name, name)
         return Selection(keys, used, homes, slots)
 
     def add(self, pieces: Iterable[Arrays]) -> None:
-        """Stores new records. Each segment is written as it fills, so a kill loses only the last."""
-        for group in _groups(pieces, _documents):
+        """Stores the records of these pieces, and merges segments that have become many."""
+        for group in _groups(pieces, _documents, DOCUMENTS_PER_WRITE):
             self._store(group)
             while similar := self._similar():
                 merged = self._store([self._segments.pop(key) for key in similar])

@@ -69,22 +69,34 @@ _TERMS = _Memo(
 _WORDS = _Memo(lambda word: _packed(word.lower()))
 
 
-def _hashes(text: str, memo: _Memo) -> Hashes:
-    words = text.encode(errors="ignore").translate(_NOT_WORD).split()
-    return np.frombuffer(b"".join(map(memo.__getitem__, words)), "<u4")
+def spaced(content: bytes) -> bytes:
+    """UTF-8 text of the same length, with a space for each byte that is no part of a word."""
+    return content.translate(_NOT_WORD)
+
+
+def _words(text: str) -> list[bytes]:
+    return spaced(text.encode(errors="ignore")).split()
+
+
+def terms_of(words: list[bytes]) -> Hashes:
+    return np.frombuffer(b"".join(map(_TERMS.__getitem__, words)), "<u4")
+
+
+def phrases_of(words: list[bytes]) -> Hashes:
+    hashes = np.frombuffer(b"".join(map(_WORDS.__getitem__, words)), "<u4")
+    if len(hashes) < 3:
+        return hashes[:0]
+    return hashes[:-2] * np.uint32(0x9E3779B1) + hashes[1:-1] * np.uint32(0x85EBCA6B) + hashes[2:]
 
 
 def term_hashes(text: str) -> Hashes:
     """The text's terms, in order."""
-    return _hashes(text, _TERMS)
+    return terms_of(_words(text))
 
 
 def phrase_hashes(text: str) -> Hashes:
     """Each run of three words, whatever stands between them: what a quotation shares with its source."""
-    words = _hashes(text, _WORDS)
-    if len(words) < 3:
-        return words[:0]
-    return words[:-2] * np.uint32(0x9E3779B1) + words[1:-1] * np.uint32(0x85EBCA6B) + words[2:]
+    return phrases_of(_words(text))
 
 
 def count_terms(text: str) -> Counter[int]:

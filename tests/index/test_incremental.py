@@ -8,6 +8,7 @@ from searchbench.index import records, segments
 from searchbench.index.history import history_of
 from searchbench.index.index import Index
 from searchbench.index.linker import Linker
+from searchbench.policy.ranker.signals.gather import gather
 from searchbench.snapshots import folder, listing
 from searchbench.snapshots.opening import open_path
 
@@ -236,8 +237,26 @@ def test_several_processes_and_many_segments_build_what_one_does(tmp_path, monke
     monkeypatch.setattr(records, "FILES_PER_PROCESS", 2)
     monkeypatch.setattr(records, "_BATCH_BYTES", 50)
     monkeypatch.setattr(segments, "MOST_DOCUMENTS", 10)
+    monkeypatch.setattr(segments, "DOCUMENTS_PER_WRITE", 5)
     assert everything(repo.path, commit, tmp_path / "two", cores=2) == alone
     assert alone[0] and len(list((tmp_path / "two").glob("files*/*"))) > 3
+
+
+def test_records_that_lie_among_old_ones_are_copied_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(segments, "DOCUMENTS_PER_WRITE", 40)
+    monkeypatch.setattr(segments, "SEGMENTS_MERGED", 99)
+    repo, held = Repo(tmp_path / "repo"), []
+    for number in range(12):
+        large = "".join(f"def go{number}_{n}(): return 'class f'\n" for n in range(25))
+        repo.commit({"large.py": large, f"m{number}.py": f"class A:\n  def f(self): go({number})\n"})
+        with Index(open_path(repo.path), Cache(tmp_path / "warm")) as index:
+            held.append(sum(len(numbers) for _, numbers in index.text.passages.parts))
+    # Each version of large.py brings 26 documents that the next snapshot does not use.
+    assert max(held) < 9 * 26
+    assert everything(repo.path, None, tmp_path / "warm") == everything(repo.path, None, tmp_path / "cold")
+    warm, cold = (Index(open_path(repo.path), Cache(tmp_path / name)) for name in ("warm", "cold"))
+    tables = [gather("A.f should go to class f", index).table for index in (warm, cold)]
+    assert all((tables[0][name] == values).all() for name, values in tables[1].items())
 
 
 def test_many_edits_leave_few_segments(shop, tmp_path):
