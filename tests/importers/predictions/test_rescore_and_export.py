@@ -69,7 +69,7 @@ def test_what_rescoring_refuses(first, shop):
     write_jsonl("other.jsonl", [{"instance_id": "other", "gold_files": ["a.py"]}])
     assert "another commit" in refusal("--tasks", "moved.jsonl")
     assert "none of the bundle's tasks" in refusal("--tasks", "other.jsonl")
-    assert "never changes" in refusal("--out", "first/again")
+    assert "inside a finished bundle" in refusal("--out", "first/again")
     assert "runs.jsonl" in refusal("other.jsonl")
     Path("first/tasks.jsonl").write_bytes(first.read("tasks.jsonl").replace(b"money", b"tax"))
     assert "has changed" in refusal()
