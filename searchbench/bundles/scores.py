@@ -1,5 +1,7 @@
 """Computes runs.jsonl and summary.json from a bundle's traces, to write them or to verify them."""
 
+from typing import cast
+
 import numpy as np
 import orjson
 
@@ -58,7 +60,7 @@ def summary_of(bundle: Bundle, scorer: Scorer, rows: list[Row], account: TaskSum
         scorer,
         next(controls, None),
     )
-    whole: Summary = {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary}
+    whole = cast(Summary, {"kind": manifest.kind, "scorer": scorer.name, "tasks": account, **summary})
     if manifest.kind == "sessions":
         whole["sessions"] = rounded(summarise_sessions(rows))
     return whole

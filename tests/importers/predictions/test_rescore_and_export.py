@@ -70,7 +70,7 @@ def test_what_rescoring_refuses(first, shop):
     assert "another commit" in refusal("--tasks", "moved.jsonl")
     assert "none of the bundle's tasks" in refusal("--tasks", "other.jsonl")
     assert "inside a finished bundle" in refusal("--out", "first/again")
-    assert "runs.jsonl" in refusal("other.jsonl")
+    assert "searchbench compare" in refusal("other.jsonl")
     Path("first/tasks.jsonl").write_bytes(first.read("tasks.jsonl").replace(b"money", b"tax"))
     assert "has changed" in refusal()
 
