@@ -85,11 +85,11 @@ class Program:
         return self
 
     def call(self, tool: str, **arguments: object) -> str:
-        """Calls an MCP tool, again if need be until the index is ready."""
+        """Calls a search tool until the index is ready. The reply must name a file."""
         while True:
             result = self._ask("tools/call", {"name": tool, "arguments": arguments})
             text = str(result["content"][0]["text"])
-            if not result.get("isError") and not text.lstrip("{ \n").startswith('"error"'):
+            if not result.get("isError") and ".py" in text:
                 return text
             if "not ready" not in text:
                 raise click.ClickException(f"{tool} failed: {text}")

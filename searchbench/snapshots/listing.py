@@ -1,9 +1,11 @@
 """Lists the paths in a work tree, by git's ignore rules, or in a plain folder. No link is followed."""
 
 import os
+import stat
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from operator import eq
 from pathlib import Path
 
 import numpy as np
@@ -69,44 +71,56 @@ class WorkTree:
         key = digest_of(self._root, repr(self._checkout), settings, os.fsencode(_default_excludes()))
         cache, settled = Cache(), settled_time()
         stored = cache.get(_SHELF, key)
-        if stored and self._stamps(_split(stored["watched"].tobytes()), settled) == stored["stamps"].tolist():
-            return _split(stored["paths"].tobytes())
+        if stored:
+            stamps = (_stamp(place, settled) for place in _split(stored["watched"].tobytes()))
+            if all(map(eq, stamps, stored["stamps"].tolist())):
+                return _split(stored["paths"].tobytes())
         listing = run_git(self._folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
         if not listing and self._checkout.subfolder:  # The user named a folder that git ignores.
             return sorted(plain_paths(self._root))
         records = _split(listing)
-        paths, folders = self._without_linked({record[2:].rstrip(b"/") for record in records})
+        paths, folders = self._without_linked([record[2:].rstrip(b"/") for record in records], settled)
         skipped = (record[2:] for record in records if record[:1] == b"S")
         if absent := sum(not os.path.lexists(self._root + path) for path in skipped):
             note(
                 f"{self._folder} is a sparse checkout, and the files that it leaves out ({absent:,}) are not "
                 "searched. --rev HEAD searches the whole commit."
             )
-        elif (watched := self._watched(folders, set(paths))) and (stamps := self._stamps(watched, settled)):
-            lists = {"paths": paths, "watched": watched}
-            arrays = {name: as_array(b"\0".join([*each, b""])) for name, each in lists.items()}
-            cache.put(_SHELF, key, {**arrays, "stamps": np.array(stamps, np.int64)})
+        elif None not in folders.values() and (others := self._also_watched(set(folders), set(paths))):
+            watched = {self._root + folder: stamp for folder, stamp in folders.items()}
+            watched |= {place: _stamp(place, settled) for place in others}
+            if None not in watched.values():
+                lists = {"paths": paths, "watched": list(watched)}
+                arrays = {name: as_array(b"\0".join([*each, b""])) for name, each in lists.items()}
+                cache.put(_SHELF, key, {**arrays, "stamps": np.array(list(watched.values()), np.int64)})
         return paths
 
-    def _without_linked(self, paths: set[bytes]) -> tuple[list[bytes], set[bytes]]:
-        """The paths and their folders. A tracked folder may have become a link that leads outside."""
-        folders, level = set[bytes](), paths
-        while level := {path.rpartition(b"/")[0] for path in level} - folders - {b""}:
-            folders |= level
-        links = tuple(folder + b"/" for folder in folders if os.path.islink(self._root + folder))
-        kept = {folder + b"/" for folder in folders if not (folder + b"/").startswith(links)}
-        return sorted(path for path in paths if not path.startswith(links)), kept
+    def _without_linked(
+        self, paths: list[bytes], settled: int
+    ) -> tuple[list[bytes], dict[bytes, int | None]]:
+        """The paths, and their folders' stamps. A tracked folder may have become a link to the outside."""
+        stamps, level, links = {b"": _stamp(self._root, settled)}, set(paths), list[bytes]()
+        while level := {path[: path.rfind(b"/", 0, -1) + 1] for path in level} - stamps.keys():
+            for folder in level:
+                try:
+                    status = os.lstat(self._root + folder[:-1])
+                except OSError:
+                    stamps[folder] = 0
+                    continue
+                stamps[folder] = stamp_of(b"", status, settled) if stat.S_ISDIR(status.st_mode) else None
+                links += [folder] * stat.S_ISLNK(status.st_mode)
+        behind = tuple(links)
+        return sorted(path for path in dict.fromkeys(paths) if not path.startswith(behind)), stamps
 
-    def _watched(self, folders: set[bytes], paths: set[bytes]) -> list[bytes]:
-        """All that the list depends on: the ignore rules, and each folder that they let git look into.
+    def _also_watched(self, folders: set[bytes], paths: set[bytes]) -> list[bytes]:
+        """What else the list depends on: the ignore rules, and folders with no listed file that git reads.
 
         It is empty if a folder cannot be read, so that git gives its warning each time.
         """
-        watched, level = [], {b"", *folders}
+        watched, level = [], folders
         while level:
             others = []
             for folder in level:
-                watched.append(self._root + folder)
                 try:
                     with os.scandir(self._root + folder) as children:
                         for child in children:
@@ -121,6 +135,7 @@ class WorkTree:
             # A listed folder is another repository, which git does not enter.
             watched += [self._root + path for path in others if path in paths]
             level = self._not_ignored({p + b"/" for p in others if p not in paths} - folders)
+            watched += [self._root + folder for folder in level]
         above = self._folder.parents[: self._checkout.subfolder.count("/")]
         own = run_git(self._folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
         excludes = ("config", "--path", "--default", _default_excludes(), "--get", "core.excludesFile")
@@ -142,17 +157,12 @@ class WorkTree:
             return folders
         return folders - {path[2:] + b"/" for path in _split(ignored)}
 
-    def _stamps(self, places: Iterable[bytes], settled: int) -> list[int] | None:
-        stamps = []
-        for place in places:
-            try:
-                stamp = stamp_of(b"", os.stat(place), settled)
-            except OSError:
-                stamp = 0
-            if stamp is None:
-                return None
-            stamps.append(stamp)
-        return stamps
+
+def _stamp(place: bytes, settled: int) -> int | None:
+    try:
+        return stamp_of(b"", os.stat(place), settled)
+    except OSError:
+        return 0
 
 
 def _split(listing: bytes) -> list[bytes]:

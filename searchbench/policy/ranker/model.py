@@ -19,19 +19,20 @@ _LAST_RANK = 80
 
 def features(table: Table, signals: Sequence[str]) -> Floats:
     """A row for each item. A value counts by its rank and its share of the best, not by its size."""
-    matrix = np.zeros((len(next(iter(table.values()))), len(signals)))
-    for column, signal in enumerate(signals):
-        values = table.get(signal)
-        if values is None or not values.any():
-            continue
-        if signal.startswith(TRAIT):
-            matrix[:, column] = values - values.mean()
-        else:
-            # Rounded, so that sums which differ only in their order of addition tie.
-            shares = (values / values.max()).round(9)
-            rank = np.minimum(len(shares) - np.searchsorted(np.sort(shares), shares), _LAST_RANK)
-            matrix[:, column] = (shares / 2 + np.log(_LAST_RANK / rank) / 3) * (shares > 0)
-    return matrix
+    size = len(next(iter(table.values())))
+    values = np.array([table.get(signal, np.zeros(size)) for signal in signals], float).reshape(
+        len(signals), size
+    )
+    # Rounded, so that sums which differ only in their order of addition tie.
+    best = values.max(axis=1, keepdims=True)
+    shares = (values / np.where(best, best, 1)).round(9)
+    order = np.argsort(shares, axis=1)
+    rising = np.diff(np.take_along_axis(shares, order, 1), prepend=-np.inf) > 0
+    lower = np.empty_like(order)
+    np.put_along_axis(lower, order, np.maximum.accumulate(rising * np.arange(size), axis=1), 1)
+    ranked = (shares / 2 + np.log(_LAST_RANK / np.minimum(size - lower, _LAST_RANK)) / 3) * (shares > 0)
+    is_trait = np.array([signal.startswith(TRAIT) for signal in signals], bool)[:, None]
+    return np.ascontiguousarray(np.where(is_trait, values - values.mean(axis=1, keepdims=True), ranked).T)
 
 
 def softmax(scores: Floats) -> Floats:
