@@ -86,7 +86,7 @@ def phrases_of(words: list[bytes]) -> Hashes:
     hashes = np.frombuffer(b"".join(map(_WORDS.__getitem__, words)), "<u4")
     if len(hashes) < 3:
         return hashes[:0]
-    return hashes[:-2] * np.uint32(0x9E3779B1) + hashes[1:-1] * np.uint32(0x85EBCA6B) + hashes[2:]
+    return np.asarray(hashes[:-2] * np.uint32(0x9E3779B1) + hashes[1:-1] * np.uint32(0x85EBCA6B) + hashes[2:])
 
 
 def term_hashes(text: str) -> Hashes:
