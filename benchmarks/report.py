@@ -73,7 +73,8 @@ def main(bundles: tuple[Path, ...]) -> None:
             file = write_page(open_bundle(path), Path(scratch, "report.html"))
             writing = time.process_time() - started
             page = browser.new_page()
-            opening = cost_to_paint(chromium, page, partial(page.goto, file.as_uri()))
+            opening = cost_to_paint(chromium, page, partial(page.goto, file.as_uri(), wait_until="commit"))
+            page.wait_for_load_state()
             print(
                 f"{path.name:20} {file.stat().st_size / 1e6:5.1f} MB, written in {writing:.1f} s CPU, "
                 f"opens in {opening}, slowest action {slowest_action(chromium, page)}"

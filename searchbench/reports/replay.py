@@ -30,7 +30,9 @@ def action(step: Step) -> str:
         return "(no tool call)"
     if isinstance(step.input.get("command"), str) and len(step.input) == 1:
         return " ".join(step.input["command"].split())
-    return " ".join(f"{step.tool} {' '.join(map(str, step.input.values()))}".split())
+    # A flag's value says nothing without its name.
+    arguments = (str(value) for value in step.input.values() if not isinstance(value, bool))
+    return " ".join(f"{step.tool} {' '.join(arguments)}".split())
 
 
 def nearest_sighting(run: Run, step: Step) -> Sighting | None:

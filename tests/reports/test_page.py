@@ -178,6 +178,7 @@ def test_parallel_calls_are_one_step_on_an_axis_of_billed_tokens(visit):
     trace = Trace("t", "agent", events=(*calls, Answer((FAR,))))
     page = visit(make_bundle("billed", [task("t")], [trace], scorer="searchbench-v1"), "task=t&step=1")
     expect(page.locator(".step-detail .output")).to_have_text(["first", "second"])
+    expect(page.locator(".call")).to_have_text(["bash ls", "grep pattern: x context: 2"])
     expect(present_steps(page)).to_contain_text("1,000 tokens")
     expect(page.locator(".card h2").first).to_contain_text("billed tokens")
 
@@ -235,7 +236,7 @@ def test_words_from_outside_stay_text(visit):
     for view in ("overview", "tasks", "misses", "replay"):
         page.locator("#views").get_by_text(view).click()
         expect(page.locator(f".{view}-view")).to_contain_text(shown)
-        assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 2]
+        assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 3]
     page.keyboard.press("ArrowRight")
     expect(page.locator("pre.output")).to_have_text([shown] * 3)
     assert shown in page.title()

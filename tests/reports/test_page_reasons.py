@@ -182,17 +182,18 @@ def test_a_kind_with_no_hit_rate_shows_none_and_its_rows_link_to_replays(visit, 
     monkeypatch.setattr(replays, "MOST_TASKS", 2)
     tasks = [task("t0", gold=()), task("t1", gold=(NEAR,)), task("t2")]
     page = visit(make_bundle("b", tasks, [agent_run(each.instance_id) for each in tasks], kind="import"))
-    expect(page.locator(".more")).to_contain_text("The first 20 of 25 rows")
+    expect(page.locator(".more")).to_contain_text("The first 10 of 25 rows")
     page.get_by_role("button", name="Show all").click()
     page.get_by_role("link", name="row 24").click()
     expect(page.locator(".step-detail h3")).to_contain_text("Step 6")
+    expect(page.locator(".story")).to_have_text("Reaching a gold file took 5 steps and 1,500 tokens.")
     expect(page.locator("#views a")).to_have_text(["overview", "requests", "replay"])
     for view in ("overview", "requests", "replay"):
         page.locator("#views").get_by_text(view).click()
         expect(page.locator("#views [aria-current]")).to_have_text(view)
         words = page.locator("main").inner_text().lower()
         assert not [word for word in ("hit", "miss", "exact", "answer") if word in words]
-    expect(page.locator(".story")).to_have_text("Reaching a gold file took 4 steps and 1,000 tokens.")
+    expect(page.locator(".story")).to_have_text("Not judged: it changed no existing source file.")
 
 
 def test_requests_to_several_agents_are_one_list_and_each_can_be_replayed(visit, monkeypatch):

@@ -36,7 +36,7 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
     systems = list(dict.fromkeys(systems)) or shown_systems(bundle, ranking, most)
     found, tables, listed = report.findings(), report.tables(), listed_tasks(report, systems)
     rows = rows_by_system(bundle.runs, bundle.summary["systems"])
-    chosen = _replay_order(bundle, [str(task["id"]) for task in listed], tables) if tasks is None else tasks
+    chosen = _replay_order(report, [str(task["id"]) for task in listed], tables) if tasks is None else tasks
     replays, descriptions = pack_replays(report, chosen, systems), report.descriptions()
     omissions = replays.notes
     if len(listed) < (scored := bundle.summary["tasks"]["scored"]):
@@ -85,7 +85,8 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
         script=script,
         script_hash=_hash(script),
         charts="\n".join(chart.inline() for chart in report.charts().values()),
-        data="\n".join([packed(data), *replays.packed.values()]),
+        data=packed(data),
+        replays="\n".join(replays.packed.values()),
     )
     return page.encode()
 
@@ -94,8 +95,10 @@ def _cell(text: str) -> object:
     return {"text": str(text), "address": text.address} if isinstance(text, Link) else text
 
 
-def _replay_order(bundle: Bundle, tasks: Sequence[str], tables: Sequence[TextTable]) -> list[str]:
-    """Put first the tasks that a table links to, then those with gold, in case not all of them fit."""
+def _replay_order(report: Report, tasks: Sequence[str], tables: Sequence[TextTable]) -> list[str]:
+    """Put first the tasks that a table links to, then, in a report on costs, those that cost most."""
+    spent = {row["instance_id"]: row["metrics"].get("tokens") or 0 for row in report.bundle.runs}
+    others = tasks if report.shows_hits else sorted(tasks, key=lambda name: -spent[name])
     linked = [
         str(cell.address["task"])
         for table in tables
@@ -103,7 +106,7 @@ def _replay_order(bundle: Bundle, tasks: Sequence[str], tables: Sequence[TextTab
         for cell in row
         if isinstance(cell, RunLink)
     ]
-    return list(dict.fromkeys([*linked, *sorted(tasks, key=lambda name: not bundle.tasks[name].gold_files)]))
+    return list(dict.fromkeys([*linked, *others]))
 
 
 def _first_pair(report: Report, systems: Sequence[str]) -> list[str]:

@@ -15,6 +15,7 @@ MOST_BYTES = 12_000_000
 MOST_TASKS = 500
 MOST_RUNS = 3000
 _TEXT_LIMITS = (20_000, 6000, 2000, 600, 150)
+_FIRST_SHARES = 3
 _BEST_COMPRESSION = 6
 """Code seldom packs smaller than this, and compressing is what takes the time."""
 
@@ -33,7 +34,7 @@ def packed(value: object) -> str:
 
 
 def pack_replays(report: Report, tasks: Sequence[str], systems: Sequence[str]) -> Replays:
-    """Pack one task at a time. Each gets an even share of the bytes that are left."""
+    """Pack one task at a time. Each gets a share of the bytes left, and the first tenth a larger one."""
     bundle = report.bundle
     runs = [(system, repeat) for system in systems for repeat in range(bundle.manifest.repeats)]
     chosen = tasks[: min(MOST_TASKS, max(MOST_RUNS // max(len(runs), 1), 1))]
@@ -43,7 +44,7 @@ def pack_replays(report: Report, tasks: Sequence[str], systems: Sequence[str]) -
         if not traces:
             continue
         replay = TaskReplay(bundle.target(bundle.tasks[name]), traces, report.shows_hits)
-        share = room / (len(chosen) - position)
+        share = room / (len(chosen) - position) * (_FIRST_SHARES if position < len(chosen) // 10 else 1)
         likely = [limit for limit in _TEXT_LIMITS if replay.characters(limit) <= share * _BEST_COMPRESSION]
         for limit in likely or _TEXT_LIMITS[-1:]:
             content = packed(replay.to_json(limit))

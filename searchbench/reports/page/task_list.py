@@ -26,12 +26,20 @@ def listed_tasks(report: Report, systems: Sequence[str]) -> list[dict[str, objec
     listed = []
     for name in list(rows)[: MOST_LISTED_RESULTS // max(len(systems), 1)]:
         task = bundle.tasks[name]
-        title = shortened(task.problem_statement.strip().partition("\n")[0], _TITLE_LENGTH)
         results = [
             _result(report, task, rows[name][system]) if rows[name][system] else None for system in systems
         ]
-        listed.append({"id": name, "title": title, "repo": task.repo, "tags": task.tags, "results": results})
+        listed.append(
+            {"id": name, "title": _title(task), "repo": task.repo, "tags": task.tags, "results": results}
+        )
     return listed
+
+
+def _title(task: Task) -> str:
+    """Take the first line, and the next too if the first only leads up to it."""
+    first, _, rest = task.problem_statement.strip().partition("\n")
+    second = rest.strip().partition("\n")[0] if first.rstrip().endswith(":") else ""
+    return shortened(f"{first.rstrip()} {second}".rstrip(), _TITLE_LENGTH)
 
 
 def _result(report: Report, task: Task, repeats: Sequence[Row]) -> dict[str, object]:

@@ -147,13 +147,14 @@ class TaskReplay:
 
 
 def _call(step: Step, limit: int) -> Json:
-    values = list(step.input.values())
-    is_plain = len(values) == 1 and isinstance(values[0], str)
-    arguments = values[0] if is_plain else orjson.dumps(step.input, option=orjson.OPT_INDENT_2).decode()
+    texts = {name: v if isinstance(v, str) else orjson.dumps(v).decode() for name, v in step.input.items()}
+    arguments = "".join(
+        texts.values() if len(texts) == 1 else (f"\n{n}: {text}" for n, text in texts.items())
+    )
     return {
         "step": step.step,
         "tool": step.tool,
-        "input": cut(arguments if values else "", limit),
+        "input": cut(arguments, limit),
         "reason": cut(step.reason, limit),
         "output": cut(step.output, limit),
     }

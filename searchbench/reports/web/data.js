@@ -1,6 +1,10 @@
-// The data that page/replays.py wrote: a line for the report, then one for each replay, unpacked on demand.
+// The data that page/replays.py packed. The replays, a line each, end the file, and only a replay waits for them.
 
-const LINES = document.getElementById("data").textContent.split("\n");
+const REPLAY_LINES = new Promise((resolve) => {
+  const read = () => resolve(document.getElementById("replays").textContent.split("\n"));
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", read);
+  else read();
+});
 
 function unpacked(line) {
   const letters = atob(line);
@@ -10,8 +14,8 @@ function unpacked(line) {
   return new Response(stream).json();
 }
 
-export const report = await unpacked(LINES[0]);
-const REPLAY_LINES = new Map(report.replayed.map((id, position) => [id, LINES[position + 1]]));
+export const report = await unpacked(document.getElementById("data").textContent);
+const REPLAY_POSITIONS = new Map(report.replayed.map((id, position) => [id, position]));
 let lastReplay = {};
 
 export function systemNamed(name) {
@@ -19,12 +23,13 @@ export function systemNamed(name) {
 }
 
 export function hasReplay(id) {
-  return REPLAY_LINES.has(id);
+  return REPLAY_POSITIONS.has(id);
 }
 
 /** Null for a task whose replay was left out. */
 export function loadReplay(id) {
+  if (!hasReplay(id)) return null;
   if (lastReplay.id !== id)
-    lastReplay = { id, replay: hasReplay(id) ? unpacked(REPLAY_LINES.get(id)) : null };
+    lastReplay = { id, replay: REPLAY_LINES.then((lines) => unpacked(lines[REPLAY_POSITIONS.get(id)])) };
   return lastReplay.replay;
 }

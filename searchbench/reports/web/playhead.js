@@ -16,7 +16,8 @@ export function fileAt(replay, number) {
 export function withShortPaths(replay, words) {
   replay.paths ??= replay.files.map(([path]) => path);
   if (replay.paths.includes(words)) return shortPath(words, replay.paths);
-  return words.replace(/(?:[\p{L}\p{N}_.@-]*\/)+[\p{L}\p{N}_.-]+\.\w+/gu, (path) =>
+  const withShortFolders = words.replace(/(?<!\S)\/(?:[^\s/]+\/){3,}(?=[^\s/.]*(\s|$))/g, "…/");
+  return withShortFolders.replace(/(?:[\p{L}\p{N}_.@-]*\/)+[\p{L}\p{N}_.-]+\.\w+/gu, (path) =>
     shortPath(path, replay.paths),
   );
 }
@@ -24,7 +25,7 @@ export function withShortPaths(replay, words) {
 export function distanceWords({ hop, state }) {
   if (hop === 0) return "gold";
   if (hop == null) return "";
-  return { reachable: `hop ${hop}`, unreachable: "no path" }[state] ?? "no such file";
+  return { reachable: `hop ${hop}`, unreachable: "no path" }[state] ?? "absent";
 }
 
 export function spentAt(run, position) {

@@ -13,10 +13,11 @@ import { spendCard } from "./spend.js";
 import { matchingEntries } from "./task-query.js";
 import { explained, term } from "./terms.js";
 import { timeline } from "./timeline.js";
-import { button, card, cutText, notice, omissions, pairPickers, picker } from "./widgets.js";
+import { button, card, cutText, notice, omissions, pairPickers, picker, wrappable } from "./widgets.js";
 
 const CARD_PADDING = 34;
 const NARROWEST_AXIS = 240;
+const MOST_GOLD = 4;
 
 /** main.js presses the button whose `aria-keyshortcuts` names a key. A phone shows only `short`. */
 function keyButton(id, key, sign, words, short, onclick) {
@@ -68,8 +69,12 @@ function controls(address, ids, sides) {
 
 function taskFacts(replay) {
   const gold = replay.gold.map((file) =>
-    html("span", { class: "path gold" }, `★ ${fileAt(replay, file).path}`),
+    html("span", { class: "path gold" }, "★\u00a0", wrappable(fileAt(replay, file).path)),
   );
+  const others = gold.slice(MOST_GOLD).map((file) => html("div", {}, file));
+  const moreGold =
+    others.length > 0 &&
+    html("details", { key: "gold" }, html("summary", {}, `${others.length} more`), others);
   const leftOut = Object.entries(replay.leftOut).map(([file, reason]) => `${file} (${reason})`);
   const issue = html(
     "details",
@@ -86,7 +91,8 @@ function taskFacts(replay) {
     "div",
     { class: "facts" },
     gold.length > 0 && term("gold"),
-    gold,
+    gold.slice(0, MOST_GOLD),
+    moreGold,
     chance,
     replay.issue && issue,
   );

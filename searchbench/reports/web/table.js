@@ -7,7 +7,8 @@ import { whole } from "./format.js";
 import { explained, termsLine } from "./terms.js";
 import { button, wrappable } from "./widgets.js";
 
-const ROWS_AT_FIRST = 20;
+const MOST_ROWS_WHOLE = 20;
+const ROWS_AT_FIRST = 10;
 const MOST_COLUMNS_IN_HALF = 4;
 
 /** An id says little, so a task's title stands under it. */
@@ -40,7 +41,7 @@ export function plainTable({ headers, rows, align }) {
 
 export function tableCard(table, number, address) {
   const opened = address.whole?.split(",") ?? [];
-  const isCut = table.rows.length > ROWS_AT_FIRST && !opened.includes(String(number));
+  const isCut = table.rows.length > MOST_ROWS_WHOLE && !opened.includes(String(number));
   const rows = isCut ? table.rows.slice(0, ROWS_AT_FIRST) : table.rows;
   const cut = `The first ${rows.length} of ${whole(table.rows.length)} rows. `;
   const showAll = button(`whole-${number}`, "Show all", () => amend({ whole: [...opened, number].join() }));
