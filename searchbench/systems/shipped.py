@@ -11,9 +11,9 @@ from searchbench.inputs.settings import Table
 from searchbench.systems import model_system
 from searchbench.systems.model_system import ANSWER_FORM, ModelSystem
 from searchbench.tools.lookups.places import repos_of
-from searchbench.tools.lookups.showing import read_tool
+from searchbench.tools.lookups.showing import read_places
 from searchbench.tools.sets import Workbench
-from searchbench.tools.tool import Tool
+from searchbench.tools.tool import Tool, ToolResult, tool
 
 NO_REPOSITORY = "no-repository"
 
@@ -32,14 +32,19 @@ _TURNS = 2
 
 @dataclass(frozen=True)
 class _ReadOnly:
-    """The one tool of `pick`."""
+    """The one tool of `pick`. Models ask for whole files, though a part is enough to choose one."""
 
     def describe(self) -> dict[str, object]:
         return {"use": "read"}
 
     @contextmanager
     def open(self, bench: Workbench) -> Iterator[list[Tool]]:
-        yield [read_tool(bench.index)]
+        def read(path: str, also: list[str] | None = None) -> ToolResult:
+            """Show the definition path:Name, the lines path:10-40, or for a bare path the part that matches
+            the issue best and the names of the rest. Put more of those in also."""
+            return read_places(bench.index, [path, *(also or ())], bench.issue)
+
+        yield [tool(read)]
 
 
 @dataclass(frozen=True)

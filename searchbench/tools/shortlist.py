@@ -3,7 +3,7 @@
 shop/
   money.py  62% round_cents:1-23
     2: # Round half up.
-  tax.py  tax_for
+  tax.py  tax_for:4-5
   cart.py
 """
 
@@ -47,7 +47,9 @@ _SAYS_NOTHING = re.compile(r"\s*(?:import|from|use|using|package|#include)\b|.*(
 _NAMELESS = ("default", "module.exports")
 _INTRODUCTION = (
     "A search for this text listed these files, by folder, with their chance and their matching definitions "
-    "and lines. The right file is usually among them, but often not first."
+    "and lines. The right file is nearly always among them, but often not first, so choose by the names. "
+    "You rarely need to search again or to read whole files: to check, read some 30 lines of each of the "
+    "two or three likeliest, in one call."
 )
 _NO_MATCH = "Nothing in the repository matches."
 
@@ -277,13 +279,13 @@ def _listing(entries: list[_Entry], remarks: list[str], code: list[ToolResult], 
 
 
 def _details(entry: _Entry, index: Index) -> str:
-    """Write a file's chance, if it is worth stating, and its definitions, with their lines if it is."""
+    """Write a file's chance, if it is worth stating, and its definitions with their lines."""
     names = [name[:_LONGEST_QUOTE] for name in entry.definitions if name not in _NAMELESS]
     named = index.facts[entry.path].named
-    if entry.chance is None or entry.chance < _WORTH_STATING:
+    if entry.chance is None:
         return ", ".join(names)
-    spans = [f"{name}:{named[name].start}-{named[name].end}" if name in named else name for name in names]
-    return f"{min(entry.chance, 0.99):.0%} {', '.join(spans)}"
+    spans = ", ".join(f"{n}:{named[n].start}-{named[n].end}" if n in named else n for n in names)
+    return spans if entry.chance < _WORTH_STATING else f"{min(entry.chance, 0.99):.0%} {spans}"
 
 
 def _quote(lines: list[str], number: int) -> str:

@@ -11,11 +11,15 @@ from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import Lines
 from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
+from searchbench.policy.parts import Candidate
+from searchbench.policy.snippets import open_snippet
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
 _MOST_LINES = 200
 _MOST_PLACES = 12
+_LINES_OF_BEST_PART = 25
+_MOST_NAMES = 15
 _MOST_ENTRIES = 300
 _LONG_LINE = re.compile(r"(?<=^.{400}).+")
 
@@ -65,17 +69,32 @@ def with_tokens(result: ToolResult, name: str, arguments: dict[str, Any], index:
     return replace(result, sightings=tuple(replace(s, tokens=tokens.get(s.path)) for s in result.sightings))
 
 
-def read_places(index: Index, places: Sequence[str]) -> ToolResult:
-    """Show each `path`, `path:10-40` or `path:Name`. A wrong one gets its error, and the rest are shown."""
+def read_places(index: Index, places: Sequence[str], query: str | None = None) -> ToolResult:
+    """Show each `path`, `path:10-40` or `path:Name`. A wrong one gets its error, and the rest are shown.
+
+    With a `query`, a bare path shows only its part that matches best.
+    """
     results = []
     for text in list(dict.fromkeys(places))[:_MOST_PLACES]:
         try:
-            results.append(show_place(index, place_named(index, text)))
+            place = place_named(index, text)
+            is_whole = query is None or place.lines
+            results.append(
+                show_place(index, place) if is_whole else _best_part(index, place.path, query or "")
+            )
         except ToolError as error:
             results.append(ToolResult.error(str(error)))
     if len(set(places)) > _MOST_PLACES:
         results.append(ToolResult.error(f"only the first {_MOST_PLACES} places were read"))
     return joined(results)
+
+
+def _best_part(index: Index, file: str, query: str) -> ToolResult:
+    first, last = open_snippet(Candidate(file, 0, ""), query, index, _LINES_OF_BEST_PART).lines
+    shown = show_lines(index, file, (first, last))
+    others = [each.name for each in index.definitions(file) if not first <= each.start <= last]
+    rest = [f"... it also defines {', '.join(capped(others, _MOST_NAMES))}"] if others else []
+    return replace(shown, text="\n".join([shown.text, *rest]))
 
 
 def show_place(index: Index, place: Location) -> ToolResult:
