@@ -48,7 +48,7 @@ def cost_to_paint(chromium: CDPSession, page: Page, act: Callable[[], object]) -
     page.evaluate(_WATCH)
     before, started = cpu_by_process(chromium), time.perf_counter()
     act()
-    page.wait_for_function("!window.isStale && document.querySelector('.view')")
+    page.wait_for_function("() => !window.isStale && document.querySelector('.view')")
     page.evaluate(_PAINTED)
     return Cost(time.perf_counter() - started, (cpu_by_process(chromium) - before).total() / 1000)
 
