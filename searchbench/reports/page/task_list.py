@@ -23,7 +23,7 @@ def listed_tasks(report: Report, systems: Sequence[str]) -> list[dict[str, objec
     rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in bundle.runs:
         rows[row["instance_id"]][row["system"]].append(row)
-    listed = []
+    listed: list[dict[str, object]] = []
     for name in list(rows)[: MOST_LISTED_RESULTS // max(len(systems), 1)]:
         task = bundle.tasks[name]
         results = [
