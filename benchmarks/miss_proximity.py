@@ -18,7 +18,7 @@ def main(paths: tuple[Path, ...]) -> None:
         own = [row["metrics"] for row in rows if row["system"] == system and row["instance_id"] in missed]
         known = [metrics for metrics in own if metrics["proximity"] is not None]
         means = (
-            f"{name} {fmean(each[name] for each in known):.3f}"
+            f"{name} {fmean(v for each in known if (v := each[name]) is not None):.3f}"
             for name in ("proximity", "gold_hop", "chance_hop")
         )
         print(f"{system}: {len(known)} of {len(missed)} tasks,", ", ".join(means))

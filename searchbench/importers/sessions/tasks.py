@@ -16,7 +16,7 @@ _LEAST_KNOWN_SHARE = 0.25
 
 def about_repository(requests: Sequence[Request], files: Collection[str]) -> list[Request]:
     """Leaves out each checkout in which few of the files that were opened are the repository's."""
-    opened = defaultdict(set)
+    opened: dict[str, set[str]] = defaultdict(set)
     for request in requests:
         seen = (seen for step in request.trace.steps for seen in step.sightings)
         opened[request.note["root"]].update(each.path for each in seen if each.level == "opened")
