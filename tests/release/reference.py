@@ -7,9 +7,7 @@ from pathlib import Path
 import click
 
 from searchbench.cli.main import main
-from searchbench.core.folders import shipped_files
 from searchbench.inputs.plugins import Part
-from searchbench.inputs.settings import read_table
 from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES
 from searchbench.scoring.metrics.catalogue import METRICS, find_metric
 
@@ -33,30 +31,41 @@ def table(headers, rows):
     return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
 
 
+def flags(command):
+    return [option.opts[0] for option in command.params if isinstance(option, click.Option)]
+
+
+def common_flags(*names):
+    first, *others = (flags(main.commands[name]) for name in names)
+    return [flag for flag in first if flag != "--json" and all(flag in other for other in others)]
+
+
+def quoted(words):
+    return " ".join(f"`{word}`" for word in words)
+
+
 def command_sections():
-    """An option that several commands share, to the letter, is described once."""
-    options = {
-        name: [
-            p.get_help_record(click.Context(command)) for p in command.params if isinstance(p, click.Option)
-        ]
-        for name, command in commands()
-    }
-    everything = [record for records in options.values() for record in records]
-    shared = [
-        record
-        for record in dict.fromkeys(everything)
-        if everything.count(record) > 2 and record[0] != "--json"
-    ]
+    """A row for each command. Flags that many commands share are described once, as a group."""
+    task_flags = common_flags("round", "score", "import")
+    run_flags = [flag for flag in common_flags("round", "run", "ladder", "tune") if flag not in task_flags]
+    groups = {"Task flags": task_flags, "Run flags": run_flags}
+    rows = []
     for name, command in commands():
-        usage = " ".join(command.collect_usage_pieces(click.Context(command))[1:])
-        yield f"### {name} {usage}".rstrip()
-        yield inspect.cleandoc(command.help).replace("\b\n", "")
-        if own := [(f"`{flag}`", text) for flag, text in options[name] if (flag, text) not in shared]:
-            yield table(["Option", "Meaning"], own)
-        if common := [f"`{flag.split()[0]}`" for flag, text in options[name] if (flag, text) in shared]:
-            yield f"Shared options: {', '.join(common)}."
-    yield "### Shared options"
-    yield table(["Option", "Meaning"], [(f"`{flag}`", text) for flag, text in shared])
+        own, links = flags(command), []
+        for title, group in groups.items():
+            if set(group) <= set(own):
+                own = [flag for flag in own if flag not in group]
+                links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
+        usage = [*name.split()[1:], *command.collect_usage_pieces(click.Context(command))[1:]]
+        summary = inspect.cleandoc(command.help).partition("\n\n")[0]
+        rows.append((f"`{' '.join(usage)}`", summary, ", ".join([quoted(own), *links])))
+    yield "`searchbench COMMAND --help` explains each flag and gives its default."
+    yield table(["Command", "What it does", "Flags"], rows)
+    round_ = main.commands["round"]
+    for title, group in groups.items():
+        records = [p.get_help_record(click.Context(round_)) for p in round_.params if p.opts[0] in group]
+        yield f"### {title}"
+        yield table(["Flag", "Meaning"], [(f"`{flag}`", text) for flag, text in records])
 
 
 def shown(default):
@@ -74,13 +83,6 @@ def part_rows(registry):
         yield f"`{name}`", ", ".join(arguments), inspect.getdoc(factory)
 
 
-def shipped_rows(kind):
-    return [
-        (f"`{name}`", read_table(path).values["description"])
-        for name, path in shipped_files(kind, ".toml").items()
-    ]
-
-
 def reference():
     metrics = [(f"`{name.replace('@5', '@k')}`", find_metric(name).definition) for name in METRICS]
     sections = [
@@ -90,10 +92,8 @@ def reference():
         "## Metrics",
         "`function_` before a ranking metric, as in `function_acc@10`, ranks functions in place of files.",
         table(["Metric", "Definition"], metrics),
-        "## Scorers",
-        table(["Name", "Purpose"], shipped_rows("scorers")),
-        "## Policies",
-        table(["Name", "Purpose"], shipped_rows("policies")),
+        "## Policy parts",
+        "[Policies](policies.md#policy-files) explains how these fit together.",
     ]
     for title, registry in (
         ("Anchors", ANCHORS),
