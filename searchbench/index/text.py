@@ -1,7 +1,7 @@
 """BM25 over a snapshot's files and definitions."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -67,12 +67,8 @@ class TextIndex:
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
         self._match_files = lru_cache(maxsize=8)(self._grouped)
 
-    def names_and_phrases(self, files: Iterable[str]) -> tuple[Corpus, Corpus]:
-        """Two more views of the passages of some files: the terms of their names, and their phrases."""
-        details = self.details(np.array(list(map(set(files).__contains__, self.files)), dtype=bool))
-        return details.names, details.phrases
-
     def details(self, among: NDArray[np.bool_]) -> Details:
+        """The names and phrases of the passages of some files."""
         records, kept = self._detailed(among), among[self.file_of_passage]
         parents = np.arange(len(kept)) - records.column("parent") * kept
         names, phrases = records.corpus("names", among), records.corpus("phrases", among)

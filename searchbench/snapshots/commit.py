@@ -37,14 +37,19 @@ class CommitSnapshot(Log):
 
     def read(self, file: str) -> bytes | None:
         entry = self.files[file]
+        if entry.kind != "file":
+            return None
         try:
-            return self._blobs.read(entry.blob) if entry.kind == "file" else None
+            content = self._blobs.read(entry.blob)
         except NotFetched as error:
             # A search without some of the code would be scored as if it had seen all of it.
             if role_of(entry.path) == "code":
                 raise
             note(f"some files are not searched: {error}")
             return None
+        if content is None and role_of(entry.path) == "code":
+            note(f"{self.folder} lacks the content of some code. `graph stats` lists the files.")
+        return content
 
     def missing_files(self) -> list[str]:
         """The files whose content the clone lacks. Raises NotFetched if one is code that git could fetch."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from searchbench.core.cache import Cache, as_array, digest_of
-from searchbench.snapshots.git import Checkout, decode_path, resolve_commit
+from searchbench.snapshots.git import Checkout, GitError, decode_path, object_id, resolve_commit
 from searchbench.snapshots.listing import WorkTree, note_unreadable, plain_paths, settled_time, stamp_of
 from searchbench.snapshots.log import Log
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Entry
@@ -22,6 +22,8 @@ class FolderSnapshot(Log):
 
     def __init__(self, repo: str, folder: Path, checkout: Checkout | None = None) -> None:
         super().__init__(repo, folder.resolve(), checkout and resolve_commit(folder, "HEAD"), checkout)
+        if checkout and self.head is None and object_id(folder, "HEAD"):
+            raise GitError(f"the commit that HEAD names is missing from {folder}. Run git fsck there.")
         self._root = os.fsencode(self.folder) + b"/"
         self._odd_paths: dict[str, bytes] = {}
 

@@ -68,7 +68,7 @@ def test_each_skipped_file_has_its_reason(tmp_path, committed):
     assert sources == ["new\\nline.py", "with space.py", "模块.py"]
 
 
-def test_a_missing_blob_is_reported_and_read_once_it_is_back(tmp_path):
+def test_a_missing_blob_is_reported_and_read_once_it_is_back(tmp_path, caplog):
     repo = Repo(tmp_path / "repo")
     repo.commit({"a.py": "import b\n", "b.py": ""})
     blob = repo.git("rev-parse", "HEAD:a.py")
@@ -76,7 +76,7 @@ def test_a_missing_blob_is_reported_and_read_once_it_is_back(tmp_path):
     stored.rename("aside")
     with Index(open_path(repo.path, "HEAD")) as index:
         assert index.facts["a.py"].problem == "its content is missing from the store"
-        assert index.graph.edge_list() == []
+        assert index.graph.edge_list() == [] and "lacks the content of some code" in caplog.text
     (tmp_path / "aside").rename(stored)
     with Index(open_path(repo.path, "HEAD")) as index:
         assert index.graph.edge_list() == [("a.py", "b.py", "imports", 1)]

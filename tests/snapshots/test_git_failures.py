@@ -64,6 +64,7 @@ def test_another_users_clone_gives_gits_message_and_remedy(shop, monkeypatch):
     ("name", "content", "cause"),
     [
         ("HEAD", "junk", "Repair"),
+        ("HEAD", "1" * 40, "the commit that HEAD names is missing"),
         ("config", "[core", "bad config line"),
         ("config", "[core]\nrepositoryformatversion = 9", "Expected git repo version"),
         ("index", "junk", "index file"),
