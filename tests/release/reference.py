@@ -57,10 +57,9 @@ def command_sections():
                 own = [flag for flag in own if flag not in group]
                 links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
         usage = [*name.split()[1:], *command.collect_usage_pieces(click.Context(command))[1:]]
-        summary = inspect.cleandoc(command.help).partition("\n\n")[0]
-        rows.append((f"`{' '.join(usage)}`", summary, ", ".join([quoted(own), *links])))
-    yield "`searchbench COMMAND --help` explains each flag and gives its default."
-    yield table(["Command", "What it does", "Flags"], rows)
+        rows.append((f"`{' '.join(usage)}`", ", ".join([quoted(own), *links])))
+    yield "`searchbench --help` says what each command does. `COMMAND --help` explains its flags."
+    yield table(["Command", "Flags"], rows)
     round_ = main.commands["round"]
     for title, group in groups.items():
         records = [p.get_help_record(click.Context(round_)) for p in round_.params if p.opts[0] in group]
