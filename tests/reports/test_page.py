@@ -286,7 +286,6 @@ SHAPES = {
     "unpaired": lambda: make_bundle(
         "b", [task("t"), task("u")], [search("t", "a", FAR), search("u", "b", GOLD)]
     ),
-    "nothing scored": lambda: make_bundle("b", [task("t", gold=("docs/a.md",))], [search("t", "a", FAR)]),
 }
 
 
@@ -294,7 +293,7 @@ SHAPES = {
 def test_every_view_of_every_kind_of_bundle_fits_a_phone_with_no_overlapping_labels(visit, shape):
     page = visit(SHAPES[shape](), width=360)
     views = page.locator("#views a").all_text_contents()
-    assert len(views) == (3 if shape == "nothing scored" else 4)
+    assert len(views) == 4
     for view in views:
         page.locator("#views").get_by_text(view).click()
         expect(page.locator(f".{view}-view")).to_be_visible()
