@@ -24,7 +24,7 @@ from searchbench.scoring.results import (
 from searchbench.scoring.run import Run
 from searchbench.scoring.token_use import is_reading, wasted_steps
 from searchbench.sightings.searches import query_of
-from searchbench.tasks.traits import ALREADY_OPEN, NAMES_FILE, naming_tags
+from searchbench.tasks.traits import ALREADY_OPEN, NAMES_FILE, looks_like_code, naming_tags
 
 SEVERAL = 3
 """The fewest requests that back a finding about a file."""
@@ -32,6 +32,7 @@ _LISTED = 30
 _MOST_WORDS, _MOST_DECOYS = 6, 3
 _LEAST_SHARE_OF_SESSIONS = 0.5
 _LEAST_LIFT = 2
+_KEYWORDS = "async class const export function import interface private public return static struct".split()
 
 
 def request_facts(run: Run) -> RequestFacts | None:
@@ -159,7 +160,9 @@ def _hard_to_find(requests: Sequence[tuple[Row, RequestFacts]]) -> list[HardFile
         lost = round(sum(tokens) - usual * len(own))
         if len(own) >= SEVERAL and lost > 0:
             row, worst = max(own, key=lambda pair: pair[1]["tokens"])
-            words = Counter(word for _, each in own for word in each["words"]).most_common(_MOST_WORDS)
+            words = Counter(w for _, each in own for w in each["words"] if _is_telling(w, path)).most_common(
+                _MOST_WORDS
+            )
             files.append(
                 {
                     "path": path,
@@ -172,6 +175,12 @@ def _hard_to_find(requests: Sequence[tuple[Row, RequestFacts]]) -> list[HardFile
                 }
             )
     return sorted(files, key=lambda each: (-each["tokens_lost"], each["path"]))[:_LISTED]
+
+
+def _is_telling(word: str, path: str) -> bool:
+    """Searches are full of keywords such as `func`, and of the names of folders."""
+    is_plain = word.islower() and not looks_like_code(word)
+    return not is_plain or (len(word) > 4 and word not in _KEYWORDS and word not in path.split("/"))
 
 
 def _decoys(own: Sequence[Reached], drew: dict[str, float]) -> list[OpenedFirst]:

@@ -286,7 +286,9 @@ def lost(shop):
         if number % 3:
             log.reads("shop/cart.py").edits("shop/cart.py").save()
         else:
-            log.greps("penny_rounding").reads("shop/cart.py").reads("shop/shipping.py").reads("shop/money.py")
+            log.greps("(def|class) penny_rounding").reads("shop/cart.py").reads("shop/shipping.py").reads(
+                "shop/money.py"
+            )
             log.edits("shop/money.py").save()
     return measured("logs")
 
