@@ -14,7 +14,7 @@ from searchbench.bundles.bundle import Bundle
 from searchbench.bundles.manifest import Manifest
 from searchbench.bundles.writer import BundleWriter
 from searchbench.core.errors import InfrastructureError, InputError
-from searchbench.core.folders import portable_path, without_absolute_paths
+from searchbench.core.folders import Place, portable_path, without_absolute_paths
 from searchbench.core.listing import capped
 from searchbench.core.task import Task
 from searchbench.core.trace import Trace
@@ -31,8 +31,6 @@ from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Snapshot
 from searchbench.tasks.loading import load_tasks, select_tasks, task_set_label
-
-Place = str | Path
 
 
 def import_trajectories(

@@ -26,7 +26,7 @@ from searchbench.core.task import NOT_FOR_ROUNDS, Task
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Answer, Note
 from searchbench.core.version import __version__
-from searchbench.importers.sessions.finding import Log, usual_stores, work_trees
+from searchbench.importers.sessions.finding import LogFile, usual_stores, work_trees
 from searchbench.importers.sessions.history import RecentHistory
 from searchbench.importers.sessions.reading import LogReader
 from searchbench.importers.sessions.requests import each_once
@@ -114,16 +114,16 @@ def measure_example(out: Place | None) -> Bundle:
         return measure_sessions([example / "logs"], example / "shop", out=out)
 
 
-def _given_logs(places: Sequence[Place], problems: list[str]) -> list[Log]:
+def _given_logs(places: Sequence[Place], problems: list[str]) -> list[LogFile]:
     require_existing(paths := list(map(Path, places)))
     return [
-        Log(file, is_expected=file == path or file.suffix == ".jsonl")
+        LogFile(file, is_expected=file == path or file.suffix == ".jsonl")
         for path in paths
         for file in files_in(path, problems.append)
     ]
 
 
-def _usual_logs(checkouts: Sequence[Path]) -> list[Log]:
+def _usual_logs(checkouts: Sequence[Path]) -> list[LogFile]:
     return [log for store in usual_stores() for log in store.logs(store.folder, checkouts)]
 
 

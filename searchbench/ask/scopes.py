@@ -14,7 +14,7 @@ from searchbench.snapshots.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Member:
+class ScopeRepository:
     """One repository of a scope. Patterns are as in .gitignore; with no `include`, all is included."""
 
     name: str
@@ -31,7 +31,7 @@ class Member:
 @dataclass(frozen=True)
 class QuestionScope:
     name: str
-    members: tuple[Member, ...]
+    members: tuple[ScopeRepository, ...]
 
     def open(self) -> Snapshot:
         opened = {member.name: member.open() for member in self.members}
@@ -40,7 +40,9 @@ class QuestionScope:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "QuestionScope":
         lists = ("include", "exclude")
-        members = (Member(**(each | {key: tuple(each[key]) for key in lists})) for each in fields["members"])
+        members = (
+            ScopeRepository(**(each | {key: tuple(each[key]) for key in lists})) for each in fields["members"]
+        )
         return cls(fields["name"], tuple(members))
 
 
@@ -60,7 +62,7 @@ class ScopeChoice:
         if not (self.repo or self.rev) and (name := self.scope or setup.get("default_scope", str, None)):
             return _named_scope(setup, name)
         folder = (self.repo or Path()).resolve()
-        return QuestionScope(folder.name, (Member(folder.name, str(folder), self.rev),))
+        return QuestionScope(folder.name, (ScopeRepository(folder.name, str(folder), self.rev),))
 
 
 def _named_scope(setup: Table, name: str) -> QuestionScope:
@@ -74,7 +76,7 @@ def _named_scope(setup: Table, name: str) -> QuestionScope:
     return QuestionScope(name, tuple(_member(repo, repos, table) for repo in repos.values))
 
 
-def _member(name: str, repos: Table, scope: Table) -> Member:
+def _member(name: str, repos: Table, scope: Table) -> ScopeRepository:
     if not re.fullmatch(r"[^\s:]+", name):
         raise repos.error(name, f"the name {name!r} must have no space or colon")
     value = repos.values[name]
@@ -88,4 +90,4 @@ def _member(name: str, repos: Table, scope: Table) -> Member:
         except ValueError as error:
             raise table.error(pattern, f"not a path pattern: {error}") from error
     path = table.value("path", Path)
-    return Member(name, str(path), table.get("rev", str, None), include, exclude)
+    return ScopeRepository(name, str(path), table.get("rev", str, None), include, exclude)

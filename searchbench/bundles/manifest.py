@@ -69,6 +69,11 @@ class Manifest:
     scoring_revision: int = REVISION
     format: int = FORMAT_VERSION
 
+    @property
+    def is_from_logs(self) -> bool:
+        """Whether the runs were read from agents' logs. Their tasks may have no gold."""
+        return self.kind in ("import", "sessions")
+
     def to_json(self) -> dict[str, Any]:
         """The manifest as it reads back from its file."""
         document: dict[str, Any] = orjson.loads(orjson.dumps(asdict(self)))

@@ -27,7 +27,7 @@ def score_traces(bundle: Bundle, scorer: Scorer) -> tuple[list[Row], TaskSummary
         if target.gold.left_out:
             left_out[name] = target.gold.left_out
         # An imported run with no task has no gold at all, and is still shown.
-        is_taskless = bundle.manifest.kind in ("import", "sessions") and traces and not task.gold_files
+        is_taskless = bundle.manifest.is_from_logs and traces and not task.gold_files
         if not target.gold.grades and not is_taskless:
             skipped[name] = "no gold left"
         elif not traces:

@@ -112,7 +112,7 @@ class BundleWriter:
         """Write the manifest and the tasks, at any time before `score`."""
         self.write("manifest.json", json_document(replace(manifest, scoring_revision=REVISION).to_json()))
         # These tasks can be prompts from someone's logs. Those of a round must stay as its systems got them.
-        if manifest.kind in ("import", "sessions"):
+        if manifest.is_from_logs:
             mask = text_masker()
             tasks = [replace(task, problem_statement=mask(task.problem_statement)) for task in tasks]
         self.write("tasks.jsonl", b"".join(json_line(task.to_json()) for task in tasks))

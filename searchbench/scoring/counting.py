@@ -1,38 +1,18 @@
 """The rules that every trace is counted by, whichever system or log it came from."""
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 
-from searchbench.core.task import Lines
-from searchbench.core.trace import LINES_THAT_OPEN, Event, Step, Totals, Trace, Usage
-from searchbench.sightings.lines import merge_ranges
+from searchbench.core.trace import Event, Step, Totals, Trace, Usage
+from searchbench.sightings.lines import with_long_reads_opened
 
 _MOST_TOKENS = 10**11
 
 
 def normalised(trace: Trace) -> Trace:
     """Mark a file as opened where a step showed enough of it, and make impossible usage unknown."""
-    events = (_with_long_reads_opened(event) if isinstance(event, Step) else event for event in trace.events)
+    events = (with_long_reads_opened(event) if isinstance(event, Step) else event for event in trace.events)
     return _without_impossible_usage(replace(trace, events=tuple(events)))
-
-
-def _with_long_reads_opened(step: Step) -> Step:
-    shown: dict[str, list[Lines]] = defaultdict(list)
-    for seen in step.sightings:
-        if seen.level == "shown":
-            shown[seen.path] += seen.lines
-    opened = {
-        file
-        for file, lines in shown.items()
-        if any(b - a + 1 >= LINES_THAT_OPEN for a, b in merge_ranges(lines))
-    }
-    if not opened:
-        return step
-    sightings = (
-        replace(s, level="opened") if s.level == "shown" and s.path in opened else s for s in step.sightings
-    )
-    return replace(step, sightings=tuple(sightings))
 
 
 def _is_amount(value: object, most: float) -> bool:

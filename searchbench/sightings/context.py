@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from searchbench.core.task import Lines
 from searchbench.core.trace import Step
-from searchbench.sightings.lines import END, merge_ranges
+from searchbench.sightings.lines import END, count_lines, merge_ranges
 from searchbench.sightings.observer import shell_command
 from searchbench.sightings.searches import programs_of
 
@@ -48,12 +48,10 @@ class Context:
                 before = held.get(seen.path, ())
                 held[seen.path] = merge_ranges((*before, *shown))
                 if seen.level == "opened":
-                    repeated[seen.path] = 1 - (_count(held[seen.path]) - _count(before)) / _count(shown)
+                    repeated[seen.path] = 1 - (
+                        count_lines(held[seen.path]) - count_lines(before)
+                    ) / count_lines(shown)
         return repeated
-
-
-def _count(ranges: Iterable[Lines]) -> int:
-    return sum(last - first + 1 for first, last in ranges)
 
 
 def _changes_files(step: Step) -> bool:

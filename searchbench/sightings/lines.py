@@ -1,10 +1,12 @@
 """Works out which lines of a file some output holds."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from searchbench.core.task import Lines
+from searchbench.core.trace import LINES_THAT_OPEN, Step
 
 END = 10**9
 """The last line of a range that runs to the end of its file."""
@@ -24,6 +26,29 @@ def merge_ranges(ranges: Iterable[Lines]) -> tuple[Lines, ...]:
         else:
             whole.append((first, last))
     return tuple(whole)
+
+
+def count_lines(ranges: Iterable[Lines]) -> int:
+    return sum(last - first + 1 for first, last in ranges)
+
+
+def with_long_reads_opened(step: Step) -> Step:
+    """Marks as opened each file of which the step showed enough lines in a row."""
+    shown: dict[str, list[Lines]] = defaultdict(list)
+    for seen in step.sightings:
+        if seen.level == "shown":
+            shown[seen.path] += seen.lines
+    opened = {
+        file
+        for file, lines in shown.items()
+        if any(b - a + 1 >= LINES_THAT_OPEN for a, b in merge_ranges(lines))
+    }
+    if not opened:
+        return step
+    sightings = (
+        replace(s, level="opened") if s.level == "shown" and s.path in opened else s for s in step.sightings
+    )
+    return replace(step, sightings=tuple(sightings))
 
 
 def line_numbers(lines: Iterable[str]) -> list[Lines]:
@@ -49,7 +74,7 @@ def find_lines(content: Sequence[str], lines: Sequence[str]) -> list[Lines]:
     as_printed, bare = [line.strip() for line in lines], list(map(_bare, lines))
     readings = [as_printed] if bare == as_printed else [as_printed, bare]
     found = [_matching_runs(stripped, reading) for reading in readings]
-    return max(found, key=lambda ranges: sum(last - first + 1 for first, last in ranges))
+    return max(found, key=count_lines)
 
 
 def lines_from(content: Sequence[str], ranges: Iterable[Lines], lines: Iterable[str]) -> list[str]:

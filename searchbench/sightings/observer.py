@@ -6,9 +6,9 @@ from typing import Any
 
 from searchbench.core.trace import Sighting
 from searchbench.sightings.output import unwrap
-from searchbench.sightings.shell import read_command
+from searchbench.sightings.shell import read_shell_call
 from searchbench.sightings.sighting_set import SightingSet
-from searchbench.sightings.tools import read_tool, tool_kind
+from searchbench.sightings.tools import read_tool_call, tool_kind
 from searchbench.sightings.workspace import Workspace, absolute
 
 _COMMAND_KEYS = ("command", "cmd", "keystrokes", "commands", "script")
@@ -55,12 +55,12 @@ class Observer:
         self._folder = absolute(folder) if folder else self._folder
         if command is not None:
             asked = next((value for key in _FOLDER_KEYS if isinstance(value := arguments.get(key), str)), ".")
-            left = read_command(command, own, absolute(asked, self._folder), sighted)
+            left = read_shell_call(command, own, absolute(asked, self._folder), sighted)
             if self._keeps_directory and asked == ".":
                 moved = _MOVED.search(output[-1000:])
                 self._folder = absolute(moved[1]) if moved else left
         else:
             # An MCP server is a process of its own, which no `cd` moves.
             here = self._start if tool.startswith("mcp_") else self._folder
-            read_tool(kind, arguments, own, here, sighted)
+            read_tool_call(kind, arguments, own, here, sighted)
         return sighted.sightings()

@@ -1,10 +1,10 @@
 """Strips what an agent's harness wraps around a tool's output."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from searchbench.inputs.lenient_json import parse_json
 from searchbench.inputs.text import without_colours
 
 CUT = "\0"
@@ -71,11 +71,11 @@ class Output:
 def _from_json(text: str, failed: bool) -> tuple[str, bool]:
     """Reads mini-swe-agent 2's result object, which holds a long output in two parts."""
     try:
-        result = json.loads(text)
+        result = parse_json(text)
         if "output" not in result:
             result["output"] = f"{result['output_head']}\n[... omitted ...]\n{result['output_tail']}"
         return str(result["output"]), failed or bool(result["returncode"])
-    except (ValueError, KeyError, RecursionError):
+    except (ValueError, KeyError):
         return text, failed
 
 

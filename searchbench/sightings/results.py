@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
 from searchbench.core.task import Lines
 from searchbench.core.trace import Level
+from searchbench.inputs.lenient_json import parse_json
 from searchbench.sightings.lines import find_lines, line_numbers
 from searchbench.sightings.listings import read_hits, read_mentions
 from searchbench.sightings.output import Output
@@ -56,7 +55,7 @@ def stated_lines(fields: dict[str, Any]) -> Lines | None:
 
 def read_results(output: Output, folder: str, sighted: SightingSet, with_code: Level = "shown") -> None:
     """Adds each file as listed, or at the level `with_code` if the result holds some of its text."""
-    if (document := as_json(output)) is not None:
+    if (document := parsed_json(output)) is not None:
         for file, lines, texts in _in_json(document, None, folder, sighted.workspace):
             sighted.output += texts if file else []
             sighted.add(file, "listed" if lines is None else with_code, lines or (), texts)
@@ -108,10 +107,10 @@ def read_own_reply(lines: list[str], folder: str, sighted: SightingSet) -> list[
     return others
 
 
-def as_json(output: Output) -> Any:
+def parsed_json(output: Output) -> Any:
     try:
-        return orjson.loads(output.text) if output.text.lstrip()[:1] in ("{", "[") else None
-    except orjson.JSONDecodeError:
+        return parse_json(output.text) if output.text.lstrip()[:1] in ("{", "[") else None
+    except ValueError:
         return None
 
 

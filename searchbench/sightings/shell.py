@@ -54,7 +54,7 @@ class _Part:
         return " ".join(words).replace("\\n", "\n").strip() if is_echo else None
 
 
-def read_command(script: str, output: Output, folder: str, sighted: SightingSet) -> str:
+def read_shell_call(script: str, output: Output, folder: str, sighted: SightingSet) -> str:
     """Adds what the command did to `sighted`, and returns the folder in which it left the shell."""
     if any(_REJECTED.match(line) or (output.failed and _NOT_RUN.match(line)) for line in output.lines[:2]):
         return folder

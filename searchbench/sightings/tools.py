@@ -19,8 +19,8 @@ from searchbench.sightings.listings import (
 from searchbench.sightings.output import Output
 from searchbench.sightings.results import (
     PATH_KEYS,
-    as_json,
     has_code_blocks,
+    parsed_json,
     plain_keys,
     read_results,
     stated_lines,
@@ -61,7 +61,7 @@ def tool_kind(tool: str, arguments: dict[str, Any]) -> Kind:
     return next((kind for kind, known in _WORDS.items() if not words.isdisjoint(known.split())), "other")
 
 
-def read_tool(
+def read_tool_call(
     kind: Kind, arguments: dict[str, Any], output: Output, folder: str, sighted: SightingSet
 ) -> None:
     workspace, fields = sighted.workspace, plain_keys(arguments)
@@ -86,7 +86,7 @@ def read_tool(
             _read_edit(kind, place.path, fields, output, folder, sighted)
     elif kind == "read" and places and not output.text.startswith(_FOLDER_VIEW):
         _read_files(places, fields, output, folder, sighted)
-    elif kind == "list" and as_json(output) is None:
+    elif kind == "list" and parsed_json(output) is None:
         if re.search(r"^ +- |[├└]", output.text, re.MULTILINE):
             read_tree(output, absolute(places[0].path, folder) if places else folder, sighted)
         else:
@@ -135,7 +135,7 @@ def _read_files(
     places: list[Location], fields: dict[str, Any], output: Output, folder: str, sighted: SightingSet
 ) -> None:
     workspace = sighted.workspace
-    if as_json(output) is not None and not places[0].path.endswith((".json", ".ipynb")):
+    if parsed_json(output) is not None and not places[0].path.endswith((".json", ".ipynb")):
         read_results(output, folder, sighted, "opened")
         sighted.output = output.lines
     numbers = line_numbers(output.lines)

@@ -13,6 +13,7 @@ from typing import Any
 
 import tomli_w
 
+from searchbench.core.agent_homes import claude_home, codex_home, gemini_home, opencode_config, opencode_data
 from searchbench.core.errors import InputError
 from searchbench.inputs.lenient_json import not_json, parse_jsonc
 from searchbench.inputs.settings import Table, read_table
@@ -58,7 +59,7 @@ def _claude(setup: Setup) -> Launch:
     # A subagent in the background would outlive the answer.
     env = {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
     if not setup.user_settings:
-        users = _read(_claude_home() / "settings.json")
+        users = _read(claude_home() / "settings.json")
         kept = _kept(users, setup, "model", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
         env |= {k: str(v) for k, v in users.table("env").values.items() if _CLAUDE_PROVIDER_VARIABLE.match(k)}
         settings = _write(setup.folder / "settings.json", kept)
@@ -75,7 +76,7 @@ def _claude(setup: Setup) -> Launch:
 
 def _codex(setup: Setup) -> Launch:
     """Give Codex a new home, where it saves a rollout for the run and one for each subagent."""
-    users, home = _codex_home(), setup.folder / "codex"
+    users, home = codex_home(), setup.folder / "codex"
     provider = ("model", "model_provider", "model_providers", "openai_base_url", "chatgpt_base_url")
     config = _kept(_read(users / "config.toml"), setup, *provider)
     config["web_search"] = "live" if setup.web else "disabled"
@@ -100,7 +101,7 @@ def _codex(setup: Setup) -> Launch:
 
 def _gemini(setup: Setup) -> Launch:
     """Give Gemini CLI a new home. Its saved chats hold what its stream lacks: tool output and subagents."""
-    users, home = _gemini_home(), setup.folder / ".gemini"
+    users, home = gemini_home(), setup.folder / ".gemini"
     settings = _kept(_read(users / "settings.json"), setup, "security", "model")
     if os.environ.get("GEMINI_API_KEY") and not os.environ.get("GOOGLE_GENAI_USE_VERTEXAI"):
         # With a custom address, it does not choose this by itself.
@@ -134,7 +135,7 @@ def _opencode(setup: Setup) -> Launch:
     env = {"OPENCODE_DB": str(database)}
     if not setup.user_settings:
         for name in ("opencode.json", "opencode.jsonc"):
-            users = _read(_folder("XDG_CONFIG_HOME", ".config") / "opencode" / name)
+            users = _read(opencode_config() / name)
             config |= _kept(users, setup, "provider", "model", "small_model")
         switches = ("OPENCODE_PURE", "OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
         env |= dict.fromkeys(switches, "1") | {"XDG_CONFIG_HOME": str(setup.folder)}
@@ -161,34 +162,13 @@ PRESETS = {
 def users_paths(user_settings: bool) -> list[Path]:
     """List what a sandbox hides of the user's agents: past sessions, which may hold the fix, and skills."""
     history = {
-        _claude_home(): ("projects", "file-history", "history.jsonl"),
-        _codex_home(): ("sessions", "archived_sessions", "memories", "history.jsonl", "*.sqlite*"),
-        _gemini_home(): ("tmp", "history"),
-        _folder("XDG_DATA_HOME", ".local/share") / "opencode": (
-            "*.db*",
-            "storage",
-            "snapshot",
-            "tool-output",
-        ),
+        claude_home(): ("projects", "file-history", "history.jsonl"),
+        codex_home(): ("sessions", "archived_sessions", "memories", "history.jsonl", "*.sqlite*"),
+        gemini_home(): ("tmp", "history"),
+        opencode_data(): ("*.db*", "storage", "snapshot", "tool-output"),
     }
     found = [path for home, names in history.items() for name in names for path in home.glob(name)]
     return found if user_settings else [*found, Path.home() / ".agents"]
-
-
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).absolute()
-
-
-def _claude_home() -> Path:
-    return _folder("CLAUDE_CONFIG_DIR", ".claude")
-
-
-def _codex_home() -> Path:
-    return _folder("CODEX_HOME", ".codex")
-
-
-def _gemini_home() -> Path:
-    return _folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
 def _read(path: Path) -> Table:

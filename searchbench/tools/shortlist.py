@@ -22,7 +22,7 @@ from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Policy, Search
 from searchbench.policy.parts import Candidate
 from searchbench.policy.spec import find_policy
-from searchbench.tools.lookups.showing import joined, show_definition, show_lines, with_tokens
+from searchbench.tools.lookups.showing import join_results, show_definition, show_lines, with_tokens
 from searchbench.tools.tool import ToolResult
 
 MOST_TOKENS = 2500
@@ -104,7 +104,7 @@ def shortlist(query: str, index: Index, policy: Policy | None = None, code: bool
         count_tokens((listing := _listing(entries, remarks, shown, index)).text) > room and len(entries) > 1
     ):
         entries.pop()
-    reply = with_tokens(joined([listing, *shown]), "locate", {"query": query}, index)
+    reply = with_tokens(join_results([listing, *shown]), "locate", {"query": query}, index)
     files, is_confident = (
         tuple(entry.path for entry in entries),
         not absent and _is_confident(search, entries),

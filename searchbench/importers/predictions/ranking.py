@@ -23,7 +23,7 @@ def file_column(row: Row, fields: Mapping[str, str]) -> str | None:
     return column if is_single and isinstance(row.get(column), str) else None
 
 
-def joined(
+def joined_rows(
     runs: Sequence[Sequence[Record]], fields: Mapping[str, str], problems: list[str]
 ) -> Iterator[Record]:
     """Join the rows of each run into one row with its `files`."""

@@ -12,7 +12,7 @@ from searchbench.core.errors import InputError, unknown
 from searchbench.core.paths import FileNames
 from searchbench.core.trace import STATUSES, Answer, Location, Status, Trace
 from searchbench.importers.predictions.formats import Ambiguous, Named, named_in
-from searchbench.importers.predictions.ranking import file_column, joined, with_ordered_lists
+from searchbench.importers.predictions.ranking import file_column, joined_rows, with_ordered_lists
 from searchbench.inputs.record_files import read_records
 from searchbench.inputs.records import Record, Records, Row, field_name, number
 from searchbench.inputs.trec import run_records
@@ -175,7 +175,7 @@ def _one_row_a_run(records: Records, fields: Mapping[str, str]) -> Iterator[Reco
             runs[_id_of(record), str(row.get("system")), str(row.get("repeat"))].append(record)
         else:
             yield record
-    yield from joined(list(runs.values()), fields, records.problems)
+    yield from joined_rows(list(runs.values()), fields, records.problems)
 
 
 def _prediction(record: Record, fields: Mapping[str, str]) -> Prediction:

@@ -8,9 +8,10 @@ from pathlib import Path
 import orjson
 
 from searchbench.core.cache import Cache, digest_of
+from searchbench.core.listing import linked_groups
 from searchbench.core.trace_format import decode_trace, encode_trace
 from searchbench.core.version import __version__
-from searchbench.importers.sessions.finding import Log, is_inside
+from searchbench.importers.sessions.finding import LogFile, is_inside
 from searchbench.importers.sessions.requests import Request, split_session
 from searchbench.importers.trajectories.inputs import open_inputs
 from searchbench.importers.trajectories.reading import MISSHAPEN, read_recordings
@@ -28,7 +29,7 @@ class LogReader:
     cache: Cache
     problems: list[str] = field(default_factory=list)
 
-    def requests(self, logs: Sequence[Log], progress: Callable[[int, int], None]) -> Iterator[Request]:
+    def requests(self, logs: Sequence[LogFile], progress: Callable[[int, int], None]) -> Iterator[Request]:
         groups, repo = self._by_session(logs), {entry.repo for entry in self.files.files.values()}
         for done, group in enumerate(groups):
             progress(done, len(groups))
@@ -37,21 +38,16 @@ class LogReader:
             self.problems += orjson.loads(problems)
             yield from (Request(decode_trace(trace, "the cache")) for trace in traces)
 
-    def _by_session(self, logs: Sequence[Log]) -> list[list[Log]]:
+    def _by_session(self, logs: Sequence[LogFile]) -> list[list[LogFile]]:
         """Logs that share a session are read together: its copies, and the files of its subagents."""
-        groups: list[tuple[set[str], list[Log]]] = []
-        for log in dict.fromkeys(logs):
-            ids = set(orjson.loads(self.cache.bytes_of(_SHELF, digest_of(_stamp(log)), partial(_ids, log))))
-            if not (ids or log.is_expected):
-                continue
-            joined = [log]
-            for group in [each for each in groups if not ids.isdisjoint(each[0])]:
-                groups.remove(group)
-                ids, joined = ids | group[0], group[1] + joined
-            groups.append((ids, joined))
-        return [sorted(joined) for _, joined in groups]
+        ids = {
+            log: orjson.loads(self.cache.bytes_of(_SHELF, digest_of(_stamp(log)), partial(_ids, log)))
+            for log in logs
+        }
+        wanted = (log for log in ids if ids[log] or log.is_expected)
+        return [sorted(group) for group in linked_groups(wanted, ids.__getitem__)]
 
-    def _read(self, group: Sequence[Log]) -> bytes:
+    def _read(self, group: Sequence[LogFile]) -> bytes:
         problems: list[str] = []
         traces: list[bytes] = []
         for recording in read_recordings(
@@ -73,13 +69,13 @@ class LogReader:
         )
 
 
-def _ids(log: Log) -> bytes:
+def _ids(log: LogFile) -> bytes:
     """Its problems are reported when it is read with the rest of its session."""
     recordings = read_recordings(open_inputs([log.path], lambda _: None), lambda _: None)
     return orjson.dumps([name for each in recordings if (name := each.trajectory.session_id)])
 
 
-def _stamp(log: Log) -> str:
+def _stamp(log: LogFile) -> str:
     """SQLite writes beside its database first."""
     paths = (log.path, Path(f"{log.path}-wal"))
     return " ".join(

@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import TypedDict
 
+from searchbench.core.listing import linked_groups
 from searchbench.core.task import Lines
 from searchbench.core.trace import Note, Step, Totals, Trace
 from searchbench.importers.trajectories.checkout import find_root
 from searchbench.importers.trajectories.events import trace_events
-from searchbench.importers.trajectories.trajectory import Prompt, Trajectory
+from searchbench.importers.trajectories.trajectory import Trajectory, UserMessage
 from searchbench.sightings.context import Context
+from searchbench.sightings.lines import with_long_reads_opened
 from searchbench.sightings.workspace import absolute
 from searchbench.snapshots.snapshot import Snapshot
 
@@ -70,9 +72,9 @@ def is_follow_up(text: str, reply: str) -> bool:
     )
 
 
-def _grouped(session: Trajectory) -> list[list[Prompt]]:
+def _grouped(session: Trajectory) -> list[list[UserMessage]]:
     """The messages of each request. Messages with no reply between them are one."""
-    groups: list[list[Prompt]] = []
+    groups: list[list[UserMessage]] = []
     for prompt in (each for each in session.prompts if each.turn < len(session.turns)):
         reply = session.turns[prompt.turn - 1].text if prompt.turn else ""
         if groups and (prompt.turn == groups[-1][-1].turn or is_follow_up(prompt.text, reply)):
@@ -94,7 +96,10 @@ def split_session(session: Trajectory, files: Snapshot) -> Iterator[Request]:
         folder = first.folder or session.folder
         part = replace(session, turns=turns, folder=folder, total=None, model_calls=len(turns), reply="")
         part.lacks_usage = not all(turn.usage for turn in turns)
-        events = trace_events(part, None, root_of(folder), existing=opened)
+        events = [
+            with_long_reads_opened(event) if isinstance(event, Step) else event
+            for event in trace_events(part, None, root_of(folder), existing=opened)
+        ]
         steps = [event for event in events if isinstance(event, Step)]
         touched = {seen.path for step in steps for seen in step.sightings}
         is_current = first.commit not in ("", stated)
@@ -159,22 +164,17 @@ def each_once(requests: Sequence[Request]) -> list[Request]:
     copies: dict[str, list[Request]] = {}
     for request in sorted(requests, key=lambda each: (-len(each.trace.events), each.note["session"])):
         copies.setdefault(request.trace.instance_id, []).append(request)
-    parent: dict[str, str] = {}
-
-    def root(session: str) -> str:
-        return root(parent[session]) if session in parent else session
-
     kept = []
     for name, same in copies.items():
-        sessions = sorted({root(each.note["session"]) for each in same})
-        parent |= dict.fromkeys(sessions[1:], sessions[0])
         counted: list[Step] = []
         for each in same:
             if own := [step for step in each.trace.steps if not any(_is_copy(step, old) for old in counted)]:
                 kept.append(_fork(each, own, f"{name}-{each.note['session']}") if counted else each)
                 counted += own
-    for request in kept:
-        request.note["session"] = root(request.note["session"])
+    for family in linked_groups(requests, lambda each: (each.trace.instance_id, each.note["session"])):
+        session = min(each.note["session"] for each in family)
+        for request in family:
+            request.note["session"] = session  # A fork shares the note of the request that it was cut from.
     return sorted(kept, key=lambda each: (each.note["time"] or "", each.trace.instance_id))
 
 

@@ -6,11 +6,12 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from searchbench.core.errors import InputError
+from searchbench.core.listing import linked_groups
 from searchbench.importers.trajectories.copies import Recording, without_copies
 from searchbench.importers.trajectories.documents import Document, read_documents
 from searchbench.importers.trajectories.formats import (
@@ -99,36 +100,30 @@ def read_recordings(
     return without_copies(run for kind, files in _by_run(found) for run in _read(kind, files, warn))
 
 
+class _Spooled(NamedTuple):
+    name: str
+    offset: int
+    kind: Format
+    keys: list[str]
+
+
 def _by_run(found: Iterable[tuple[Format, Document]]) -> Iterator[tuple[Format, list[Document]]]:
     """Groups the files of each run. Those that may have others wait on disk until all have been seen."""
-    waiting: list[tuple[tuple[Format, str], str, int]] = []
-    joined_to: dict[tuple[Format, str], tuple[Format, str]] = {}
-
-    def root(key: tuple[Format, str]) -> tuple[Format, str]:
-        while joined_to.setdefault(key, key) != key:
-            key = joined_to[key]
-        return key
-
+    waiting: list[_Spooled] = []
     with tempfile.TemporaryFile() as spool:
         for kind, document in found:
             keys = None if document.line else kind.run_key(document.value, document.name)
             if keys is None or keys == []:
                 yield kind, [document]
                 continue
-            first, *others = ((kind, key) for key in lines_of(keys))
-            for other in others:
-                joined_to[root(first)] = root(other)
-            waiting.append((first, document.name, spool.tell()))
+            waiting.append(_Spooled(document.name, spool.tell(), kind, lines_of(keys)))
             pickle.dump(document, spool)
-        runs: dict[tuple[Format, str], list[tuple[str, int]]] = {}
-        for key, name, offset in waiting:
-            runs.setdefault(root(key), []).append((name, offset))
-        for (kind, _), places in runs.items():
+        for run in linked_groups(waiting, lambda each: ((each.kind, key) for key in each.keys)):
             files = []
-            for _, offset in sorted(places):
-                spool.seek(offset)
+            for each in sorted(run):
+                spool.seek(each.offset)
                 files.append(pickle.load(spool))
-            yield kind, files
+            yield run[0].kind, files
 
 
 def _format_of(value: Any) -> Format | None:

@@ -16,9 +16,7 @@ class LoggedCall:
     failed: bool = False
     folder: str | None = None  # where the call ran, if that was recorded
     is_summary: bool = False  # a subagent's report on steps that the trajectory holds as well
-    inner: list["LoggedCall"] = field(
-        default_factory=list
-    )  # a script's calls, with the output that was shown
+    inner: list["LoggedCall"] = field(default_factory=list)  # a script's calls, with the output shown
 
 
 @dataclass
@@ -33,7 +31,7 @@ class LoggedTurn:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class UserMessage:
     """What a person typed, as opposed to a notice, a summary or added context."""
 
     text: str
@@ -65,7 +63,7 @@ class Trajectory:
     ending: str = ""  # the agent's own word for how the run ended
     resolved: bool | None = None
     session_id: str = ""  # the root session's, also in a subagent's log
-    prompts: list[Prompt] = field(default_factory=list)
+    prompts: list[UserMessage] = field(default_factory=list)
     tools: list[str] = field(default_factory=list)  # those offered, where they are logged
 
     @property

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import orjson
+from searchbench.inputs.lenient_json import parse_json
 
 
 def at(value: Any, *keys: str | int) -> Any:
@@ -32,7 +32,7 @@ def text_of(content: Any) -> str:
 def arguments_of(given: Any) -> dict[str, Any]:
     """Returns a call's arguments from an object or its JSON. Anything else is kept whole as `input`."""
     try:
-        parsed = orjson.loads(given) if isinstance(given, str) else given
-    except orjson.JSONDecodeError:
+        parsed = parse_json(given) if isinstance(given, str) else given
+    except ValueError:
         parsed = given
     return parsed if isinstance(parsed, dict) else {"input": given} if given else {}

@@ -7,7 +7,7 @@ from searchbench.core.task import Lines
 from searchbench.core.trace import tokens_by_file
 from searchbench.scoring.metrics import metric
 from searchbench.scoring.run import Run, known, require_output
-from searchbench.sightings.lines import merge_ranges
+from searchbench.sightings.lines import count_lines, merge_ranges
 
 
 def recall_within(run: Run, budget: int) -> float:
@@ -68,10 +68,6 @@ def _overlap(one: Sequence[Lines], other: Sequence[Lines]) -> int:
     return sum(max(min(b, d) - max(a, c) + 1, 0) for a, b in one for c, d in other)
 
 
-def _length(ranges: Sequence[Lines]) -> int:
-    return sum(last - first + 1 for first, last in ranges)
-
-
 def _lines_to_find(run: Run) -> dict[str, Sequence[Lines]]:
     # An insertion before the first line is recorded at line 0, which no output can show.
     return {
@@ -97,8 +93,8 @@ def line_recall(run: Run) -> float:
     shown = _lines_shown(run, changed)
     found = {file: _overlap(shown.get(file, ()), lines) for file, lines in changed.items()}
     if run.gold.any_of:
-        return max(found[file] / _length(lines) for file, lines in changed.items())
-    return sum(found.values()) / sum(map(_length, changed.values()))
+        return max(found[file] / count_lines(lines) for file, lines in changed.items())
+    return sum(found.values()) / sum(map(count_lines, changed.values()))
 
 
 @metric(is_rate=True, penalises_failure=True)
@@ -106,4 +102,4 @@ def line_precision(run: Run) -> float:
     """Changed lines that the search showed, over all distinct lines that it showed. 0 if it showed none."""
     changed, shown = _lines_to_find(run), _lines_shown(run)
     found = sum(_overlap(lines, changed.get(file, ())) for file, lines in shown.items())
-    return found / sum(map(_length, shown.values())) if found else 0.0
+    return found / sum(map(count_lines, shown.values())) if found else 0.0

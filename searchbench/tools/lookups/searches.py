@@ -23,7 +23,7 @@ _MOST_REPEATS = 100_000
 _LONGEST_WAIT = 7 * 86_400.0
 
 
-class Change(NamedTuple):
+class FoundCommit(NamedTuple):
     """A commit that matched. `files` has each file's matching lines, or none if the message matched."""
 
     commit: str
@@ -103,13 +103,14 @@ def _compiled(pattern: str) -> Any:
         raise ToolError(f"not a regular expression: {error}") from error
 
 
-def changes(index: Index, text: str, in_diffs: bool, deadline: float) -> tuple[list[Change], bool]:
+def changes(index: Index, text: str, in_diffs: bool, deadline: float) -> tuple[list[FoundCommit], bool]:
     """Find commits with the text in their message or diff. Also say whether all history was searched."""
     if not text.strip() or "\0" in text or len(text) > _LONGEST_PATTERN:
         raise ToolError("give a short text to look for")
     found, is_whole = search_log(index.snapshot, text, in_diffs, deadline)
     days = [datetime.fromtimestamp(each.time, UTC).date().isoformat() for each in found]
     rows = [
-        Change(each.commit[:10], day, each.subject, each.files) for each, day in zip(found, days, strict=True)
+        FoundCommit(each.commit[:10], day, each.subject, each.files)
+        for each, day in zip(found, days, strict=True)
     ]
     return rows, is_whole

@@ -47,7 +47,7 @@ def show_definition(index: Index, file: str, definition: Definition, part: Lines
     return replace(shown, text="\n".join(rows))
 
 
-def joined(results: Sequence[ToolResult]) -> ToolResult:
+def join_results(results: Sequence[ToolResult]) -> ToolResult:
     """Join results with a blank line between. It is an error only if all of them are."""
     by_file: dict[str, Sighting] = {}
     for seen in (seen for result in results for seen in result.sightings):
@@ -86,7 +86,7 @@ def read_places(index: Index, places: Sequence[str], query: str | None = None) -
             results.append(ToolResult.error(str(error)))
     if len(set(places)) > _MOST_PLACES:
         results.append(ToolResult.error(f"only the first {_MOST_PLACES} places were read"))
-    return joined(results)
+    return join_results(results)
 
 
 def _best_part(index: Index, file: str, query: str) -> ToolResult:
@@ -131,7 +131,7 @@ def read_tool(index: Index) -> Tool:
         if start is not None:
             first, last = start, start + _MOST_LINES - 1
         shown = show_lines(index, place.path, (first, last if end is None else end))
-        return joined([shown, read_places(index, also)]) if also else shown
+        return join_results([shown, read_places(index, also)]) if also else shown
 
     return tool(read)
 

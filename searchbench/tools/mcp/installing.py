@@ -32,7 +32,7 @@ class _Entry:
 
 
 @dataclass(frozen=True)
-class FileChange:
+class SettingsEdit:
     """A settings file before and after. Empty text means no file."""
 
     path: Path
@@ -60,7 +60,7 @@ class FileChange:
             file.chmod(mode)
 
 
-def plan_install(agent: str, repo: Path, *, hook: bool = False, remove: bool = False) -> list[FileChange]:
+def plan_install(agent: str, repo: Path, *, hook: bool = False, remove: bool = False) -> list[SettingsEdit]:
     """Work out every change before any is made, so that one broken file leaves all of them as they were."""
     if not repo.is_dir():
         raise InputError(f"{repo}: no such folder")
@@ -108,7 +108,7 @@ def _listed(keys: tuple[str, ...], item: str) -> _Entry:
     return _Entry(keys, item, lambda other: other == item)
 
 
-def _changed(path: Path, entries: list[_Entry], remove: bool) -> FileChange | None:
+def _changed(path: Path, entries: list[_Entry], remove: bool) -> SettingsEdit | None:
     before = read_text(path) if path.exists() else ""
     original, settings = _parsed(path, before), _parsed(path, before)
     for entry in entries:
@@ -128,7 +128,7 @@ def _changed(path: Path, entries: list[_Entry], remove: bool) -> FileChange | No
         after = (
             json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) if settings else ""
         )
-    return FileChange(path, before, after and f"{after}\n")
+    return SettingsEdit(path, before, after and f"{after}\n")
 
 
 def _parsed(path: Path, text: str) -> MutableMapping[str, Any]:

@@ -111,6 +111,16 @@ def test_a_message_that_was_taken_back_is_no_part_of_the_next(shop):
     assert task.problem_statement == ASKED
 
 
+@pytest.mark.parametrize(("lines", "group"), [(9, "searched"), (10, "already-open")])
+def test_ten_lines_of_a_search_open_a_file_for_later_requests(shop, lines, group):
+    hits = "\n".join(f"shop/money.py:{number}:amount" for number in range(1, lines + 1))
+    log = (
+        Transcript("one", "shop").says("How are amounts rounded").runs("grep -rn amount shop", hits).replies()
+    )
+    bundle = measured(log.says(ASKED).edits("shop/money.py").replies().save())
+    assert bundle.runs[1]["request"]["group"] == group
+
+
 def test_requests_are_grouped_by_what_the_agent_already_knew(shop):
     log = fixing().says("And make it round half up as well").edits("shop/money.py").replies()
     log.says("Make banner.py greet people").reads("shop/banner.py").edits("shop/banner.py").replies()

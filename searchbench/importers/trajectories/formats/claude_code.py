@@ -9,7 +9,7 @@ from searchbench.core.answers import files_in_reply
 from searchbench.core.trace import Usage, total_usage
 from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
-from searchbench.importers.trajectories.trajectory import LoggedTurn, Prompt, Trajectory
+from searchbench.importers.trajectories.trajectory import LoggedTurn, Trajectory, UserMessage
 from searchbench.importers.trajectories.values import at, text_of
 
 Line = dict[str, Any]
@@ -101,7 +101,7 @@ def _in_order(lines: list[Line]) -> Iterator[Line]:
 class _Session:
     def __init__(self) -> None:
         self.conversation = TurnBuilder()
-        self.prompts: list[Prompt] = []
+        self.prompts: list[UserMessage] = []
         self.parents: set[str | None] = set()
         """The calls whose subagents are in the log. None stands for those that a saved file does not name."""
         self.model = self.reply = self.error = ""
@@ -153,7 +153,7 @@ class _Session:
         if not _NOTICE.match(text):
             text = " ".join(_COMMAND.findall(text)).strip() if text.startswith("<command-") else text
             place = (text_of(line.get(key)) for key in ("uuid", "timestamp", "cwd", "gitBranch"))
-            self.prompts.append(Prompt(text, turn, *place))
+            self.prompts.append(UserMessage(text, turn, *place))
 
 
 def _total(results: list[Line]) -> Usage | None:

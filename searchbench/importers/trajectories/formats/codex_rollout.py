@@ -8,7 +8,7 @@ from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.documents import Document
 from searchbench.importers.trajectories.formats.codex_scripts import item_calls, read_scripts
 from searchbench.importers.trajectories.threads import Thread, join_threads
-from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Prompt, Trajectory
+from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory, UserMessage
 from searchbench.importers.trajectories.values import arguments_of, at, lines_of, text_of
 
 Line = dict[str, Any]
@@ -178,4 +178,4 @@ class _Rollout:
             # The commit is recorded once, as the session begins.
             commit = "" if trajectory.prompts else text_of(at(git, "commit_hash"))
             place = (self._time, self._folder, text_of(at(git, "branch")), commit)
-            trajectory.prompts.append(Prompt(text, len(trajectory.turns), name, *place))
+            trajectory.prompts.append(UserMessage(text, len(trajectory.turns), name, *place))

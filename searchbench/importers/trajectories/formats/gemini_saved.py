@@ -8,7 +8,7 @@ from searchbench.core.trace import Usage
 from searchbench.core.usage import read_count, read_usage
 from searchbench.importers.trajectories.documents import Document
 from searchbench.importers.trajectories.threads import Thread, join_threads
-from searchbench.importers.trajectories.trajectory import LoggedCall, Prompt, Trajectory
+from searchbench.importers.trajectories.trajectory import LoggedCall, Trajectory, UserMessage
 from searchbench.importers.trajectories.values import arguments_of, at, lines_of, text_of
 
 _FOLDER = re.compile(r"(?:Workspace Directories:\*\*\s+- |currently working in the directory: )([^\n]+)")
@@ -70,7 +70,7 @@ def _thread(lines: list[Any], name: str) -> Thread:
             if not _ADDED_CONTEXT.match(text):
                 typed = (text_of(message.get("displayContent")) or text).partition(_ATTACHED)[0].strip()
                 place = (text_of(message.get("id")), time, trajectory.folder)
-                trajectory.prompts.append(Prompt(typed, len(trajectory.turns), *place))
+                trajectory.prompts.append(UserMessage(typed, len(trajectory.turns), *place))
         # The program also writes replies of its own, such as one to a summary.
         elif kind == "gemini" and any(map(message.get, ("model", "tokens", "toolCalls"))):
             turn, compacted = thread.begin(time, compacted), False

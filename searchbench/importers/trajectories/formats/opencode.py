@@ -16,7 +16,7 @@ from searchbench.core.usage import read_count, read_usage
 from searchbench.importers.trajectories.documents import Document
 from searchbench.importers.trajectories.inputs import Input
 from searchbench.importers.trajectories.threads import Thread, join_threads
-from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Prompt, Trajectory
+from searchbench.importers.trajectories.trajectory import LoggedCall, LoggedTurn, Trajectory, UserMessage
 from searchbench.importers.trajectories.values import arguments_of, at, lines_of, text_of
 from searchbench.inputs.lenient_json import parse_json
 
@@ -127,7 +127,7 @@ def _add_prompt(trajectory: Trajectory, parts: list[Any], name: str, time: str) 
         text = text[1:-1].replace('\\"', '"')  # `opencode run` quotes an argument that has spaces.
     if text:
         trajectory.prompt = trajectory.prompt or text
-        trajectory.prompts.append(Prompt(text, len(trajectory.turns), name, time, trajectory.folder))
+        trajectory.prompts.append(UserMessage(text, len(trajectory.turns), name, time, trajectory.folder))
 
 
 def _add_part(thread: Thread, turn: LoggedTurn, part: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from searchbench.core.graph import Floats, distinct
 from searchbench.index.history import History
 from searchbench.policy.parts import best_positions
 from searchbench.policy.ranker.signals.case import Case, Reason, relative
-from searchbench.policy.ranker.signals.mentions import WORD, definitions_named
+from searchbench.policy.ranker.signals.mentions import WORD, definition_scores
 
 _SEED_PASSAGES = 8
 _SEED_FILES = 10
@@ -63,7 +63,7 @@ def _used_by(case: Case, seeds: Floats) -> Floats:
             used.pop(definition.name.rpartition(".")[2], None)
             for name in used:
                 names[name] += seeds[passage] * (0.3 if name.isalpha() and name.islower() else 1)
-    return definitions_named(case, names)
+    return definition_scores(case, names)
 
 
 def _add_neighbours(case: Case, code: Floats, tests: Floats) -> None:

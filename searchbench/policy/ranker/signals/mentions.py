@@ -17,7 +17,7 @@ _MOST_NAMESAKES = 200
 _GENERATIONS = 3
 
 
-def definitions_named(case: Case, names: Mapping[str, float]) -> Floats:
+def definition_scores(case: Case, names: Mapping[str, float]) -> Floats:
     """Score passages by name. Each name's weight is shared among the files that define it."""
     scores = np.zeros(len(case.file_of))
     for name, weight in names.items():
@@ -41,11 +41,11 @@ def add_mention_signals(case: Case) -> None:
             for name, times in Counter(WORD.findall(text)).items()
             if part == "code" or name in marked or not _is_ordinary(name)
         }
-        scores = definitions_named(case, names)
+        scores = definition_scores(case, names)
         case.add_passages(f"named.{part}", scores, reason)
         if part != "code":
             as_code = {name: names[name] for name in names if name in marked or not name.islower()}
-            case.reasons[f"named.{part}"] = case.at_best(definitions_named(case, as_code), reason)
+            case.reasons[f"named.{part}"] = case.at_best(definition_scores(case, as_code), reason)
         mentioned += scores
     marked.update(WORD.findall(f"{issue.code}\n{issue.stack}"))
     words = {word for word in set(WORD.findall(issue.raw)) if word in marked or not _is_ordinary(word)}
