@@ -157,19 +157,26 @@ def _search_snapshots(
     for task in tasks:
         if task.gold_files and task.sources:
             at_commit[str(task.sources[0].base_commit)].append(task)
-    checkout = checkout_at(folder)
-    cache, shelf, notes = Cache(), f"sessions-{__version__}-{builder_version()}", {}
+    checkout, notes = checkout_at(folder), dict[str, tuple[Note]]()
     for done, (commit, own) in enumerate(at_commit.items()):
         execution.progress(done, len(at_commit))
-        with Index(CommitSnapshot(own[0].repo, folder, commit, checkout), cache, execution.workers) as index:
-            graph = cache.bytes_of(shelf, commit, partial(getattr, index, "encoded_graph"))
-            for task in own:
-                writer.add_graph(task.instance_id, graph, {})
-                if {NOT_FOR_ROUNDS, NAMES_FILE}.isdisjoint(task.tags):
-                    key = digest_of(commit, task.problem_statement)
-                    found = cache.bytes_of(shelf, key, partial(_shortlist, task.problem_statement, index))
-                    notes[task.instance_id] = (Note("shortlist", orjson.loads(found)),)
+        notes |= _search_snapshot(CommitSnapshot(own[0].repo, folder, commit, checkout), own, writer)
         gc.collect(1)  # An index is a cycle, and large. Older objects are many, and all in use.
+    return notes
+
+
+def _search_snapshot(
+    snapshot: CommitSnapshot, tasks: Sequence[Task], writer: BundleWriter
+) -> dict[str, tuple[Note]]:
+    cache, shelf, notes = Cache(), f"sessions-{__version__}-{builder_version()}", {}
+    with Index(snapshot, cache) as index:
+        graph = cache.bytes_of(shelf, str(snapshot.head), lambda: index.encoded_graph)
+        for task in tasks:
+            writer.add_graph(task.instance_id, graph, {})
+            if {NOT_FOR_ROUNDS, NAMES_FILE}.isdisjoint(task.tags):
+                key = digest_of(str(snapshot.head), task.problem_statement)
+                found = cache.bytes_of(shelf, key, partial(_shortlist, task.problem_statement, index))
+                notes[task.instance_id] = (Note("shortlist", orjson.loads(found)),)
     return notes
 
 

@@ -1,6 +1,7 @@
 """Tells which tool calls are searches, and what they looked for."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from searchbench.core.trace import Step
@@ -29,14 +30,15 @@ class Query(NamedTuple):
 
 def query_of(step: Step) -> Query | None:
     """What a call searched for, or None. A grep that only filters another program's output is no search."""
-    kind, fields = tool_kind(step.tool, step.input), plain_keys(step.input)
-    if kind == "search":
+    if (kind := tool_kind(step.tool, step.input)) == "search":
+        fields = plain_keys(step.input)
         pattern = next((fields[key] for key in _PATTERN_KEYS if fields.get(key)), "")
         return Query(str(pattern), " ".join(str(fields[key]) for key in _SCOPE_KEYS if key in fields))
     command = shell_command(step.input) if kind == "shell" else None
     return next(filter(None, map(_shell_query, programs_of(command or ""))), None)
 
 
+@lru_cache(maxsize=1024)  # Scoring asks several times about each of a run's commands.
 def programs_of(command: str) -> list[Invocation]:
     """The first program of each pipeline, looking inside `bash -c`."""
     called = [invocation(each.commands[0].words) for each in parse(command) if each.commands]

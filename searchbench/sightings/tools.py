@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Literal
 
 from searchbench.core.task import Lines
@@ -56,6 +57,11 @@ def tool_kind(tool: str, arguments: dict[str, Any]) -> Kind:
     name = tool.rpartition("__")[2]
     if _EDITORS.search(name.lower()) and isinstance(arguments.get("command"), str):
         name = arguments["command"]
+    return _kind_named(name)
+
+
+@lru_cache(maxsize=256)
+def _kind_named(name: str) -> Kind:
     words = set(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
     words = {word.lower() for word in words}
     return next((kind for kind, known in _WORDS.items() if not words.isdisjoint(known.split())), "other")
