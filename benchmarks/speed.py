@@ -206,7 +206,9 @@ def write_copies(folder: Path, files: Mapping[str, bytes], copies: int) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(source.replace(b"django", name.encode()))
     identity = ("-c", "user.name=Speed", "-c", "user.email=speed@example.invalid")
-    for arguments in (("init", "-q"), ("add", "--all"), (*identity, "commit", "-qm", "Copy Django")):
+    commit = (*identity, "commit", "-qm", "Copy Django")
+    # A clone's objects are packed.
+    for arguments in (("init", "-q"), ("add", "--all"), commit, ("repack", "-adq", "--window=0")):
         run_git(folder, *arguments)
     time.sleep(SETTLED_NS / 1e9)
 

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,31 +42,28 @@ class _Memo(dict[bytes, bytes]):
         return value
 
 
-_stems: dict[str, str] = {}
-
-
-def _stem(word: str) -> str:
-    if word not in _stems:
-        if len(_stems) > _MOST_REMEMBERED:
-            _stems.clear()
-        _stems[word] = _ENDINGS[1].sub("", _ENDINGS[0].sub("", word))
-    return _stems[word]
-
-
-def split_identifier(word: str) -> list[str]:
-    """`readHTTPDates` gives the stems read, http, dat and the whole, readhttpdat."""
-    parts = [part.lower() for part in _PART.findall(word)]
-    kept = [_stem(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS and not part.isdigit()]
-    return [*kept, "".join(map(_stem, parts))] if len(parts) > 1 else kept
-
-
 def _packed(word: bytes) -> bytes:
     return zlib.crc32(word).to_bytes(4, "little")
 
 
-_TERMS = _Memo(
-    lambda word: b"".join(_packed(p.encode()) for p in split_identifier(word.decode(errors="ignore")))
-)
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _part(written: str) -> tuple[bytes, bytes]:
+    """A part's stem, and its term if it is worth one."""
+    word = written.lower()
+    stem = _ENDINGS[1].sub("", _ENDINGS[0].sub("", word)).encode()
+    return stem, _packed(stem) if len(word) > 1 and word not in _STOP_WORDS and not word.isdigit() else b""
+
+
+def _terms_of_word(word: bytes) -> bytes:
+    """`readHTTPDates` gives the terms of the stems read, http, dat and the whole, readhttpdat."""
+    parts = list(map(_part, _PART.findall(word.decode(errors="ignore"))))
+    if len(parts) < 2:
+        return parts[0][1] if parts else b""
+    stems, terms = zip(*parts, strict=True)
+    return b"".join(terms) + _packed(b"".join(stems))
+
+
+_TERMS = _Memo(_terms_of_word)
 _WORDS = _Memo(lambda word: _packed(word.lower()))
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate
 
 from searchbench.core.task import Lines
 from searchbench.core.tokens import count_tokens
 from searchbench.index.index import Index, per_index
-from searchbench.index.terms import count_terms
+from searchbench.index.terms import term_hashes
 from searchbench.policy.parts import Candidate
 
 FEWEST_LINES = 20
@@ -66,7 +67,8 @@ def _widened(span: Lines, length: int) -> Lines:
 
 
 def _best_window(lines: list[str], span: Lines, query: str, size: int) -> Lines:
-    wanted = count_terms(query).keys()
-    hits = [len(wanted & count_terms(line).keys()) for line in lines[span[0] - 1 : span[1]]]
-    offset = max(range(max(len(hits) - size + 1, 1)), key=lambda start: sum(hits[start : start + size]))
+    wanted = set(term_hashes(query).tolist())
+    hits = (len(wanted.intersection(term_hashes(line).tolist())) for line in lines[span[0] - 1 : span[1]])
+    sums = [0, *accumulate(hits)]
+    offset = max(range(len(sums) - size), key=lambda start: sums[start + size] - sums[start], default=0)
     return span[0] + offset, min(span[0] + offset + size - 1, span[1])
