@@ -31,6 +31,8 @@ _EMPTY_WORDS = frozenset(
 )
 _MOST_ASSENT_WORDS = 10
 _MOST_ANSWER_WORDS = 6
+_END_OF_REPLY = 150
+_WORD = re.compile(r"[\w']+")
 _COMMITTED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] ", re.MULTILINE)
 
 
@@ -62,14 +64,17 @@ class Request:
 
 def is_follow_up(text: str, reply: str) -> bool:
     """Whether a message only lets the agent go on, or answers the question that its `reply` ends with."""
-    words = re.findall(r"[\w']+", text.lower())
     if text.startswith("/"):
         return False
-    return (
-        all(word in _EMPTY_WORDS or word.isdigit() or len(word) == 1 for word in words)
-        or (bool(_ASSENT.match(text)) and len(words) <= _MOST_ASSENT_WORDS and "?" not in text)
-        or ("?" in reply[-100:] and len(words) <= _MOST_ANSWER_WORDS and "?" not in text)
-    )
+    words, opening = _WORD.findall(text), _WORD.findall(re.split(r"[,.:;)\n]", text)[0])
+    assents = bool(_ASSENT.match(text)) or _says_nothing_new(opening)
+    if "?" in reply[-_END_OF_REPLY:] and (assents or ("?" not in text and len(words) <= _MOST_ANSWER_WORDS)):
+        return True
+    return _says_nothing_new(words) or (assents and "?" not in text and len(words) <= _MOST_ASSENT_WORDS)
+
+
+def _says_nothing_new(words: list[str]) -> bool:
+    return all(word.lower() in _EMPTY_WORDS or word.isdigit() or len(word) == 1 for word in words)
 
 
 def _grouped(session: Trajectory) -> list[list[UserMessage]]:

@@ -98,7 +98,9 @@ def test_a_notice_or_an_assent_starts_no_request(shop, notice):
         ("commit this", "Done.", False),
         ("/review", "Shall I go on?", False),
         ("ok why is it slow?", "", False),
-        ("ok now the banner should greet people by their first name", "Anything else?", False),
+        ("B, but keep the old name for now and add a test of it", "Which would you like?", True),
+        ("ok now the banner should greet people by their first name", "Done.", False),
+        ("the banner should greet people by their first name", "Anything else?", False),
     ],
 )
 def test_what_belongs_to_the_request_before(text, reply, follows):
