@@ -137,16 +137,15 @@ def history(
 
     Each FOLDER is a bundle or a folder of bundles; the default is artifacts/.
     """
-    from searchbench.api.bundles import write_charts
-    from searchbench.reports.charts.lines import metric_chart
-    from searchbench.reports.history import find_bundles, losses, means, series
+    from searchbench.api.history import metric_history
+    from searchbench.reports.history import find_bundles, means
     from searchbench.reports.terminal import show, table
     from searchbench.reports.wording import figure
 
     metrics = metrics or ("exact",)
     bundles = list(map(given_bundle, find_bundles(places or [Path("artifacts")])))
-    labels = [bundle.path.resolve().name for bundle in bundles]
-    values = {metric: series(bundles, metric) for metric in metrics}
+    found = metric_history(bundles, metrics)
+    labels, values = found.labels, found.values
     if as_json:
         print_json({"bundles": labels, "metrics": values})
     else:
@@ -157,15 +156,12 @@ def history(
         ]
         show([table(["bundle", "tasks", "system", *metrics], rows, "lll" + "r" * len(metrics))])
     if svg:
-        chart = metric_chart(f"{metrics[0]} by bundle", metrics[0], labels, values[metrics[0]])
-        write_charts({svg: chart})
+        found.plot(svg)
     if gate["require"]:
         if len(bundles) < 2:
             raise click.UsageError("--require needs two bundles")
-        if found := [
-            loss for m in metrics for loss in losses(bundles[-2], bundles[-1], m, gate["tolerance"])
-        ]:
-            warn("\n".join(found))
+        if losses := found.last_losses(gate["tolerance"]):
+            warn("\n".join(losses))
             raise click.exceptions.Exit(GATE_NOT_MET)
 
 

@@ -1,14 +1,11 @@
 """Commands that show the index: graph and cache."""
 
-from itertools import pairwise
 from pathlib import Path
 
 import click
 
 from searchbench.cli.options import json_option, repo_options
 from searchbench.cli.output import print_json, say
-from searchbench.core.errors import InputError, unknown
-from searchbench.core.folders import cache_folder
 
 
 @click.group("graph")
@@ -20,13 +17,11 @@ def graph() -> None:
 @repo_options
 def edges(repo: Path, rev: str | None) -> None:
     """Print the edges between files as TSV: source, target, kind."""
-    from searchbench.index.index import Index
-    from searchbench.snapshots.opening import open_path
+    from searchbench.api.index import graph_edges
 
     escapes = str.maketrans({"\t": "\\t", "\n": "\\n"})
-    with Index(open_path(repo, rev)) as index:
-        rows = ("\t".join(cell.translate(escapes) for cell in edge[:3]) for edge in index.graph.edge_list())
-        say("".join(f"{row}\n" for row in rows), nl=False)
+    rows = ("\t".join(cell.translate(escapes) for cell in edge[:3]) for edge in graph_edges(repo, rev))
+    say("".join(f"{row}\n" for row in rows), nl=False)
 
 
 @graph.command()
@@ -36,16 +31,9 @@ def edges(repo: Path, rev: str | None) -> None:
 @json_option
 def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
     """Print the fewest edges between files A and B."""
-    from searchbench.index.index import Index
-    from searchbench.snapshots.opening import open_path
+    from searchbench.api.index import shortest_route
 
-    with Index(open_path(repo, rev)) as index:
-        graph = index.graph
-    for file in (a, b):
-        if file not in graph.position:
-            raise InputError(f"{repo}: {unknown('file', file, graph.files)}")
-    route = graph.route(a, frozenset([b])) or []
-    steps = [graph.edges_between(one, other)[0] for one, other in pairwise(route)]
+    route, steps = shortest_route(a, b, repo, rev)
     if as_json:
         print_json(
             {"hop": len(steps) if route else None, "path": route, "edges": [e._asdict() for e in steps]}
@@ -60,14 +48,11 @@ def hop(a: str, b: str, repo: Path, rev: str | None, as_json: bool) -> None:
 @json_option
 def stats(repo: Path, rev: str | None, as_json: bool) -> None:
     """Print coverage by language, and each skipped file with its reason."""
-    from searchbench.index.coverage import coverage_of
-    from searchbench.index.index import Index
+    from searchbench.api.index import graph_coverage
     from searchbench.reports.terminal import show
     from searchbench.reports.terminal.coverage import coverage_report
-    from searchbench.snapshots.opening import open_path
 
-    with Index(open_path(repo, rev)) as index:
-        coverage = coverage_of(index)
+    coverage = graph_coverage(repo, rev)
     if as_json:
         print_json(coverage)
     else:
@@ -79,12 +64,9 @@ def stats(repo: Path, rev: str | None, as_json: bool) -> None:
 @click.option("--definitions", is_flag=True, help="Include classes, functions and variables as nodes.")
 def export(repo: Path, rev: str | None, definitions: bool) -> None:
     """Print the graph as JSON that networkx.node_link_graph reads."""
-    from searchbench.index.export import node_link_data, to_networkx
-    from searchbench.index.index import Index
-    from searchbench.snapshots.opening import open_path
+    from searchbench.api.index import export_graph
 
-    with Index(open_path(repo, rev)) as index:
-        print_json(node_link_data(to_networkx(index, definitions=definitions)))
+    print_json(export_graph(repo, rev, definitions))
 
 
 @click.group("cache")
@@ -96,14 +78,14 @@ def cache() -> None:
 @json_option
 def info(as_json: bool) -> None:
     """Print where the cache is and what it holds."""
-    from searchbench.core.cache import cache_sizes
+    from searchbench.api.index import cache_info
 
-    sizes = cache_sizes()
+    found = cache_info()
     if as_json:
-        print_json({"folder": str(cache_folder()), "bytes": sizes})
+        print_json(found)
         return
-    click.echo(cache_folder())
-    for part, size in {**sizes, "total": sum(sizes.values())}.items():
+    click.echo(found["folder"])
+    for part, size in {**found["bytes"], "total": sum(found["bytes"].values())}.items():
         click.echo(f"  {part:<10} {size / 1e6:>9,.1f} MB")
 
 
@@ -111,6 +93,6 @@ def info(as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Also remove clones and downloaded releases.")
 def clear(everything: bool) -> None:
     """Remove the index. It is rebuilt when next needed."""
-    from searchbench.core.cache import clear_cache
+    from searchbench.api.index import clear_cache
 
     click.echo(f"Freed {clear_cache(everything) / 1e6:,.1f} MB.")

@@ -93,12 +93,9 @@ def _percent(probability: float) -> str:
 )
 def serve_command(repo: Path, rev: str | None, policy: str | None, tools: tuple[str, ...]) -> None:
     """Offer the search to a coding agent, as an MCP server on stdio."""
-    from searchbench.inputs.settings import Table
-    from searchbench.tools.mcp.serving import serve
-    from searchbench.tools.sets import read_tool_sets
+    from searchbench.api.mcp import serve_tools
 
-    names = [name.strip() for given in tools for name in given.split(",")]
-    serve(read_tool_sets(Table({"tools": names, **({"policy": policy} if policy else {})})), repo, rev)
+    serve_tools([name.strip() for given in tools for name in given.split(",")], repo, rev, policy)
 
 
 @click.group("mcp")
@@ -112,21 +109,14 @@ def mcp() -> None:
 @json_option
 def check(config: Path, servers: tuple[str, ...], as_json: bool) -> None:
     """Start the servers in CONFIG, an mcpServers JSON file, and list what their tools' schemas cost."""
-    from searchbench.core.tokens import count_tokens
-    from searchbench.inputs.settings import Table
+    from searchbench.api.mcp import check_servers
     from searchbench.reports.wording import count
-    from searchbench.tools.sets import list_tools, read_tool_sets
-    from searchbench.tools.tool import schema_tokens
 
-    options = {"use": "mcp", "config": str(config), "servers": list(servers)}
-    tools, instructions = list_tools(read_tool_sets(Table({"tools": [options]})))
-    schemas, told = schema_tokens(tools), count_tokens(instructions)
+    found = check_servers(config, servers)
     if as_json:
-        rows = [
-            {"name": t.name, "description": t.description, "schema_tokens": schema_tokens([t])} for t in tools
-        ]
-        print_json({"tools": rows, "schema_tokens": schemas, "instruction_tokens": told})
+        print_json(found)
         return
-    lines = ["tokens  tool", *(f"{schema_tokens([tool]):6,}  {tool.name}" for tool in tools)]
+    tools, schemas, told = found["tools"], found["schema_tokens"], found["instruction_tokens"]
+    lines = ["tokens  tool", *(f"{tool['schema_tokens']:6,}  {tool['name']}" for tool in tools)]
     cost = f"{schemas:,} tokens of schemas" + (f" and {told:,} of instructions" if told else "")
     say("\n".join([*lines, f"{count(len(tools), 'tool')}: {cost} in every request."]))

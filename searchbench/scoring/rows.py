@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from searchbench.core.folders import without_absolute_paths
@@ -14,7 +14,7 @@ from searchbench.scoring.metrics.catalogue import Metric, find_metric
 from searchbench.scoring.results import Row
 from searchbench.scoring.revisions import score_in_revision_1
 from searchbench.scoring.run import Run, Target, Unknown
-from searchbench.scoring.scorer import Scorer
+from searchbench.scoring.scorer import Scorer, build_metric
 from searchbench.scoring.sessions import request_facts
 from searchbench.scoring.token_use import token_use
 from searchbench.tasks.traits import NAMING_TAGS, dispersion, naming_tags
@@ -47,15 +47,11 @@ def _score(name: str, compute: Metric, run: Run) -> float | None:
 
 
 def _guarded(part: Part) -> Metric:
-    loaded: list[Metric] = []
+    build = cache(partial(build_metric, part))
 
     def compute(run: Run) -> float | None:
         try:
-            if not loaded:
-                factory = part.factory()
-                is_class = isinstance(factory, type)
-                loaded.append(part.build() if is_class else lambda run: factory(run, **part.arguments))
-            value = loaded[0](run)
+            value = build()(run)
             return None if value is None else float(value)
         except Unknown:
             raise

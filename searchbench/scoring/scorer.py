@@ -1,12 +1,15 @@
 """Reads scorer files. A scorer picks gold rules, metrics and parameters, but redefines no metric."""
 
+import inspect
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from searchbench.core.errors import unknown
 from searchbench.inputs.plugins import Part, Registry
 from searchbench.inputs.settings import Table, find_table, inheritance
-from searchbench.scoring.metrics.catalogue import METRICS, find_metric
+from searchbench.scoring.metrics.catalogue import METRICS, Metric, find_metric
 from searchbench.scoring.rules import Rules
 
 _KEYS = ("description", "extends", "primary", "metrics", "add_metrics", "custom_metrics")
@@ -56,7 +59,22 @@ def load_scorer(name: str, origin: Table | None = None) -> Scorer:
         raise table.error(
             "primary", f"primary must be one of its metrics: {unknown('metric', scorer.primary, names)}"
         )
+    for metric, part in scorer.custom:
+        try:
+            build_metric(cast(Part, part))
+        except (Exception, SystemExit) as error:
+            raise table.error(metric, f"the metric {metric} cannot be built: {error!r}") from error
     return scorer
+
+
+def build_metric(part: Part) -> Metric:
+    """Make a function of a run from the user's function or class. This runs the user's code."""
+    function, arguments = part.factory(), part.arguments
+    if isinstance(function, type):
+        function, arguments = function(**arguments), {}
+    with suppress(ValueError):  # Compiled code may have no signature.
+        inspect.signature(function).bind("run", **arguments)
+    return partial(function, **arguments)
 
 
 def _changed(scorer: Scorer, table: Table) -> Scorer:

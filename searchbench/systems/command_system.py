@@ -1,7 +1,6 @@
 """Runs any program as a system: it gets the prompt in a fresh workspace, and its output is imported."""
 
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -19,9 +18,8 @@ from searchbench.sandbox.bubblewrap import agent_sandbox, require_start, sandbox
 from searchbench.sandbox.commands import digest_of_files, filled, read_command, read_variables, recordable
 from searchbench.sandbox.processes import Finished, run_program, scratch_folder, scratch_root
 from searchbench.sandbox.secrets import is_secret_name, value_masker
-from searchbench.sandbox.workspace import OwnWorkspace, changed_files, commits_of, origins, own_workspace
-from searchbench.systems.command_output import OUTPUT_KEPT, outside_cause, read_output
-from searchbench.systems.model_system import (
+from searchbench.sandbox.workspace import OwnWorkspace, changed_files, origins, own_workspace
+from searchbench.systems.agent_settings import (
     AGENT_KEYS,
     LOCATE,
     Access,
@@ -32,50 +30,16 @@ from searchbench.systems.model_system import (
     read_shortlist,
     with_shortlist,
 )
+from searchbench.systems.command_output import OUTPUT_KEPT, outside_cause, read_output
+from searchbench.systems.known_agent import PRESET_KEYS, KnownAgent, read_agent
 from searchbench.systems.policy_system import check_policy
-from searchbench.systems.presets import PRESETS, Launch, Preset, Setup, users_paths
+from searchbench.systems.presets import PRESETS, Launch, Preset, users_paths
 from searchbench.systems.system import SystemSpec
-from searchbench.tools.lookups.places import repos_of
 from searchbench.tools.mcp.config import ServerConfig
-from searchbench.tools.sets.mcp import Mcp
-from searchbench.tools.sets.mcp import read as read_mcp
 
 _PREAMBLES = {"locate": LOCATE, "fix": "Fix this issue in the repository in the current folder."}
-_PRESET_KEYS = ("mcp", "web", "user_settings")
 _MOST_OUTPUT = 64 << 20
 _SET_UP_SECONDS = 120.0
-
-
-@dataclass(frozen=True)
-class KnownAgent:
-    """A preset that is set up for each run, with what the round asks of it."""
-
-    preset: str
-    mcp: Mcp | None = None
-    web: bool = False
-    user_settings: bool = False
-
-    def describe(self) -> dict[str, object]:
-        servers = self.mcp.describe() if self.mcp else {}
-        given = {"mcp": {key: servers[key] for key in ("config", "sha256", "servers")}} if servers else {}
-        return {"preset": self.preset, "web": self.web, "user_settings": self.user_settings, **given}
-
-    @property
-    def servers(self) -> tuple[ServerConfig, ...]:
-        return self.mcp.servers if self.mcp else ()
-
-    def prepare(self, folder: Path, servers: Sequence[ServerConfig] = ()) -> Launch:
-        prepare = PRESETS[self.preset].prepare
-        assert prepare
-        return prepare(Setup(folder, servers, self.web, self.user_settings))
-
-    def tools_note(self, events: Sequence[Event]) -> Iterator[Note]:
-        """Name the servers' tools as under test. Each agent puts the server's name before a tool's."""
-        if names := [server.name for server in self.servers]:
-            words = "|".join(re.sub(r"\W", ".", name) for name in names)
-            called = {event.tool for event in events if isinstance(event, Step)}
-            own = sorted(tool for tool in called if re.match(rf"(mcp[_.]+)?({words})[_./:]", tool))
-            yield Note("tools", {"under_test": own or names})
 
 
 @dataclass(frozen=True)
@@ -146,7 +110,7 @@ class CommandSystem(SystemSpec):
         yield Note("prompt", {"preamble": preamble, "question": question})
         with own_workspace(index, self.access.source) as own:
             places = _places(own, brief, "\n\n".join(filter(None, [preamble, question])))
-            servers = [_placed(each, places, index) for each in self.agent.servers] if self.agent else []
+            servers = self.agent.servers_for(places, index) if self.agent else []
             launch = self.agent.prepare(own.scratch, servers) if self.agent else Launch()
             environment = self._environment(places, launch)
             given = {k: v for server in servers for k, v in (server.env | server.headers).items()}
@@ -233,45 +197,13 @@ def _places(own: OwnWorkspace, brief: Brief, prompt: str) -> dict[str, str]:
     }
 
 
-def _placed(server: ServerConfig, places: dict[str, str], index: Index) -> ServerConfig:
-    """Fill in a server's placeholders and variables, as our own MCP client would."""
-    known = places | {"repo": ",".join(repos_of(index)), "commit": ",".join(commits_of(index.snapshot))}
-
-    def fill(text: str) -> str:
-        return filled(text, known, variables=True)
-
-    return replace(
-        server,
-        command=tuple(map(fill, server.command)),
-        env={name: fill(value) for name, value in server.env.items()},
-        headers={name: fill(value) for name, value in server.headers.items()},
-        cwd=server.cwd and fill(server.cwd),
-        url=server.url and fill(server.url),
-    )
-
-
 def _tail(text: str, clean: Callable[[str], str]) -> str:
     return without_absolute_paths(clean(text))[-OUTPUT_KEPT:].strip()
 
 
-def _read_agent(table: Table, name: str) -> KnownAgent | None:
-    if not (name and PRESETS[name].prepare):
-        for key in filter(table.values.__contains__, _PRESET_KEYS):
-            known = ", ".join(name for name, preset in PRESETS.items() if preset.prepare)
-            raise table.error(key, f"{key} is only for these presets: {known}")
-        return None
-    servers = None
-    if "mcp" in table.values:
-        given = table.values["mcp"]
-        options = table.child({"config": given}) if isinstance(given, str) else table.table("mcp")
-        options.allow("config", "servers", "sha256")
-        servers = read_mcp(options)
-    return KnownAgent(name, servers, table.get("web", bool, False), table.get("user_settings", bool, False))
-
-
 def read(table: Table, round_table: Table) -> CommandSystem:
     keys = ("command", "preset", "args", "env", "goal", "verifier", "sandbox", "sha256")
-    table.allow(*keys, *_PRESET_KEYS, *AGENT_KEYS)
+    table.allow(*keys, *PRESET_KEYS, *AGENT_KEYS)
     name = table.choice("preset", tuple(PRESETS), "") if "preset" in table.values else ""
     preset = PRESETS[name] if name else Preset("")
     command = read_command(table.child({"command": preset.command, **table.values}), "command")
@@ -296,7 +228,7 @@ def read(table: Table, round_table: Table) -> CommandSystem:
         sandbox=table.get("sandbox", bool, True),
         access=read_access(table),
         sha256=sha256,
-        agent=_read_agent(table, name),
+        agent=read_agent(table, name),
         shortlist=read_shortlist(table),
         hook=table.get("hook", bool, False),
         private=(Path("artifacts").absolute(), *((round_table.folder / n).absolute() for n in named if n)),

@@ -4,7 +4,7 @@ import inspect
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,24 +12,19 @@ from types import SimpleNamespace
 from typing import Any
 
 from searchbench.core.answers import answer_naming
-from searchbench.core.errors import InfrastructureError, InputError
+from searchbench.core.errors import InputError
 from searchbench.core.folders import Place
 from searchbench.core.task import Brief
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Answer, Event, Sighting, Step
-from searchbench.core.workers.loop import Send, described
-from searchbench.core.workers.process import WorkerDied, WorkerProcess, WorkerTimeout
 from searchbench.index.index import Index
 from searchbench.inputs.plugins import Part
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.secrets import text_masker
 from searchbench.sandbox.workspace import own_workspace
 from searchbench.systems.events import checked
+from searchbench.systems.plugin_check import check_plugins
 from searchbench.systems.system import PLUGINS, SystemSpec
 from searchbench.tools.lookups.places import file_names
-
-_BUILD_SECONDS = 600.0
-
 
 Retriever = Callable[..., Iterable[Place | Event]]
 """A function of `brief` and `index`, and of `folder` if it wants the files on disk."""
@@ -165,47 +160,6 @@ def _unshown(seen: Sighting, output: str, index: Index) -> str:
     if written and sum(line in output for line in written) < needed:
         return "\n".join(claimed)
     return "" if output else seen.path
-
-
-def check_plugins(uses: Sequence[tuple[Part | PluginSystem, str, tuple[str, ...]]]) -> None:
-    """Build each part, and see that its method takes these arguments. The user's code runs in a worker."""
-    worker = WorkerProcess(_Builder)
-    try:
-        for part, method, arguments in uses:
-            try:
-                problem = worker.ask("problem", part, method, arguments, timeout=_BUILD_SECONDS)
-            except (InfrastructureError, WorkerDied, WorkerTimeout) as error:
-                problem = f"cannot be built: {str(error) or f'it took over {_BUILD_SECONDS:g} s'}"
-            if problem:
-                raise InputError(f"the plug-in {part.use} {text_masker()(problem)}")
-    finally:
-        worker.kill()
-
-
-class _Builder:
-    def __init__(self, send: Send) -> None:
-        pass
-
-    def problem(self, part: Part | PluginSystem, method: str, arguments: tuple[str, ...]) -> str | None:
-        try:
-            built = part.build()
-        except (Exception, SystemExit) as error:
-            return f"cannot be built: {described(error)}"
-        wanted = f"cannot be called: it needs a method {method}({', '.join(('self', *arguments))})"
-        if getattr(built, "is_function", False):
-            wanted = f"cannot be called: it must be a function of ({', '.join(arguments)})"
-        function = getattr(built, method, None)
-        if not callable(function):
-            return wanted
-        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            return f"{wanted} that is not async"
-        try:
-            inspect.signature(function).bind(*arguments)
-        except TypeError:
-            return wanted
-        except ValueError:  # Compiled code may have no signature.
-            pass
-        return None
 
 
 def read(table: Table, round_table: Table) -> PluginSystem:

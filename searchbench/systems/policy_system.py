@@ -10,7 +10,7 @@ from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.policy.engine import Search
 from searchbench.policy.spec import ANCHORS, LOOKAHEADS, STOPPING_RULES, PolicySpec, find_policy, read_policy
-from searchbench.systems.plugin_system import check_plugins
+from searchbench.systems.plugin_check import check_plugins
 from searchbench.systems.system import SystemSpec
 
 

@@ -9,7 +9,8 @@ from searchbench.core.trace import Event
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Table
 from searchbench.systems import model_system
-from searchbench.systems.model_system import ANSWER_FORM, ModelSystem
+from searchbench.systems.agent_settings import ANSWER_FORM
+from searchbench.systems.model_system import ModelSystem
 from searchbench.tools.lookups.places import repos_of
 from searchbench.tools.lookups.showing import read_places
 from searchbench.tools.sets import Workbench

@@ -113,3 +113,23 @@ def test_custom_metrics():
     assert (found["depth"], found["longer"], found["broken"]) == (12, 1, None)
     assert "ZeroDivisionError" in Path("out/runs.jsonl").read_text()
     assert "Name their scorer with --scorer" in cli("score", "out", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "cause"),
+    [
+        ("import nowhere\ndef mine(run): ...", "", "No module named 'nowhere'"),
+        ("def mine(run): ...", ", plus = 1", "unexpected keyword argument 'plus'"),
+        ("def mine(): ...", "", "too many positional arguments"),
+        ("class mine:\n    def __init__(self, than): ...", "", "missing 1 required"),
+        ("class mine: ...", "", "is not a callable object"),
+    ],
+)
+def test_a_custom_metric_that_cannot_be_built_is_one_error_before_any_run(source, arguments, cause):
+    scorer = f'extends = "default"\n[custom_metrics]\nown = {{ use = "m.py:mine"{arguments} }}\n'
+    write_files(".", {"m.py": source, "mine.toml": scorer, "code/a.py": "x = 1\n"})
+    task = {"instance_id": "t", "folder": "code", "problem_statement": "x is wrong", "gold_files": ["a.py"]}
+    tasks = write_jsonl("tasks.jsonl", [task])
+    said = cli("run", "--tasks", tasks, "--system", "bm25", "--scorer", "mine.toml", status=2).stderr
+    assert "mine.toml:3: the metric own cannot be built" in said and cause in said
+    assert not Path("artifacts").exists()

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from searchbench.core.errors import InfrastructureError, RunFailure, import_extra
-from searchbench.sandbox.commands import filled
 from searchbench.sandbox.processes import ending_with_us
 from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, without_secrets
 from searchbench.tools.mcp.config import ServerConfig
@@ -25,10 +24,7 @@ class Connection:
         self.name = server.name
         self.tools: list[Any] = []
         self.instructions = ""
-        self._server, self._places = server, places
-        self._env = {name: self._filled(value) for name, value in server.env.items()}
-        self._headers = {name: self._filled(value) for name, value in server.headers.items()}
-        self._url = self._filled(server.url or "")
+        self._server, self._places = server.filled(places), places
         self._mcp = import_extra("mcp", "mcp")
 
     def call(self, tool: str, arguments: dict[str, Any], seconds: float) -> ToolResult:
@@ -51,7 +47,7 @@ class Connection:
         from anyio.from_thread import start_blocking_portal
 
         self._log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-        transport = self._over_http() if self._url else self._over_stdio(stack, self._log)
+        transport = self._over_http() if self._server.url else self._over_stdio(stack, self._log)
         self._portal = stack.enter_context(start_blocking_portal())
         client = self._mcp.Client(transport, read_timeout_seconds=_START_SECONDS)
         session = self._portal.wrap_async_context_manager(client)
@@ -69,11 +65,13 @@ class Connection:
             raise InfrastructureError(f"MCP server {self.name} did not start: {self._cause(error)}") from None
 
     def _over_stdio(self, stack: ExitStack, log: IO[str]) -> AbstractAsyncContextManager[Any]:
-        words = list(map(self._filled, self._server.command))
+        words = list(self._server.command)
         program, *arguments = stack.enter_context(ending_with_us(words, Path(self._places["scratch"]).parent))
-        cwd = self._filled(self._server.cwd or "{workspace}")
+        cwd = self._server.cwd or self._places["workspace"]
         # The SDK adds only a few harmless variables to these, so no key of ours gets through.
-        parameters = self._mcp.StdioServerParameters(command=program, args=arguments, env=self._env, cwd=cwd)
+        parameters = self._mcp.StdioServerParameters(
+            command=program, args=arguments, env=self._server.env, cwd=cwd
+        )
         transport: AbstractAsyncContextManager[Any] = self._mcp.stdio_client(parameters, log)
         return transport
 
@@ -84,17 +82,14 @@ class Connection:
         from mcp.shared._httpx_utils import create_mcp_http_client
 
         if self._server.is_sse:
-            async with sse_client(self._url, self._headers) as streams:
+            async with sse_client(str(self._server.url), self._server.headers) as streams:
                 yield streams
         else:
             async with (
-                create_mcp_http_client(self._headers) as http,
-                streamable_http_client(self._url, http_client=http) as streams,
+                create_mcp_http_client(self._server.headers) as http,
+                streamable_http_client(str(self._server.url), http_client=http) as streams,
             ):
                 yield streams
-
-    def _filled(self, text: str) -> str:
-        return filled(text, self._places, variables=True)
 
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
@@ -106,10 +101,10 @@ class Connection:
     def _scrubbed(self, text: str) -> str:
         given = [
             value.split()[-1]
-            for name, value in (self._env | self._headers).items()
+            for name, value in (self._server.env | self._server.headers).items()
             if value.strip() and is_secret_name(name)
         ]
-        for secret in (*given, self._url.partition("?")[2]):
+        for secret in (*given, (self._server.url or "").partition("?")[2]):
             text = text.replace(secret, "[secret]") if len(secret) >= SHORTEST_SECRET else text
         return without_secrets(text)
 

@@ -1,21 +1,22 @@
 """Reads the `mcpServers` JSON file that most MCP clients use."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from searchbench.core.errors import InputError, unknown
 from searchbench.inputs.lenient_json import parse_json, read_json
 from searchbench.inputs.settings import Table
-from searchbench.sandbox.commands import beside
+from searchbench.sandbox.commands import beside, filled
 
 _TRANSPORTS = ("stdio", "http", "streamable-http", "streamableHttp", "sse")
 
 
 @dataclass(frozen=True)
 class ServerConfig:
-    """A program or an address. Placeholders and variables are still unfilled."""
+    """A program or an address. As read, its placeholders and variables are not yet filled."""
 
     name: str
     command: tuple[str, ...] = ()
@@ -24,6 +25,18 @@ class ServerConfig:
     url: str | None = field(default=None, repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     is_sse: bool = False
+
+    def filled(self, places: Mapping[str, str]) -> "ServerConfig":
+        """Fill in the placeholders from `places`, and the variables from the environment."""
+        fill = partial(filled, places=places, variables=True)
+        return replace(
+            self,
+            command=tuple(map(fill, self.command)),
+            env={name: fill(value) for name, value in self.env.items()},
+            headers={name: fill(value) for name, value in self.headers.items()},
+            cwd=self.cwd and fill(self.cwd),
+            url=self.url and fill(self.url),
+        )
 
 
 def read_servers(path: Path, names: Sequence[str] = ()) -> tuple[ServerConfig, ...]:

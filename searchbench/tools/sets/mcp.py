@@ -11,6 +11,7 @@ from typing import Any
 from searchbench.core.errors import InfrastructureError, InputError, unknown
 from searchbench.core.folders import portable_path
 from searchbench.core.paths import WORKSPACE
+from searchbench.index.index import Index
 from searchbench.inputs.settings import Count, Positive, Table
 from searchbench.inputs.text import read_bytes
 from searchbench.sandbox.commands import filled
@@ -75,7 +76,7 @@ class Mcp:
             # The server is the tool under test, so it sees the source even where the shell does not.
             own = stack.enter_context(own_workspace(index, "visible" if is_local else "hidden"))
             places = {"workspace": str(own.root), "scratch": str(own.scratch)}
-            places |= {"repo": ",".join(repos_of(index)), "commit": ",".join(commits_of(index.snapshot))}
+            places |= repository_places(index)
             with index.building():
                 connections = [stack.enter_context(connect(server, places)) for server in self.servers]
                 offered = {
@@ -124,6 +125,11 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_each_text(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+def repository_places(index: Index) -> dict[str, str]:
+    """Give the values of `{repo}` and `{commit}` in a server's settings."""
+    return {"repo": ",".join(repos_of(index)), "commit": ",".join(commits_of(index.snapshot))}
 
 
 def read(options: Table) -> Mcp:

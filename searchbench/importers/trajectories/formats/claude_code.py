@@ -10,7 +10,7 @@ from searchbench.core.trace import Usage, total_usage
 from searchbench.core.usage import read_usage
 from searchbench.importers.trajectories.conversation import TurnBuilder
 from searchbench.importers.trajectories.trajectory import LoggedTurn, Trajectory, UserMessage
-from searchbench.importers.trajectories.values import at, text_of
+from searchbench.importers.trajectories.values import at, lines_of, text_of
 
 Line = dict[str, Any]
 
@@ -29,20 +29,16 @@ def matches(document: Any) -> bool:
     return any(
         (at(line, "type") in ("assistant", "user") and at(line, "message", "role"))
         or (at(line, "type") in ("result", "system") and at(line, "session_id"))
-        for line in _lines(document)
+        for line in lines_of(document)
     )
 
 
-def _lines(document: Any) -> list[Any]:
-    return document if isinstance(document, list) else [document]
-
-
 def run_key(document: Any, name: str) -> str | None:
-    return next((str(line["sessionId"]) for line in _lines(document) if at(line, "sessionId")), None)
+    return next((str(line["sessionId"]) for line in lines_of(document) if at(line, "sessionId")), None)
 
 
 def read(document: Any) -> Trajectory:
-    lines = _lines(document)
+    lines = lines_of(document)
     is_saved = any("sessionId" in line for line in lines)
     session = _Session()
     for line in _in_order(lines):

@@ -44,7 +44,7 @@ class Windows:
     table: dict[str, Floats]
 
 
-def cut(definitions: list[Definition], lines: list[str]) -> list[Window]:
+def cut_into_windows(definitions: list[Definition], lines: list[str]) -> list[Window]:
     outer, covered = [], 0
     for definition in definitions:
         if definition.end > covered and (
@@ -109,7 +109,7 @@ def _described(index: Index, file: str) -> Arrays:
 
 
 def _describe(definitions: list[Definition], lines: list[str]) -> Arrays:
-    windows, is_code = cut(definitions, lines)[:MOST_DOCUMENTS], _code_lines(lines)
+    windows, is_code = cut_into_windows(definitions, lines)[:MOST_DOCUMENTS], _code_lines(lines)
     names = list(map(_own_name, windows))
     spans = [slice(window.lines[0] - 1, window.lines[1]) for window in windows]
     # __all__ has every name of the file, and none of the behaviour.

@@ -1,0 +1,86 @@
+"""What every agent is given, whether it is a model or a program: a preamble, access and a shortlist."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from searchbench.core.tokens import count_tokens
+from searchbench.core.trace import Note, Step
+from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
+from searchbench.inputs.text import read_text
+from searchbench.policy.spec import PolicySpec, find_policy
+from searchbench.sandbox.workspace import SOURCES
+from searchbench.snapshots.combined import workspace_folder
+from searchbench.tools.lookups.places import repos_of
+from searchbench.tools.shortlist import shortlist
+
+AGENT_KEYS = ("description", "preamble", "instructions", "shortlist", "hook", "source", "reach")
+ANSWER_FORM = '{"files": ["path/from/the/root.py"]}'
+LOCATE = (
+    "You are given an issue from a code repository. Find the files that a fix would have to change. "
+    "Do not fix it. Search only as much as you need, then end with a reply that holds this JSON: "
+    f"{ANSWER_FORM}. Put the likeliest file first, and name only files that you expect to change."
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """What an agent can see. `source` is what its workspace holds, and `reach` the repositories it covers."""
+
+    source: str = "visible"
+    reach: tuple[str, ...] | None = None
+
+    def describe(self) -> dict[str, object]:
+        return {"source": self.source} | ({} if self.reach is None else {"reach": list(self.reach)})
+
+    def notes(self, index: Index) -> Iterator[Note]:
+        if self.reach is not None:
+            covered = {repo.lower() for repo in self.reach}
+            yield Note("reach", {"repos": [repo for repo in repos_of(index) if repo.lower() in covered]})
+
+
+def read_access(table: Table) -> Access:
+    reach = table.strings("reach") if "reach" in table.values else None
+    return Access(table.choice("source", SOURCES, "visible"), reach)
+
+
+def read_preamble(table: Table, default: str) -> str:
+    """Read an agent's preamble, and append its `instructions` file. A bundle thus records that text."""
+    preamble = table.get("preamble", str, default)
+    if "instructions" not in table.values:
+        return preamble
+    if not (file := table.value("instructions", Path)).is_file():
+        raise table.error("instructions", f"instructions must name a file, and there is none at {file}")
+    return "\n\n".join(filter(None, [preamble, read_text(file).strip()]))
+
+
+def layout_sentences(index: Index) -> list[str]:
+    """Tell the model which folder holds which repository, if there are several."""
+    repos = repos_of(index)
+    folders = ", ".join(f"{repo} (folder {workspace_folder(repo)})" for repo in repos)
+    sentence = f"There are several repositories: {folders}. Name a file as owner/repo:path."
+    return [sentence] if len(repos) > 1 else []
+
+
+def read_shortlist(table: Table) -> PolicySpec | None:
+    """Read `shortlist`: true for the default policy, or another policy. `hook` implies it."""
+    policy = table.values.get("shortlist", False) or table.get("hook", bool, False)
+    return None if policy is False else find_policy("default" if policy is True else policy, table)
+
+
+def describe_shortlist(policy: PolicySpec | None, hook: bool) -> dict[str, object]:
+    return {**({"shortlist": policy.describe()} if policy else {}), **({"hook": True} if hook else {})}
+
+
+def with_shortlist(
+    question: str, index: Index, policy: PolicySpec | None, hook: bool
+) -> tuple[str, list[Step]]:
+    """Add the shortlist to a question. Its step is charged and scored like a call of the `locate` tool."""
+    found = policy and shortlist(question, index, policy.build())
+    if not found or (hook and not found.is_confident):
+        return question, []
+    step = Step(
+        1, "locate", {"query": question}, found.text, count_tokens(found.text), sightings=found.sightings
+    )
+    return f"{question}\n\n{found.for_prompt}", [step]

@@ -1,0 +1,67 @@
+"""A well-known coding agent as a round sets it up: its preset, MCP servers and access to the web."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from searchbench.core.trace import Event, Note, Step
+from searchbench.index.index import Index
+from searchbench.inputs.settings import Table
+from searchbench.systems.presets import PRESETS, Launch, Setup
+from searchbench.tools.mcp.config import ServerConfig
+from searchbench.tools.sets.mcp import Mcp, repository_places
+from searchbench.tools.sets.mcp import read as read_mcp
+
+PRESET_KEYS = ("mcp", "web", "user_settings")
+
+
+@dataclass(frozen=True)
+class KnownAgent:
+    """A preset that is set up for each run, with what the round asks of it."""
+
+    preset: str
+    mcp: Mcp | None = None
+    web: bool = False
+    user_settings: bool = False
+
+    def describe(self) -> dict[str, object]:
+        servers = self.mcp.describe() if self.mcp else {}
+        given = {"mcp": {key: servers[key] for key in ("config", "sha256", "servers")}} if servers else {}
+        return {"preset": self.preset, "web": self.web, "user_settings": self.user_settings, **given}
+
+    @property
+    def servers(self) -> tuple[ServerConfig, ...]:
+        return self.mcp.servers if self.mcp else ()
+
+    def servers_for(self, places: dict[str, str], index: Index) -> list[ServerConfig]:
+        """Fill in the servers for one run, as our own MCP client would."""
+        return [server.filled(places | repository_places(index)) for server in self.servers]
+
+    def prepare(self, folder: Path, servers: Sequence[ServerConfig] = ()) -> Launch:
+        prepare = PRESETS[self.preset].prepare
+        assert prepare
+        return prepare(Setup(folder, servers, self.web, self.user_settings))
+
+    def tools_note(self, events: Sequence[Event]) -> Iterator[Note]:
+        """Name the servers' tools as under test. Each agent puts the server's name before a tool's."""
+        if names := [server.name for server in self.servers]:
+            words = "|".join(re.sub(r"\W", ".", name) for name in names)
+            called = {event.tool for event in events if isinstance(event, Step)}
+            own = sorted(tool for tool in called if re.match(rf"(mcp[_.]+)?({words})[_./:]", tool))
+            yield Note("tools", {"under_test": own or names})
+
+
+def read_agent(table: Table, name: str) -> KnownAgent | None:
+    if not (name and PRESETS[name].prepare):
+        for key in filter(table.values.__contains__, PRESET_KEYS):
+            known = ", ".join(name for name, preset in PRESETS.items() if preset.prepare)
+            raise table.error(key, f"{key} is only for these presets: {known}")
+        return None
+    servers = None
+    if "mcp" in table.values:
+        given = table.values["mcp"]
+        options = table.child({"config": given}) if isinstance(given, str) else table.table("mcp")
+        options.allow("config", "servers", "sha256")
+        servers = read_mcp(options)
+    return KnownAgent(name, servers, table.get("web", bool, False), table.get("user_settings", bool, False))

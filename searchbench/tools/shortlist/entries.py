@@ -1,0 +1,131 @@
+"""Chooses the definitions and lines to show for each file of a shortlist, and writes them by folder."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from searchbench.core.task import Lines
+from searchbench.core.trace import Sighting
+from searchbench.index.index import Index
+from searchbench.index.terms import count_terms
+from searchbench.policy.engine import Search
+from searchbench.policy.parts import Candidate
+from searchbench.tools.tool import ToolResult
+
+_DETAIL = ((0.2, 3, 2), (0.05, 2, 1), (0.015, 1, 1), (0.002, 1, 0), (0, 0, 0))
+"""From which chance a file gets how many definitions and quoted lines."""
+_WORTH_STATING = 0.05
+_LONGEST_QUOTE = 110
+_SAYS_NOTHING = re.compile(r"\s*(?:import|from|use|using|package|#include)\b|.*(?:Copyright|License)")
+_NAMELESS = ("default", "module.exports")
+
+
+@dataclass
+class Entry:
+    """One file of the list, with its definitions, and the lines to quote with how well each matches."""
+
+    path: str
+    chance: float | None
+    definitions: list[str] = field(default_factory=list)
+    lines: dict[int, float] = field(default_factory=dict)
+
+
+def is_exact(place: Candidate) -> bool:
+    """Whether an anchor named this very line or definition, where a window is only a guess."""
+    if place.place_probability is None:
+        return place.lines is not None and place.lines[0] == place.lines[1]
+    return place.lines is None
+
+
+def make_entry(
+    best: Candidate, rank: int, places: list[Candidate], search: Search, rarity: dict[int, float]
+) -> Entry:
+    index, entry = search.index, Entry(best.path, best.probability)
+    if exact := [place for place in places if is_exact(place)]:
+        entry.definitions = list(dict.fromkeys(place.definition for place in exact if place.definition))
+        entry.lines = {_span(place, index)[0]: math.inf for place in exact}
+        return entry
+    chance = 0.2 / (rank + 1) ** 2 if best.probability is None else best.probability
+    _, most_names, most_lines = next(row for row in _DETAIL if chance >= row[0])
+    names = [place.definition for place in places if place.definition]
+    if most_names and not names:
+        ranked = index.text.ranked_definitions(search.query, index.graph.position[best.path])
+        names = [definition.name for definition, _ in ranked[:1]]
+    entry.definitions = list(dict.fromkeys(names))[:most_names]
+    if most_lines:
+        spans = [place.lines for place in places if place.lines and place.definition in entry.definitions]
+        lines = index.lines(best.path)
+        numbers = {n for a, b in spans or [(1, len(lines))] for n in range(a, min(b, len(lines)) + 1)}
+        # A definition's first line would only repeat its name.
+        numbers -= {each.start for each in index.definitions(best.path) if each.kind != "variable"}
+        entry.lines = _best_lines(lines, numbers, rarity, most_lines)
+    return entry
+
+
+def _span(place: Candidate, index: Index) -> Lines:
+    definition = index.facts[place.path].named.get(place.definition or "")
+    return place.lines or ((definition.start, definition.end) if definition else (1, 1))
+
+
+def term_rarity(query: str, index: Index) -> dict[int, float]:
+    """Give each term of the query that the repository has a weight: more if it is rare, or in the title."""
+    matches, title = index.text.match(query), count_terms(query.strip().partition("\n")[0])
+    terms = zip(sorted(count_terms(query)), matches.rarity.tolist(), matches.frequency.tolist(), strict=True)
+    return {term: rarity * (1 + (term in title)) for term, rarity, frequency in terms if frequency}
+
+
+def _best_lines(
+    lines: list[str], numbers: set[int], rarity: dict[int, float], count: int
+) -> dict[int, float]:
+    """Find the lines that share most with the query."""
+    scores = {}
+    for number in numbers:
+        line = lines[number - 1].strip()[:_LONGEST_QUOTE]
+        if not _SAYS_NOTHING.match(line) and (shared := rarity.keys() & count_terms(line).keys()):
+            scores[number] = round(sum(rarity[term] for term in shared), 6)
+    return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))[:count])
+
+
+def drop_weak_lines(entries: list[Entry]) -> None:
+    """Keep only the lines that match half as well as the best one. Beside an exact hit, no guess does."""
+    best = max((score for entry in entries for score in entry.lines.values()), default=0)
+    for entry in entries:
+        entry.lines = {number: score for number, score in entry.lines.items() if score >= best / 2}
+
+
+def write_entries(
+    entries: list[Entry], remarks: list[str], code: list[ToolResult], index: Index
+) -> ToolResult:
+    """Write the entries by folder. A line that is in the `code` below is not quoted too."""
+    below = [(seen.path, span) for block in code for seen in block.sightings for span in seen.lines]
+    by_folder = defaultdict(list)
+    for entry in entries:
+        by_folder[entry.path.rpartition("/")[0] or "."].append(entry)
+    rows, sightings = [], []
+    for folder, members in by_folder.items():
+        rows.append(f"{folder}/")
+        for entry in members:
+            spans = [span for path, span in below if path == entry.path]
+            quoted = [n for n in sorted(entry.lines) if not any(a <= n <= b for a, b in spans)]
+            rows.append(f"  {entry.path.rpartition('/')[2]}  {_details(entry, index)}".rstrip())
+            rows += [f"    {n}: {_quote(index.lines(entry.path), n)}" for n in quoted]
+            sightings.append(
+                Sighting(entry.path, "shown" if quoted else "listed", tuple((n, n) for n in quoted))
+            )
+    return ToolResult("\n".join([*rows, *remarks]), tuple(sightings))
+
+
+def _details(entry: Entry, index: Index) -> str:
+    """Write a file's chance, if it is worth stating, and its definitions with their lines."""
+    names = [name[:_LONGEST_QUOTE] for name in entry.definitions if name not in _NAMELESS]
+    named = index.facts[entry.path].named
+    if entry.chance is None:
+        return ", ".join(names)
+    spans = ", ".join(f"{n}:{named[n].start}-{named[n].end}" if n in named else n for n in names)
+    return spans if entry.chance < _WORTH_STATING else f"{min(entry.chance, 0.99):.0%} {spans}"
+
+
+def _quote(lines: list[str], number: int) -> str:
+    line = "".join(lines[number - 1 : number]).strip()
+    return line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]} ..."
