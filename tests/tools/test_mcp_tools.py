@@ -109,6 +109,7 @@ def test_check_lists_tools_and_their_cost():
         "index_folder",
         "find_text",
         "surroundings",
+        "hits",
         "misbehave",
     ]
     assert found["schema_tokens"] == sum(tool["schema_tokens"] for tool in found["tools"]) > 100
