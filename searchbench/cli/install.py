@@ -40,8 +40,10 @@ def install(agent: str, repo: Path, hook: bool, remove: bool, dry_run: bool) -> 
 
 
 @click.command("hook", hidden=True)
-@click.option("--repo", default=".")
-@click.option("--seconds", default=5.0, envvar="SEARCHBENCH_HOOK_SECONDS")
+@click.option("--repo", default=".", help="The repository.  [default: .]")
+@click.option(
+    "--seconds", default=5.0, envvar="SEARCHBENCH_HOOK_SECONDS", help="When to give up.  [default: 5]"
+)
 def hook_command(repo: str, seconds: float) -> None:
     """Answer an agent's UserPromptSubmit event on stdin. It prints nothing if it is unsure, late or fails."""
     replies: list[str] = []

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shutil
 import sys
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -147,6 +148,7 @@ def json_fields(shop):
     notes = {"command": sys.executable, "args": [str(PROJECT / "tests/tools/notes_server.py"), "stdio"]}
     write_files(".", {"mcp.json": json.dumps({"mcpServers": {"notes": notes}})})
     flags, repo = " ".join(map(str, shop.flags)), "--repo shop"
+    example = shutil.copytree(PROJECT / "tasks/sessions-example", "example")
     with ScriptedServer(lambda _: answer("shop/money.py")) as server:
         model = f'tools = ["structured"]\nmodel = {{ name = "m", base_url = "{server.url}" }}'
         write_files(".", {"model.toml": model})
@@ -174,6 +176,8 @@ def json_fields(shop):
                 "tasks check": "tasks.jsonl --repos repos.toml",
                 "mcp check": "mcp.json",
                 "cache info": "",
+                "compare": "round run",
+                "sessions": f"{example}/logs --repo {example}/shop",
             }.items()
         }
     printed["runs.jsonl"] = searchbench.open_bundle("round").runs
