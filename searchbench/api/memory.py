@@ -57,6 +57,7 @@ def learn(store: Path, tasks: Place, repos: Path | None) -> int:
 def run_passes(settings: PassSettings, execution: Execution) -> Bundle:
     """Run all three passes together, in order of base commit date, so that each snapshot is indexed once."""
     plan = settings.plan()
+    plan.check(execution.limit)
     times = base_times(plan.tasks, execution.repositories)
     tasks = chain(plan.tasks, times)
     if repeated := len(plan.tasks) - len(tasks):

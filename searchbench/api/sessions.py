@@ -26,7 +26,7 @@ from searchbench.core.task import NOT_FOR_ROUNDS, Task
 from searchbench.core.tokens import count_tokens
 from searchbench.core.trace import Answer, Note
 from searchbench.core.version import __version__
-from searchbench.importers.sessions.finding import LogFile, usual_stores, work_trees
+from searchbench.importers.sessions.finding import LogFile, usual_stores
 from searchbench.importers.sessions.history import RecentHistory
 from searchbench.importers.sessions.reading import LogReader
 from searchbench.importers.sessions.requests import each_once
@@ -40,7 +40,7 @@ from searchbench.reports.wording import count
 from searchbench.rounds.runner import Execution
 from searchbench.scoring.scorer import load_scorer
 from searchbench.snapshots.commit import CommitSnapshot
-from searchbench.snapshots.git import checkout_at, object_id
+from searchbench.snapshots.git import checkout_at, object_id, work_trees
 from searchbench.snapshots.opening import open_path
 from searchbench.tasks.traits import NAMES_FILE
 from searchbench.tools.shortlist import shortlist

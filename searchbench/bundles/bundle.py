@@ -223,3 +223,9 @@ def open_bundle(path: str | Path) -> Bundle:
     if bundle.manifest and not bundle.is_complete:
         raise InputError(f"{path}: unfinished (it has no {SUMS}). Run the same command with --resume.")
     return bundle
+
+
+def counted_gold(bundle: Bundle, instance_id: str) -> list[str]:
+    """List the gold files of a task that the bundle's scorer did not leave out."""
+    left_out = bundle.summary["tasks"]["gold_left_out"].get(instance_id, {})
+    return [file for file in bundle.tasks[instance_id].gold_files if file not in left_out]

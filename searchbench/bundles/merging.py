@@ -14,7 +14,7 @@ from searchbench.core.errors import InputError, raise_problems
 from searchbench.core.listing import unused_name
 from searchbench.core.task import Task
 from searchbench.core.trace import Step, Trace
-from searchbench.scoring.identity import snapshot_key
+from searchbench.scoring.identity import have_same_files
 from searchbench.scoring.scorer import Scorer
 
 _LEFT_OUT = "[This copy of the bundle leaves out tool output.]"
@@ -152,8 +152,7 @@ def _shared_tasks(bundles: Sequence[Bundle]) -> list[Task]:
 def _difference(one: Task, other: Task) -> str | None:
     if (set(one.gold_files), one.grades, one.any_of) != (set(other.gold_files), other.grades, other.any_of):
         return "other gold"
-    ours, theirs = (set(map(snapshot_key, task.sources)) for task in (one, other))
-    if ours and theirs and ours != theirs:
+    if one.sources and other.sources and not have_same_files(one, other):
         return "another commit or folder"
     ours_said, theirs_said = one.problem_statement.split(), other.problem_statement.split()
     return "another issue text" if ours_said and theirs_said and ours_said != theirs_said else None

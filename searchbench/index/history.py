@@ -13,7 +13,7 @@ from searchbench.core.graph import Floats, Ints, distinct
 from searchbench.index import terms
 from searchbench.index.bm25 import Corpus, corpus_of
 from searchbench.index.index import Index, per_index
-from searchbench.index.segments import Record, Selection, Shelf, keys_of, segments_of
+from searchbench.index.segments import SegmentRecord, Selection, Shelf, keys_of, segments_of
 from searchbench.snapshots.git import NotFetched, note
 from searchbench.snapshots.snapshot import Commit
 
@@ -83,10 +83,8 @@ def history_of(index: Index) -> History:
     history_id = index.snapshot.history_id()
     # At the edge of a shallow clone a commit seems to add every file, which a deeper clone would not say.
     family = digest_of(index.snapshot.family, "" if history_id else "shallow")
-    shelf, key = (
-        Shelf(index.cache, f"commits{_VERSION}-{family}"),
-        digest_of(history_id or "", "\0".join(index.files)),
-    )
+    shelf = Shelf(index.cache, f"commits{_VERSION}-{family}")
+    key = digest_of(history_id or "", "\0".join(index.files))
     joined = index.cache.get(f"history{_VERSION}", key) if history_id else None
     records = shelf.select(joined["keys"]) if joined else None
     if joined is None or records is None or (records.homes < 0).any():
@@ -130,17 +128,17 @@ def _changes(records: Selection, index: Index) -> Ints:
     return distinct((commits * max(len(index.files), 1) + numbers)[numbers >= 0])
 
 
-def _record(key: int, commit: Commit) -> Record:
+def _record(key: int, commit: Commit) -> SegmentRecord:
     """Its payload is the subject and the files, with a NUL between them."""
     files = [file for file in commit.files if "\n" not in file]
     if not 0 < len(files) <= MOST_FILES_CHANGED:
-        return Record(key, b"", 0)
+        return SegmentRecord(key, b"", 0)
     message = _TRAILER.sub("", commit.message[:_LONGEST_MESSAGE])
     subject = message.partition("\n")[0]
     citations = citation_terms(" ".join([commit.id.rpartition(":")[2], *_NUMBER.findall(message)]))
     words = np.concatenate([terms.term_hashes(f"{subject} {message}"), citations])
     payload = "\0".join([subject[:_LONGEST_SUBJECT], *files]).encode(errors="replace")
-    return Record(key, payload, 1, {"message": [words]}, {"is fix": [bool(_FIX.search(message))]})
+    return SegmentRecord(key, payload, 1, {"message": [words]}, {"is fix": [bool(_FIX.search(message))]})
 
 
 def _numbers_today(paths: list[str], index: Index) -> Ints:

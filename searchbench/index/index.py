@@ -114,10 +114,7 @@ class Index:
     def encoded_graph(self) -> bytes:
         with self.building():
             key = digest_of(self.digest, *self._classes)
-            stored = self.cache.get_or_make(
-                f"encoded{BUILDER_VERSION}", key, lambda: {"": as_array(self.graph.to_bytes())}
-            )
-            return stored[""].tobytes()
+            return self.cache.bytes_of(f"encoded{BUILDER_VERSION}", key, lambda: self.graph.to_bytes())
 
     @cached_property
     def graph(self) -> FileGraph:
@@ -127,10 +124,8 @@ class Index:
 
     def _linked(self) -> Arrays:
         """The graph from the cache, or else an update of the one last used for this repository."""
-        shelf, repo = (
-            f"graphs{BUILDER_VERSION}",
-            self.snapshot.files[self.files[0]].repo if self.files else "",
-        )
+        shelf = f"graphs{BUILDER_VERSION}"
+        repo = self.snapshot.files[self.files[0]].repo if self.files else ""
         pointer = f"last-{digest_of(self.snapshot.family, repo)}"
         last = stored[""].tobytes().decode() if (stored := self.cache.get(shelf, pointer)) else "none"
 

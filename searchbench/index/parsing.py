@@ -10,7 +10,7 @@ from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Query, QueryCursor, Range
 
 from searchbench.index.languages.language import Language
-from searchbench.index.recovery import Line, blocks, filled_lines, opened
+from searchbench.index.recovery import Line, blocks, nonblank_lines, opened
 
 DEEPEST_NODE = 400
 CPU_SECONDS = 3.0
@@ -66,7 +66,7 @@ class Parsed:
         captures = self._captures(self.root)
         if not self.root.has_error or len(self.source) > _LARGEST_RECOVERED:
             return captures
-        lines, first = filled_lines(self.source), self.root.child(0)
+        lines, first = nonblank_lines(self.source), self.root.child(0)
         # PHP is code only after its opening tag.
         opening = lines[:1] if first and first.type == "php_tag" else []
         failed = [

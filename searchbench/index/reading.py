@@ -14,7 +14,7 @@ from searchbench.index import terms
 from searchbench.index.bm25 import MOST_DOCUMENTS
 from searchbench.index.facts import Facts
 from searchbench.index.languages import language_of
-from searchbench.index.segments import Record, keys_of, segments_of
+from searchbench.index.segments import SegmentRecord, keys_of, segments_of
 from searchbench.index.text import passage_of_lines
 from searchbench.inputs.text import decode
 from searchbench.snapshots.snapshot import MAX_FILE_BYTES
@@ -52,7 +52,7 @@ def facts_by_name(file: str) -> Facts | None:
     return Facts.unparsed() if is_data(file) and not language_of(file) else None
 
 
-def _record(file: FileToRead) -> Record:
+def _record(file: FileToRead) -> SegmentRecord:
     text = None
     if file.kind != "file":
         facts = Facts.unparsed(f"a {file.kind}, not followed", is_text=False)
@@ -64,7 +64,7 @@ def _record(file: FileToRead) -> Record:
         text = decode(file.content)
         facts = _BINARY if text is None else _facts(file.name, text, len(file.content))
     if text is None or facts.problem:
-        return Record(file.key, facts.encoded, int(facts.is_text))
+        return SegmentRecord(file.key, facts.encoded, int(facts.is_text))
     definitions = facts.definitions[: MOST_DOCUMENTS - 1]
     passages = _passage_words(text if language_of(file.name) else text[:MAX_PLAIN_CHARACTERS], definitions)
     views = {"terms": list(map(terms.terms_of, passages)), "uses": [terms.word_hashes(facts.used_words())]}
@@ -76,7 +76,7 @@ def _record(file: FileToRead) -> Record:
             "phrases": list(map(terms.phrases_of, passages)),
         }
         columns = {"name": [0, *keys_of(names[1:]).tolist()], "parent": [0, *_steps_to_parents(definitions)]}
-    return Record(file.key, facts.encoded, len(passages), views, columns)
+    return SegmentRecord(file.key, facts.encoded, len(passages), views, columns)
 
 
 def _steps_to_parents(definitions: list[Definition]) -> Iterator[int]:

@@ -24,7 +24,7 @@ class Line(NamedTuple):
     text: bytes
 
 
-def filled_lines(source: bytes) -> list[Line]:
+def nonblank_lines(source: bytes) -> list[Line]:
     lines, start = [], 0
     for row, line in enumerate(source.split(b"\n")):
         if text := line.strip():

@@ -31,7 +31,7 @@ _MOST_CHANGED = 0.25
 """With a larger share of the files changed, tracing the change costs more than it saves."""
 
 
-class Change(NamedTuple):
+class FactsChange(NamedTuple):
     """A file's facts before and after; None where it did not exist."""
 
     old: Facts | None
@@ -70,7 +70,7 @@ def _names(stored: Arrays | None, part: str) -> list[str]:
 
 def _changes(
     facts: Mapping[str, Facts], records: Selection, shelf: Shelf, last: Arrays
-) -> dict[str, Change] | None:
+) -> dict[str, FactsChange] | None:
     """None if there are too many, or the cache has dropped a file's old facts."""
     files, old_files = list(facts), _names(last, "files")
     gone, come = (
@@ -83,7 +83,7 @@ def _changes(
     if (stored.homes < 0).any():
         return None
     old = {old_files[number]: Facts(stored.payload(place)) for place, number in enumerate(gone)}
-    return {file: Change(old.get(file), facts.get(file)) for file in (*old, *(files[n] for n in come))}
+    return {file: FactsChange(old.get(file), facts.get(file)) for file in (*old, *(files[n] for n in come))}
 
 
 def _kept_edges(last: Arrays, files: Sequence[str], stale: set[str]) -> Ints:
@@ -102,7 +102,7 @@ class _Trace:
     def __init__(
         self,
         facts: Mapping[str, Facts],
-        changes: Mapping[str, Change],
+        changes: Mapping[str, FactsChange],
         users_of: Callable[[set[str]], list[str]],
     ) -> None:
         self._facts, self._changes, self._users_of = facts, changes, users_of

@@ -45,7 +45,7 @@ def key_of(name: str) -> int:
     return int(keys_of([name])[0])
 
 
-class Record(NamedTuple):
+class SegmentRecord(NamedTuple):
     """Some bytes, and documents to search. A view has their terms, and a column a number for each.
 
     A view or column that stops short, or is left out, is empty or 0 for the other documents.
@@ -58,7 +58,7 @@ class Record(NamedTuple):
     columns: Mapping[str, Sequence[int]] = {}
 
 
-def segments_of(records: Iterable[Record]) -> list[Arrays]:
+def segments_of(records: Iterable[SegmentRecord]) -> list[Arrays]:
     return [_segment(group) for group in _groups(records, lambda record: record.documents, MOST_DOCUMENTS)]
 
 
@@ -76,7 +76,7 @@ def _groups(items: Iterable[T], documents: Callable[[T], int], most: int) -> Ite
         yield group
 
 
-def _segment(records: Sequence[Record]) -> Arrays:
+def _segment(records: Sequence[SegmentRecord]) -> Arrays:
     def padded(parts: Iterable[Sequence[T]], filler: T) -> list[T]:
         pairs = zip(records, parts, strict=True)
         return [

@@ -37,7 +37,7 @@ class PassagesByName:
         return self._passages[bisect_left(self._keys, key) : bisect_right(self._keys, key)] or default
 
 
-class Details(NamedTuple):
+class PassageDetails(NamedTuple):
     """More about the passages of some files. `parents` has the enclosing passage, or its own."""
 
     names: Corpus
@@ -67,12 +67,12 @@ class TextIndex:
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
         self._match_files = lru_cache(maxsize=8)(self._grouped)
 
-    def details(self, among: NDArray[np.bool_]) -> Details:
+    def details(self, among: NDArray[np.bool_]) -> PassageDetails:
         """The names and phrases of the passages of some files."""
         records, kept = self._detailed(among), among[self.file_of_passage]
         parents = np.arange(len(kept)) - records.column("parent") * kept
         names, phrases = records.corpus("names", among), records.corpus("phrases", among)
-        return Details(names, phrases, PassagesByName(records.column("name") * kept), parents)
+        return PassageDetails(names, phrases, PassagesByName(records.column("name") * kept), parents)
 
     def definition(self, passage: int) -> Definition | None:
         """The definition that a passage belongs to. None for the text outside any."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import orjson
 
-from searchbench.bundles.bundle import RUN_COLUMNS, Bundle, chosen_systems
+from searchbench.bundles.bundle import RUN_COLUMNS, Bundle, chosen_systems, counted_gold
 from searchbench.core.errors import InputError
 from searchbench.core.escaping import spreadsheet_cell
 from searchbench.inputs.trec import column
@@ -51,11 +51,9 @@ def trec_run(rows: Sequence[Row]) -> str:
 
 def trec_qrels(bundle: Bundle) -> str:
     """Write the gold that the bundle's scorer counted, for the tasks that it scored."""
-    account = bundle.summary["tasks"]
     return "".join(
         f"{column(name)} 0 {column(file)} {task.grades.get(file, 1)}\n"
         for name, task in bundle.tasks.items()
-        if name not in account["skipped"]
-        for file in task.gold_files
-        if file not in account["gold_left_out"].get(name, ())
+        if name not in bundle.summary["tasks"]["skipped"]
+        for file in counted_gold(bundle, name)
     )

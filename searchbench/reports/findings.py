@@ -12,7 +12,7 @@ from searchbench.scoring.comparison import Pairs, by_task
 from searchbench.scoring.decision import failed_every_run
 from searchbench.scoring.identity import counted_once
 from searchbench.scoring.metrics.catalogue import is_rate, lower_is_better
-from searchbench.scoring.results import SIDES, Change, Comparison, Row
+from searchbench.scoring.results import SIDES, Comparison, MeanChange, Row
 from searchbench.scoring.rows import DIGITS
 from searchbench.scoring.statistics import mean_interval
 
@@ -34,7 +34,7 @@ def _interval(bounds: list[str]) -> str:
     return f" (95% interval {bounds[0]} to {bounds[1]})" if bounds else ""
 
 
-def gain(metric: str, change: Change) -> str:
+def gain(metric: str, change: MeanChange) -> str:
     interval = _interval([figure(metric, bound, "+") for bound in change["interval"] or ()])
     return figure(metric, change["mean"], "+") + (" points" if is_rate(metric) else "") + interval
 
@@ -106,7 +106,7 @@ def leader_sentences(bundle: Bundle, leader: str, place: str) -> Iterator[str]:
         yield f"Of {verdicts.total()} comparisons, corrected for their number: {tally}."
 
 
-def known_by_heart(bundle: Bundle) -> Iterator[str]:
+def by_heart_sentences(bundle: Bundle) -> Iterator[str]:
     """Set apart the tasks that the control answered with no repository, as no search was needed for them."""
     if not (found := bundle.summary.get("by_heart")):
         return
@@ -124,10 +124,8 @@ def known_by_heart(bundle: Bundle) -> Iterator[str]:
 
 def limits(bundle: Bundle, is_selected: bool) -> Iterator[str]:
     """Say what the scores do not show. `is_selected` means that the best of many systems was picked."""
-    systems, scored = (
-        bundle.summary["systems"],
-        bundle.summary["tasks"]["scored"] - len(bundle.summary.get("copies", {})),
-    )
+    systems = bundle.summary["systems"]
+    scored = bundle.summary["tasks"]["scored"] - len(bundle.summary.get("copies", {}))
     if not any(task.gold_files for task in bundle.tasks.values()):
         yield "No gold: the runs can be replayed, but not judged."
         return

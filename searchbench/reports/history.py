@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from searchbench.bundles.bundle import SUMS, Bundle
+from searchbench.bundles.bundle import SUMS, Bundle, counted_gold
 from searchbench.core.errors import InputError, unknown
-from searchbench.core.task import Source, Task
+from searchbench.core.task import Task
 from searchbench.reports.wording import figure
 from searchbench.scoring.decision import outage
-from searchbench.scoring.identity import snapshot_key
+from searchbench.scoring.identity import have_same_files
 from searchbench.scoring.metrics.catalogue import lower_is_better
 
 
@@ -51,17 +51,9 @@ def _scored_tasks(bundle: Bundle) -> dict[str, Task]:
 
 
 def _gold(bundle: Bundle, task: Task) -> object:
-    left_out = bundle.summary["tasks"]["gold_left_out"].get(task.instance_id, {})
-    files = [file for file in task.gold_files if file not in left_out]
+    files = counted_gold(bundle, task.instance_id)
     graded = {file: (task.grades.get(file, 1), sorted(task.gold_hunks.get(file, ()))) for file in files}
     return graded, task.any_of or bundle.scorer.rules.gold.any_of
-
-
-def _same_files(old: Source, new: Source) -> bool:
-    """Release 0.1.0 recorded a folder by its path alone."""
-    if old.folder and new.folder and not (old.content and new.content):
-        return old.folder == new.folder
-    return snapshot_key(old) == snapshot_key(new)
 
 
 def _mismatches(before: Bundle, after: Bundle) -> Iterator[str]:
@@ -71,7 +63,7 @@ def _mismatches(before: Bundle, after: Bundle) -> Iterator[str]:
         one, other = old[name], new[name]
         if one.problem_statement.split() != other.problem_statement.split():
             yield f"different tasks: the issue of {name} has changed"
-        if len(one.sources) != len(other.sources) or not all(map(_same_files, one.sources, other.sources)):
+        if not have_same_files(one, other):
             yield f"different tasks: {name} is at another commit, or its files have changed"
         if _gold(before, one) != _gold(after, other):
             yield f"different gold for {name}. Score both with the same tasks and scorer"

@@ -11,6 +11,15 @@ def is_judged(row: Row) -> bool:
     return row["dispersion"] is not None and row["status"] != "infrastructure"
 
 
+def is_lost(row: Row) -> bool:
+    """Whether a run missed or failed, judged or not."""
+    return bool(row["diagnosis"]) or row["status"] != "completed"
+
+
+def is_miss(row: Row) -> bool:
+    return is_judged(row) and is_lost(row)
+
+
 def outcome(row: Row) -> str:
     """Say in a few words how a run ended."""
     if not is_judged(row):

@@ -3,7 +3,7 @@
 import shlex
 
 from searchbench.scoring.metrics.catalogue import is_rate, lower_is_better
-from searchbench.scoring.results import Change, Comparison, Ratio
+from searchbench.scoring.results import Comparison, MeanChange, Ratio
 
 UNKNOWN = "-"
 
@@ -21,7 +21,7 @@ def figure(metric: str, value: float | None, sign: str = "") -> str:
     return f"{value:{sign}z.{_DECIMALS.get(metric, 2 if lower_is_better(metric) else 3)}f}"
 
 
-def change(metric: str, difference: Change | None) -> str:
+def change(metric: str, difference: MeanChange | None) -> str:
     if difference is None:
         return UNKNOWN
     bounds = ", ".join(figure(metric, bound, "+") for bound in difference["interval"] or ())

@@ -13,7 +13,7 @@ import numpy as np
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
 from searchbench.sandbox.secrets import plain_environment
 from searchbench.snapshots.commit import CommitSnapshot
-from searchbench.snapshots.git import run_git
+from searchbench.snapshots.git import run_git, work_trees
 
 DATE = 946_684_800
 """One date for every file and for a folder's only commit, so that a listing is the same in every run."""
@@ -121,9 +121,7 @@ def folders_of(clone: Path) -> Iterator[Path]:
     """List where later commits can be read: the git folder, every checkout, and clones that lend objects."""
     objects = _git_path(clone, "objects").resolve()
     yield from (clone, objects, _git_path(clone, "config").parent)
-    for line in os.fsdecode(run_git(clone, "worktree", "list", "--porcelain")).splitlines():
-        if line.startswith("worktree "):
-            yield Path(line.removeprefix("worktree "))
+    yield from work_trees(clone)
     # A submodule's git folder lies apart from its checkout.
     for line in os.fsdecode(run_git(clone, "config", "--local", "--list")).splitlines():
         if line.startswith("core.worktree="):

@@ -16,6 +16,16 @@ def snapshot_key(source: Source) -> Hashable:
     return source.release or (source.repo.casefold(), (source.base_commit or "")[:_SHORT_COMMIT].lower())
 
 
+def have_same_files(one: Task, other: Task) -> bool:
+    """Whether two tasks search the same snapshots. Release 0.1.0 recorded a folder by its path alone."""
+    by_path = any(source.folder and not source.content for source in (*one.sources, *other.sources))
+    ours, theirs = (
+        {source.folder if by_path and source.folder else snapshot_key(source) for source in task.sources}
+        for task in (one, other)
+    )
+    return ours == theirs
+
+
 def find_copies(tasks: Iterable[Task]) -> dict[str, str]:
     """Map each task that repeats an earlier one's issue, snapshot and gold to that one's id.
 

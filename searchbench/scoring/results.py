@@ -113,14 +113,14 @@ class Row(TypedDict):
     request: NotRequired[RequestFacts]
 
 
-class Change(TypedDict):
+class MeanChange(TypedDict):
     """The challenger's mean less the incumbent's, paired by task."""
 
     mean: float
     interval: Interval
 
 
-class Difference(Change):
+class Difference(MeanChange):
     tasks: int
     deviation: float  # of the paired differences
     p: float  # not corrected
@@ -148,7 +148,7 @@ class Segment(TypedDict):
     small: bool  # fewer tasks than the scorer's `min_tasks`
     incumbent: float | None  # the mean of the primary metric
     challenger: float | None
-    difference: Change | None
+    difference: MeanChange | None
     token_ratio: Ratio | None
     cost_ratio: Ratio | None
 

@@ -11,7 +11,7 @@ from searchbench.core.graph import Floats
 from searchbench.core.task import Task
 from searchbench.scoring.comparison import Pairs, by_task, spent
 from searchbench.scoring.metrics.catalogue import is_rate
-from searchbench.scoring.results import Burden, Change, Ratio, Row, Segment
+from searchbench.scoring.results import Burden, MeanChange, Ratio, Row, Segment
 from searchbench.scoring.rules import BurdenRule
 from searchbench.scoring.scorer import Scorer
 from searchbench.scoring.statistics import quick_mean_interval, quick_ratio_interval, rank_correlation
@@ -114,7 +114,7 @@ def segments(
         }
 
 
-def _change(changes: Floats, of_rate: bool) -> Change:
+def _change(changes: Floats, of_rate: bool) -> MeanChange:
     interval = quick_mean_interval(changes)
     if interval and of_rate:  # On a few tasks, Student's interval can pass 100 points.
         interval = max(interval[0], -1.0), min(interval[1], 1.0)

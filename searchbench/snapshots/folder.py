@@ -30,13 +30,11 @@ class FolderSnapshot(Log):
     @cached_property
     def files(self) -> dict[str, Entry]:
         """Only files whose size, times or inode have changed since the last listing are read."""
-        cache, key, settled, repo, root = (
-            Cache(),
-            digest_of(self._root),
-            settled_time(),
-            self.repo,
-            self._root,
-        )
+        cache = Cache()
+        key = digest_of(self._root)
+        settled = settled_time()
+        repo = self.repo
+        root = self._root
         paths = WorkTree(self.folder, self._checkout).paths() if self._checkout else sorted(plain_paths(root))
         known: dict[int | None, str] = {}
         if stored := cache.get(_SHELF, key):

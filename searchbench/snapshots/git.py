@@ -199,6 +199,12 @@ def commit_time(folder: Path, commit: str) -> int:
     return int(run_git(folder, "log", "-1", "--format=%ct", commit, "--"))
 
 
+def work_trees(folder: Path) -> list[Path]:
+    """Every checkout of a repository: the main one, and those that `git worktree` added."""
+    listed = run_git(folder, "worktree", "list", "--porcelain").splitlines()
+    return [Path(os.fsdecode(line[9:])) for line in listed if line.startswith(b"worktree ")]
+
+
 class Remote(NamedTuple):
     """Where a clone came from. `path` is as `owner/name`. Neither part holds a user, password or port."""
 

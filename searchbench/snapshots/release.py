@@ -44,10 +44,8 @@ def _fill(release: Release, folder: Path) -> None:
 def _unpack(archive: bytes, folder: Path) -> Path:
     """Write the files into `folder`, and return their root: an sdist's one top folder, or `folder`."""
     too_large = f"it unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB"
-    file, allowance = (
-        io.BytesIO(archive),
-        Allowance(MAX_UNPACKED_BYTES, too_large, MAX_MEMBERS, only_deflate=True),
-    )
+    file = io.BytesIO(archive)
+    allowance = Allowance(MAX_UNPACKED_BYTES, too_large, MAX_MEMBERS, only_deflate=True)
     try:
         with decompressed(file, allowance) as stream:
             for member in members(file, stream, allowance):

@@ -66,10 +66,8 @@ def _mulocbench(row: Row) -> Row:
     places: Any = structured(row["file_loc"]) or {}
     files = [file for file in places.get("files") or () if file.get("path")]
     if "iss_html_url" in row:
-        repo, issue = (
-            f"{row['organization']}/{row['repo_name']}",
-            row["iss_html_url"].rstrip("/").split("/")[-1],
-        )
+        repo = f"{row['organization']}/{row['repo_name']}"
+        issue = row["iss_html_url"].rstrip("/").split("/")[-1]
         text = f"{row.get('title') or ''}\n{row.get('body') or ''}"
         row = {
             "instance_id": f"{repo.replace('/', '__')}-{issue}",

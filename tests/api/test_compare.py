@@ -7,6 +7,7 @@ import pytest
 
 import searchbench
 from searchbench import InputError, open_bundle
+from searchbench.bundles.merging import _difference
 
 from support import PROJECT, cli, write_jsonl
 
@@ -88,3 +89,12 @@ def test_one_bundle_a_copy_and_a_changed_bundle_are_refused(shop):
     next(Path("a/traces").rglob("*.jsonl")).unlink()
     with pytest.raises(InputError, match="has changed since it was made"):
         searchbench.compare("a", PROJECT / "artifacts/sample")
+
+
+@pytest.mark.parametrize(
+    ("folder", "content", "same"), [("shop", None, True), ("other", None, False), ("shop", "b", False)]
+)
+def test_a_folder_that_the_first_release_recorded_is_known_by_its_path(folder, content, same):
+    old = searchbench.Task("t", sources=(searchbench.Source("shop", folder=Path(folder), content=content),))
+    new = searchbench.Task("t", sources=(searchbench.Source("shop", folder=Path("shop"), content="a"),))
+    assert _difference(old, new) == (None if same else "another commit or folder")

@@ -60,6 +60,13 @@ def test_a_task_with_no_commit_has_no_date_and_is_refused(shop):
     assert "loose has no base commit" in cli("memory", "passes", *shop.flags, status=2).stderr
 
 
+def test_a_plug_in_that_cannot_be_built_stops_the_passes_before_any_run(shop):
+    Path("mine.py").write_text("import nowhere\nclass Mine: ...\n")
+    Path("policy.toml").write_text('anchor = ["mine.py:Mine"]\n')
+    said = cli("memory", "passes", "--policy", "policy.toml", *shop.flags, status=2).stderr
+    assert "cannot be built" in said and not Path("artifacts").exists()
+
+
 def test_tune_sets_memory_weights(shop):
     rows = []
     for number in range(10):

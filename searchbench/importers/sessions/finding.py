@@ -10,7 +10,6 @@ from typing import NamedTuple
 import orjson
 
 from searchbench.core.agent_homes import claude_home, codex_home, gemini_home, opencode_data
-from searchbench.snapshots.git import run_git
 
 _HEAD_BYTES = 1 << 16
 _LONGEST_PROJECT_NAME = 200
@@ -37,12 +36,6 @@ def usual_stores() -> list[Store]:
         Store("Gemini CLI", gemini_home() / "tmp", _gemini_logs),
         Store("opencode", opencode_data(), _opencode_logs),
     ]
-
-
-def work_trees(folder: Path) -> list[Path]:
-    """Every checkout of a repository: the main one, and those that `git worktree` added."""
-    listed = run_git(folder, "worktree", "list", "--porcelain").splitlines()
-    return [Path(os.fsdecode(line[9:])) for line in listed if line.startswith(b"worktree ")]
 
 
 def is_inside(folder: str, checkouts: Sequence[Path]) -> bool:

@@ -140,11 +140,11 @@ class ScoredReport(Report):
             return [
                 *findings.decision_sentences(self.bundle, self.decision),
                 *self.remarks(self.decision),
-                *findings.known_by_heart(self.bundle),
+                *findings.by_heart_sentences(self.bundle),
             ]
         total = len(self.bundle.summary["comparisons"])
         each = (" ".join([verdict(one, total), *self.remarks(one)]) for one in self.listed_comparisons())
-        return [*self.headline(), *each, *findings.known_by_heart(self.bundle)]
+        return [*self.headline(), *each, *findings.by_heart_sentences(self.bundle)]
 
     def headline(self) -> Iterable[str]:
         """Sum up a bundle that has several comparisons, or none."""
@@ -190,7 +190,7 @@ class ScoredReport(Report):
             yield from (line(first, "bold"), *map(line, rest))
         for comparison in self.listed_comparisons():
             yield from verdict_lines(self.bundle, comparison, self.remarks(comparison))
-        yield from (*map(line, findings.known_by_heart(self.bundle)), line(), *self.extra_lines())
+        yield from (*map(line, findings.by_heart_sentences(self.bundle)), line(), *self.extra_lines())
         yield from (line(self.subject(), "bold"), line(), *scoreboard(self.bundle))
         if not self.bundle.summary["comparisons"]:
             yield from titled(token_use_tables(self.bundle, brief=True))

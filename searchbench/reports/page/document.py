@@ -16,7 +16,7 @@ from searchbench.reports.charts.gallery import MOST_CHARTED, shown_systems
 from searchbench.reports.kinds import report_of
 from searchbench.reports.kinds.report import Report
 from searchbench.reports.page.replays import pack_replays, packed
-from searchbench.reports.page.task_list import listed_tasks, misses
+from searchbench.reports.page.task_list import listed_tasks, miss_tallies
 from searchbench.reports.tables import Link, RunLink, TextTable
 from searchbench.reports.token_use import WASTE
 from searchbench.scoring.metrics.catalogue import lower_is_better
@@ -67,7 +67,7 @@ def report_page(bundle: Bundle, systems: Sequence[str] = (), tasks: Sequence[str
                 "colour": f"series-{colours.index(name) % COLOURS}",
                 "description": descriptions.get(name),
             }
-            | (misses(bundle, name, rows[name]) if report.shows_hits else {})
+            | (miss_tallies(bundle, name, rows[name]) if report.shows_hits else {})
             for name in systems
         ],
         "pair": _first_pair(report, systems),

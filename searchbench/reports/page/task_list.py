@@ -7,7 +7,7 @@ from statistics import fmean
 from searchbench.bundles.bundle import Bundle
 from searchbench.core.task import Task
 from searchbench.reports.kinds.report import Report
-from searchbench.reports.replay import is_judged, outcome
+from searchbench.reports.replay import is_judged, is_lost, is_miss, outcome
 from searchbench.reports.wording import figure, shortened
 from searchbench.scoring.results import Row
 from searchbench.scoring.summary import decoys_of
@@ -71,20 +71,12 @@ def _result(report: Report, task: Task, repeats: Sequence[Row]) -> dict[str, obj
         "figure": figure(metric, score),
         "hop": mean("gold_hop"),
         "outcomes": Counter(map(outcome, repeats)),
-        "missed": any(map(_is_miss, repeats)),
+        "missed": any(map(is_miss, repeats)),
         "decoys": [each["path"] for each in system["decoys"].get(task.repo, ()) if each["path"] in misled_by],
     }
 
 
-def _is_lost(row: Row) -> bool:
-    return bool(row["diagnosis"]) or row["status"] != "completed"
-
-
-def _is_miss(row: Row) -> bool:
-    return is_judged(row) and _is_lost(row)
-
-
-def misses(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, object]:
+def miss_tallies(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, object]:
     """Tally a system's misses and failures by kind, and its decoys by repository."""
     errors: dict[str, Counter[str]] = defaultdict(Counter)
     decoys: dict[str, set[str]] = defaultdict(set)
@@ -95,7 +87,7 @@ def misses(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, object
             errors[outcome(row)][row["error"]] += 1
     return {
         "runs": len(rows),
-        "misses": sum(map(_is_miss, rows)),
+        "misses": sum(map(is_miss, rows)),
         "unjudged": len(rows) - sum(map(is_judged, rows)),
         "kinds": [
             {
@@ -104,7 +96,7 @@ def misses(bundle: Bundle, system: str, rows: Sequence[Row]) -> dict[str, object
                 "errors": errors[kind].most_common(_ERRORS_A_KIND),
                 "otherErrors": len(errors[kind]) - _ERRORS_A_KIND,
             }
-            for kind, runs in Counter(map(outcome, filter(_is_lost, rows))).most_common()
+            for kind, runs in Counter(map(outcome, filter(is_lost, rows))).most_common()
         ],
         "decoys": bundle.summary["systems"][system]["decoys"],
         "decoysInAll": {repo: len(files) for repo, files in decoys.items()},

@@ -23,7 +23,7 @@ _ISSUE_LENGTH = 2000
 Json = dict[str, object]
 
 
-def cut(text: str, limit: int) -> str | list[str | int]:
+def without_middle(text: str, limit: int) -> str | list[str | int]:
     """Give the text whole, or its start, the number of characters left out and its end."""
     if len(text) <= limit:
         return text
@@ -50,7 +50,7 @@ class TaskReplay:
             for run, outline in zip(self._runs, self._outlines, strict=True)
         ]
         return {
-            "issue": cut(self._target.task.problem_statement, max(limit, _ISSUE_LENGTH)),
+            "issue": without_middle(self._target.task.problem_statement, max(limit, _ISSUE_LENGTH)),
             "gold": [self._numbers[file] for file in self._target.gold.grades],
             "leftOut": self._target.gold.left_out,
             "measure": self._measure,
@@ -154,7 +154,7 @@ def _call(step: Step, limit: int) -> Json:
     return {
         "step": step.step,
         "tool": step.tool,
-        "input": cut(arguments, limit),
-        "reason": cut(step.reason, limit),
-        "output": cut(step.output, limit),
+        "input": without_middle(arguments, limit),
+        "reason": without_middle(step.reason, limit),
+        "output": without_middle(step.output, limit),
     }

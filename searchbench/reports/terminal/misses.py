@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from rich.console import RenderableType
 
-from searchbench.bundles.bundle import Bundle
-from searchbench.reports.replay import is_judged, outcome
+from searchbench.bundles.bundle import Bundle, counted_gold
+from searchbench.reports.replay import is_judged, is_miss, outcome
 from searchbench.reports.tables import TextTable
 from searchbench.reports.terminal import drawn, line, table
 from searchbench.reports.wording import UNKNOWN, command, count, figure, shortened
@@ -23,7 +23,7 @@ def misses(bundle: Bundle, systems: Sequence[str]) -> Iterator[RenderableType]:
     for system in systems:
         rows = [row for row in bundle.runs if row["system"] == system]
         judged = list(filter(is_judged, rows))
-        lost = [row for row in judged if row["diagnosis"] or row["status"] != "completed"]
+        lost = list(filter(is_miss, rows))
         example = next(iter(lost), example or next(iter(rows), None))
         tallies = [f"{count(len(lost), 'miss')} in {count(len(judged), 'run')}"] if judged else []
         if unjudged := [row for row in rows if not is_judged(row)]:
@@ -65,8 +65,7 @@ def _hops(row: Row) -> str:
 
 
 def _gold(bundle: Bundle, task: str) -> str:
-    left_out = bundle.summary["tasks"]["gold_left_out"].get(task, {})
-    files = [file for file in bundle.tasks[task].gold_files if file not in left_out]
+    files = counted_gold(bundle, task)
     return (files[0] if files else UNKNOWN) + (f" +{len(files) - 1}" if len(files) > 1 else "")
 
 

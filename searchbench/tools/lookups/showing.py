@@ -29,7 +29,7 @@ def show_lines(index: Index, file: str, span: Lines) -> ToolResult:
     if first > max(len(lines), 1) or span[1] < first:
         raise ToolError(f"no such lines: {file} has {len(lines)}")
     last = min(span[1], len(lines), first + _MOST_LINES - 1)
-    body = [f"{number} {shortened(lines[number - 1])}" for number in range(first, last + 1)]
+    body = [f"{number} {without_long_tail(lines[number - 1])}" for number in range(first, last + 1)]
     end = min(span[1], len(lines))
     cut = [f"... cut: lines {last + 1}-{end} are not shown"] if last < end else []
     text = "\n".join([f"{file}:{first}-{last} of {len(lines)} lines", *body, *cut])
@@ -103,7 +103,7 @@ def show_place(index: Index, place: Location) -> ToolResult:
     return show_lines(index, place.path, place.lines or (1, _MOST_LINES))
 
 
-def shortened(line: str) -> str:
+def without_long_tail(line: str) -> str:
     return _LONG_LINE.sub(" ...", line)
 
 

@@ -70,10 +70,8 @@ def read_tool_sets(table: Table) -> tuple[ToolSet, ...]:
         options = table.entry("each of tools", entry)
         name = options.require("use", str)
         if name in _SETS_WITH_A_POLICY and "policy" in table.values:
-            options, policy_is_used = (
-                options.child({"policy": table.values["policy"], **options.values}),
-                True,
-            )
+            options = options.child({"policy": table.values["policy"], **options.values})
+            policy_is_used = True
         sets.append(TOOL_SETS.load(name, options)(options.without("use")))
     if "policy" in table.values and not policy_is_used:
         raise table.error("policy", "none of these tools uses a policy. Add iterative-context to tools.")

@@ -15,7 +15,7 @@ from searchbench.tools.lookups.searches import (
     matching_paths,
     regex_hits,
 )
-from searchbench.tools.lookups.showing import quoted_lines, read_tool, shortened
+from searchbench.tools.lookups.showing import quoted_lines, read_tool, without_long_tail
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolResult, tool
 
@@ -69,7 +69,9 @@ class TextSearch:
         found, is_whole = changes(index, text, in_diffs, self._deadline(index))
         blocks = []
         for change in found:
-            rows = [f"{file}: {shortened(line)}" for file, lines in change.files.items() for line in lines]
+            rows = [
+                f"{file}: {without_long_tail(line)}" for file, lines in change.files.items() for line in lines
+            ]
             details = _first(rows or list(change.files), _ROWS_PER_COMMIT).replace("\n", "\n  ")
             blocks.append(f"{change.commit} {change.date} {change.subject}\n  {details}")
         shown = _first(blocks, self.results) + ("" if is_whole else "\nOlder history was not searched.")

@@ -107,10 +107,8 @@ def _turns(document: Any, name: str, unread: dict[str, Any]) -> Iterator[tuple[L
             if subagent := unread.pop(path, None) or inner:
                 started.append((result, subagent, path))
         if step.get("source") == "agent":
-            turn, calls = (
-                _turn(step, [result for result, _, _ in started]),
-                read_count(step, "llm_call_count"),
-            )
+            turn = _turn(step, [result for result, _, _ in started])
+            calls = read_count(step, "llm_call_count")
             turn.usage = Usage(0, 0, 0) if calls == 0 else turn.usage
             yield turn, 1 if calls is None else calls
         for _, subagent, path in started:

@@ -157,10 +157,8 @@ class _Rollout:
         ):
             call.output = text_of(item.get("output"))
             if (wrapped := arguments_of(call.output)).keys() == {"output", "metadata"}:
-                call.output, call.failed = (
-                    text_of(wrapped["output"]),
-                    bool(at(wrapped, "metadata", "exit_code")),
-                )
+                call.output = text_of(wrapped["output"])
+                call.failed = bool(at(wrapped, "metadata", "exit_code"))
         elif item.get("role") == "user":
             self._add_prompt(item)
         if not self._has_counts:

@@ -55,11 +55,9 @@ def _thread(lines: list[Any], name: str) -> Thread:
     thread = Thread(text_of(head["sessionId"]), _parent(head, name), trajectory)
     compacted = False
     for message in _messages(lines):
-        kind, text, time = (
-            message.get("type"),
-            text_of(message.get("content")),
-            text_of(message.get("timestamp")),
-        )
+        kind = message.get("type")
+        text = text_of(message.get("content"))
+        time = text_of(message.get("timestamp"))
         compacted |= kind == "compacted" or (kind == "user" and "<state_snapshot>" in text)
         if kind == "error":
             trajectory.ending = f"error: {text}"

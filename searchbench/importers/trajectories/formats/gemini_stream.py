@@ -36,10 +36,8 @@ def read(document: Any) -> Trajectory:
                 turn.calls.append(calls[line["tool_id"]])
         elif kind == "tool_result" and (call := calls.get(line.get("tool_id"))):
             is_read = call.tool.startswith("read_")
-            call.output, call.failed = (
-                "" if is_read else text_of(line.get("output")),
-                line.get("status") == "error",
-            )
+            call.output = "" if is_read else text_of(line.get("output"))
+            call.failed = line.get("status") == "error"
             trajectory.lacks_output, is_open = True, False
         elif kind == "error" and line.get("severity") != "warning":
             trajectory.ending = f"error: {text_of(line.get('message'))}"

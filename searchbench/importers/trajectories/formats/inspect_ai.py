@@ -68,10 +68,8 @@ def _turn(message: dict[str, Any], results: dict[Any, Any]) -> LoggedTurn:
         turn.calls.append(call := LoggedCall(str(asked["function"]), arguments_of(asked.get("arguments"))))
         if result := results.get(asked["id"]):
             error = at(result, "error", "message")
-            call.output, call.failed = (
-                text_of(error or result.get("content") or result.get("result")),
-                bool(error),
-            )
+            call.output = text_of(error or result.get("content") or result.get("result"))
+            call.failed = bool(error)
     return turn
 
 
