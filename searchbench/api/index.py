@@ -1,6 +1,5 @@
 """Shows a repository's code graph, and what the cache holds."""
 
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -40,7 +39,7 @@ def shortest_route(start: str, end: str, repo: Path, rev: str | None) -> Route:
         if file not in graph.position:
             raise InputError(f"{repo}: {unknown('file', file, graph.files)}")
     files = graph.route(start, frozenset([end])) or []
-    return Route(files, [graph.edges_between(one, other)[0] for one, other in pairwise(files)])
+    return Route(files, graph.edges_along(files))
 
 
 def graph_coverage(repo: Path, rev: str | None) -> Coverage:

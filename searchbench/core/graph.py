@@ -1,8 +1,10 @@
 """The graph between files: all that scoring needs of a snapshot, and what a bundle stores."""
 
 import gzip
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +92,10 @@ class FileGraph:
             FileEdge(self.files[source], self.files[target], EDGE_KINDS[kind], line)
             for source, target, kind, line in (self.edges if rows is None else rows).tolist()
         ]
+
+    def edges_along(self, route: Iterable[str]) -> list[FileEdge]:
+        """One edge for each step of a route."""
+        return [self.edges_between(one, other)[0] for one, other in pairwise(route)]
 
     def edges_between(self, one: str, other: str) -> list[FileEdge]:
         a, b = self.position[one], self.position[other]

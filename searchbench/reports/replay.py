@@ -3,7 +3,7 @@
 from searchbench.core.trace import LEVELS, Sighting, Step
 from searchbench.scoring.diagnosis import DIAGNOSES, decoy_tokens, diagnose
 from searchbench.scoring.results import Row
-from searchbench.scoring.run import Run
+from searchbench.scoring.run import Run, Target
 
 
 def is_judged(row: Row) -> bool:
@@ -42,6 +42,13 @@ def action(step: Step) -> str:
     # A flag's value says nothing without its name.
     arguments = (str(value) for value in step.input.values() if not isinstance(value, bool))
     return " ".join(f"{step.tool} {' '.join(arguments)}".split())
+
+
+def hops_to_gold(target: Target, file: str) -> int | None:
+    """With no graph, only a gold file's distance is known."""
+    if target.distances:
+        return target.distances.hop(file)
+    return 0 if file in target.gold.grades else None
 
 
 def nearest_sighting(run: Run, step: Step) -> Sighting | None:

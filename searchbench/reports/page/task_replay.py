@@ -1,14 +1,14 @@
 """One task's runs as the page replays them. Files are named once, and referred to by number."""
 
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 import orjson
 
 from searchbench.core.trace import LEVELS, Sighting, Step, Trace, total_usage
 from searchbench.reports.page.run_spend import cost_story, milestones, run_spend
-from searchbench.reports.replay import action, nearest_sighting, story
+from searchbench.reports.replay import action, hops_to_gold, nearest_sighting, story
 from searchbench.reports.wording import shortened
 from searchbench.scoring.run import Run, Target
 from searchbench.scoring.token_use import is_agent, wasted_steps
@@ -65,11 +65,6 @@ class TaskReplay:
     def _number(self, file: str) -> int:
         return self._numbers.setdefault(file, len(self._numbers))
 
-    def _hop(self, file: str) -> int | None:
-        if distances := self._target.distances:
-            return distances.hop(file)
-        return 0 if file in self._target.gold.grades else None
-
     def _outline(self, run: Run) -> Json:
         steps, spent, wasted = [], 0, list(wasted_steps(run.trace)) if is_agent(run.trace) else []
         for turn in run.turns if run.trace.steps else ():
@@ -113,7 +108,7 @@ class TaskReplay:
         }
 
     def _interest(self, seen: Sighting) -> tuple[int, int]:
-        return -LEVELS.index(seen.level), self._hop(seen.path) or 0
+        return -LEVELS.index(seen.level), hops_to_gold(self._target, seen.path) or 0
 
     def _route(self, start: str | None) -> list[list[int | str]]:
         """The edges from the answer to gold: source, line, kind and target."""
@@ -122,14 +117,18 @@ class TaskReplay:
             return []
         files = distances.graph.route(start, distances.gold) or []
         self._linked |= dict.fromkeys(map(self._number, files))
-        edges = (distances.graph.edges_between(*pair)[0] for pair in pairwise(files))
+        edges = distances.graph.edges_along(files)
         return [[self._number(e.source), e.line, e.kind, self._number(e.target)] for e in edges]
 
     def _surroundings(self) -> Json:
         """Each file with its hop, some of gold's neighbours, and the edges among opened files."""
         distances = self._target.distances
         if distances is None:
-            return {"files": [[file, self._hop(file)] for file in self._numbers], "edges": [], "chance": None}
+            return {
+                "files": [[file, hops_to_gold(self._target, file)] for file in self._numbers],
+                "edges": [],
+                "chance": None,
+            }
         graph = distances.graph
         for neighbour in np.flatnonzero((distances.hops == 1) & graph.is_source)[:_NEIGHBOURS_SHOWN]:
             self._number(graph.files[neighbour])

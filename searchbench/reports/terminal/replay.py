@@ -1,14 +1,13 @@
 """One run, step by step."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import orjson
 from rich.console import RenderableType
 
 from searchbench.core.errors import InputError
 from searchbench.core.trace import Sighting, Step
-from searchbench.reports.replay import action, nearest_sighting, story
+from searchbench.reports.replay import action, hops_to_gold, nearest_sighting, story
 from searchbench.reports.terminal import line, table
 from searchbench.reports.wording import UNKNOWN, shortened
 from searchbench.scoring.run import Run
@@ -42,9 +41,7 @@ def replay(run: Run) -> Iterator[RenderableType]:
 
 
 def _hop(run: Run, file: str) -> str:
-    if distances := run.target.distances:
-        return str(distances.hop(file))
-    return "0" if file in run.target.gold.grades else UNKNOWN
+    return UNKNOWN if (hops := hops_to_gold(run.target, file)) is None else str(hops)
 
 
 def _remark(run: Run, step: Step, seen: Sighting) -> str:
@@ -62,8 +59,7 @@ def _way_to_gold(run: Run) -> Iterator[RenderableType]:
         return
     chance = "" if distances.chance_hop is None else f" (chance: {distances.chance_hop:.1f})"
     yield line(f"From the answer to gold, hop {distances.hop(first)}{chance}:")
-    for one, other in pairwise(distances.graph.route(first, distances.gold) or ()):
-        edge = distances.graph.edges_between(one, other)[0]
+    for edge in distances.graph.edges_along(distances.graph.route(first, distances.gold) or ()):
         yield line(f"  {edge.source}:{edge.line} {edge.kind} {edge.target}")
 
 
