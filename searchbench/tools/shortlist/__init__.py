@@ -23,7 +23,7 @@ from searchbench.policy.spec import find_policy
 from searchbench.tools.lookups.showing import join_results, with_tokens
 from searchbench.tools.shortlist.code import opened_code, sure_code
 from searchbench.tools.shortlist.entries import (
-    Entry,
+    ListedFile,
     drop_weak_lines,
     is_exact,
     make_entry,
@@ -96,7 +96,7 @@ def shortlist(query: str, index: Index, policy: Policy | None = None, code: bool
     return Shortlist(reply.text, files, reply.sightings, entries[0].chance, is_confident)
 
 
-def _is_confident(search: Search, entries: list[Entry]) -> bool:
+def _is_confident(search: Search, entries: list[ListedFile]) -> bool:
     """Chances add up to 1 even for "yes, commit it", so the query must also be long or name some code."""
     chance = 1 if is_exact(search.anchors[0]) else sum(entry.chance or 0 for entry in entries[:FEWEST_FILES])
     terms = max(

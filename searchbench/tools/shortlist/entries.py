@@ -22,7 +22,7 @@ _NAMELESS = ("default", "module.exports")
 
 
 @dataclass
-class Entry:
+class ListedFile:
     """One file of the list, with its definitions, and the lines to quote with how well each matches."""
 
     path: str
@@ -40,8 +40,8 @@ def is_exact(place: Candidate) -> bool:
 
 def make_entry(
     best: Candidate, rank: int, places: list[Candidate], search: Search, rarity: dict[int, float]
-) -> Entry:
-    index, entry = search.index, Entry(best.path, best.probability)
+) -> ListedFile:
+    index, entry = search.index, ListedFile(best.path, best.probability)
     if exact := [place for place in places if is_exact(place)]:
         entry.definitions = list(dict.fromkeys(place.definition for place in exact if place.definition))
         entry.lines = {_span(place, index)[0]: math.inf for place in exact}
@@ -87,7 +87,7 @@ def _best_lines(
     return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))[:count])
 
 
-def drop_weak_lines(entries: list[Entry]) -> None:
+def drop_weak_lines(entries: list[ListedFile]) -> None:
     """Keep only the lines that match half as well as the best one. Beside an exact hit, no guess does."""
     best = max((score for entry in entries for score in entry.lines.values()), default=0)
     for entry in entries:
@@ -95,7 +95,7 @@ def drop_weak_lines(entries: list[Entry]) -> None:
 
 
 def write_entries(
-    entries: list[Entry], remarks: list[str], code: list[ToolResult], index: Index
+    entries: list[ListedFile], remarks: list[str], code: list[ToolResult], index: Index
 ) -> ToolResult:
     """Write the entries by folder. A line that is in the `code` below is not quoted too."""
     below = [(seen.path, span) for block in code for seen in block.sightings for span in seen.lines]
@@ -116,7 +116,7 @@ def write_entries(
     return ToolResult("\n".join([*rows, *remarks]), tuple(sightings))
 
 
-def _details(entry: Entry, index: Index) -> str:
+def _details(entry: ListedFile, index: Index) -> str:
     """Write a file's chance, if it is worth stating, and its definitions with their lines."""
     names = [name[:_LONGEST_QUOTE] for name in entry.definitions if name not in _NAMELESS]
     named = index.facts[entry.path].named
