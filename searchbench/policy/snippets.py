@@ -40,7 +40,7 @@ def _open(index: Index, candidate: Candidate, query: str, most_lines: int) -> Sn
     lines = index.lines(candidate.path)
     span, name = _span(candidate, query, index, len(lines))
     if not candidate.lines and span[1] - span[0] >= most_lines:
-        span = _best_window(lines, span, query, max(most_lines, FEWEST_LINES))
+        span = best_window(lines, span, query, max(most_lines, FEWEST_LINES))
     body = _LONG_LINE.sub(r"\1 ...", "\n".join(lines[span[0] - 1 : span[1]]))
     text = f"{candidate.path}:{span[0]}-{span[1]} {name or ''}".rstrip() + f"\n{body}"
     return Snippet(candidate.path, span, name, text, count_tokens(text))
@@ -66,7 +66,8 @@ def _widened(span: Lines, length: int) -> Lines:
     return first, max(first, min(first + size - 1, length))
 
 
-def _best_window(lines: list[str], span: Lines, query: str, size: int) -> Lines:
+def best_window(lines: list[str], span: Lines, query: str, size: int) -> Lines:
+    """The `size` lines of a span that share most words with the query."""
     wanted = set(term_hashes(query).tolist())
     hits = (len(wanted.intersection(term_hashes(line).tolist())) for line in lines[span[0] - 1 : span[1]])
     sums = [0, *accumulate(hits)]

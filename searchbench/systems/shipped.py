@@ -41,8 +41,8 @@ class _ReadOnly:
     @contextmanager
     def open(self, bench: Workbench) -> Iterator[list[Tool]]:
         def read(path: str, also: list[str] | None = None) -> ToolResult:
-            """Show the definition path:Name, the lines path:10-40, or for a bare path the part that matches
-            the issue best and the names of the rest. Put more of those in also."""
+            """Show path, path:10-40 or the definition path:Name. Put more of those in also. They share 75
+            lines: of a longer one you get the part that matches the issue best, and the names of the rest."""
             return read_places(bench.index, [path, *(also or ())], bench.issue)
 
         yield [tool(read)]

@@ -37,14 +37,15 @@ def test_pick_may_read_once_and_can_be_executed_again(shop):
     assert "1 run re-executed, 0 diverged" in cli("re-execute", "bundle", "--repos", shop.repos).stdout
 
 
-def test_pick_is_shown_only_the_matching_part_of_a_file_that_it_asks_for(shop):
+@pytest.mark.parametrize("place", ["shop/long.py", "shop/long.py:1-500"])
+def test_pick_is_shown_only_the_matching_part_of_a_file_that_it_asks_for(shop, place):
     filler = "".join(f"def filler_{n}():\n    return {n}\n\n\n" for n in range(40))
     commit = shop.repo.commit({"shop/long.py": f"{filler}def round_half_up(amount):\n    return amount\n"})
     write_jsonl(shop.tasks, [row | {"base_commit": commit} for row in shop.rows])
-    with ScriptedServer(call("read", path="shop/long.py"), answer("shop/long.py")) as server:
+    with ScriptedServer(call("read", path=place), answer("shop/long.py")) as server:
         shown = only_trace(run_system(shop, {"pick": True}, model=server.model())).steps[1].output
     assert "161 def round_half_up" in shown and "def filler_0" not in shown
-    assert "it also defines filler_0, filler_1" in shown
+    assert "The rest defines: filler_0, filler_1" in shown
 
 
 @pytest.mark.parametrize("policy", [True, "bm25"])

@@ -11,14 +11,13 @@ from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import Lines
 from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
-from searchbench.policy.parts import Candidate
-from searchbench.policy.snippets import open_snippet
+from searchbench.policy.snippets import best_window
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
+_SHARED_LINES = 75
 _MOST_LINES = 200
 _MOST_PLACES = 12
-_LINES_OF_BEST_PART = 25
 _MOST_NAMES = 15
 _MOST_ENTRIES = 300
 _LONG_LINE = re.compile(r"(?<=^.{400}).+")
@@ -72,15 +71,15 @@ def with_tokens(result: ToolResult, name: str, arguments: dict[str, Any], index:
 def read_places(index: Index, places: Sequence[str], query: str | None = None) -> ToolResult:
     """Show each `path`, `path:10-40` or `path:Name`. A wrong one gets its error, and the rest are shown.
 
-    With a `query`, a bare path shows only its part that matches best.
+    With a `query`, the places share a few lines, and a longer one shows its part that matches best.
     """
-    results = []
-    for text in list(dict.fromkeys(places))[:_MOST_PLACES]:
+    results, chosen = [], list(dict.fromkeys(places))[:_MOST_PLACES]
+    for text in chosen:
         try:
             place = place_named(index, text)
-            is_whole = query is None or place.lines
+            share = _SHARED_LINES // len(chosen)
             results.append(
-                show_place(index, place) if is_whole else _best_part(index, place.path, query or "")
+                show_place(index, place) if query is None else _best_part(index, place, query, share)
             )
         except ToolError as error:
             results.append(ToolResult.error(str(error)))
@@ -89,12 +88,18 @@ def read_places(index: Index, places: Sequence[str], query: str | None = None) -
     return join_results(results)
 
 
-def _best_part(index: Index, file: str, query: str) -> ToolResult:
-    first, last = open_snippet(Candidate(file, 0, ""), query, index, _LINES_OF_BEST_PART).lines
-    shown = show_lines(index, file, (first, last))
-    others = [each.name for each in index.definitions(file) if not first <= each.start <= last]
-    rest = [f"... it also defines {', '.join(capped(others, _MOST_NAMES))}"] if others else []
-    return replace(shown, text="\n".join([shown.text, *rest]))
+def _best_part(index: Index, place: Location, query: str, most_lines: int) -> ToolResult:
+    lines = index.lines(place.path)
+    start, end = place.lines or (1, len(lines))
+    start, end = max(start, 1), min(end, len(lines))
+    if end - start < most_lines:
+        return show_place(index, place)
+    first, last = best_window(lines, (start, end), query, most_lines)
+    shown = show_lines(index, place.path, (first, last))
+    inside = (each for each in index.definitions(place.path) if start <= each.start <= end)
+    others = capped([each.name for each in inside if not first <= each.start <= last], _MOST_NAMES)
+    remark = f"... cut to the best match. The rest defines: {', '.join(others) or 'nothing'}"
+    return replace(shown, text=f"{shown.text}\n{remark}")
 
 
 def show_place(index: Index, place: Location) -> ToolResult:
