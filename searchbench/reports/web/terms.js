@@ -10,7 +10,7 @@ const TERMS = {
   proximity:
     "The share of source files that lie farther from gold than the first answer. Gold scores 1, a guess 0.5.",
   anchor:
-    "Where a search gets hold. A run's first anchor is the first gold file that it opens. " +
+    "A file that a run opens. Its first exact anchor is the first gold file that it opens. " +
     "A policy's anchors are the files that it starts from.",
   frontier: "The places that a policy could open next, best first.",
   decoy: "A file that is not gold, but that a search opened or named first.",
