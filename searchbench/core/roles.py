@@ -7,6 +7,9 @@ from typing import Literal
 Role = Literal["code", "test", "doc", "changelog", "data"]
 """`data` is all that nobody writes by hand here: tables, lock files, generated, built and vendored code."""
 
+PACKAGE_STEMS = frozenset({"__init__", "index", "mod", "lib", "main"})
+"""A file with one of these stems stands for its folder."""
+
 _TEST_FOLDER = re.compile(
     r"(^|/)([Tt]ests|__(tests|mocks|(test)?fixtures|snapshots)__|testdata|test[-_](data|suite|fixtures)"
     r"|(unit|integration|functional|e2e)([-_]tests?|tests)|e2e|cypress"

@@ -1,6 +1,7 @@
 """A task, and the part of it that a system may see."""
 
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,11 @@ NOT_FOR_ROUNDS = "not-for-rounds"
 
 Lines = tuple[int, int]
 """First and last line, from 1, both included."""
+
+
+def timestamp(seconds: float) -> str:
+    """Write a time, in seconds since 1970, as a task's `created_at`."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 @dataclass(frozen=True)

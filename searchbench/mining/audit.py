@@ -15,6 +15,7 @@ from searchbench.mining.messages import description, subject
 from searchbench.scoring.gold import select_gold
 from searchbench.scoring.rules import GoldRule
 from searchbench.scoring.statistics import detectable_gain
+from searchbench.snapshots.git import is_commit_id
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
 from searchbench.snapshots.snapshot import Snapshot
@@ -129,7 +130,7 @@ class Audit:
 
     def _snapshot_findings(self, task: Task, gold: list[str]) -> Iterator[Finding]:
         for source in task.sources:
-            if source.base_commit and not re.fullmatch(r"[0-9a-f]{7,64}", source.base_commit):
+            if source.base_commit and not is_commit_id(source.base_commit):
                 yield "unpinned", source.base_commit
         if self.repositories is None:
             return

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from searchbench.core.task import Source, Task
+from searchbench.core.task import Source, Task, timestamp
 from searchbench.mining import messages
 from searchbench.mining.clone import Clone, MergedChange
 from searchbench.mining.edits import (
@@ -25,7 +25,6 @@ from searchbench.mining.harvest import (
     main_language,
     newest_first,
     task_id,
-    timestamp,
 )
 from searchbench.mining.issues import Tracker
 from searchbench.mining.rewriting import Fix, Rewriter

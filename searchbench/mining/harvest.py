@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,10 +73,6 @@ def file_name(clones: Sequence[Clone], repo: str, path: str) -> str:
 def task_id(repo: str, *identity: str) -> str:
     """A task's id. It is a hash, as systems see it and must not learn the answer's commit."""
     return f"{repo.replace('/', '__')}-{hashlib.sha256(' '.join(identity).encode()).hexdigest()[:10]}"
-
-
-def timestamp(time: int) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def main_language(paths: Iterable[str]) -> str | None:

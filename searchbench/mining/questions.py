@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from searchbench.core.task import Task
+from searchbench.core.task import Task, timestamp
 from searchbench.index.extract import extract
 from searchbench.index.index import Index
 from searchbench.index.languages import language_of
@@ -21,7 +21,6 @@ from searchbench.mining.harvest import (
     main_language,
     newest_first,
     task_id,
-    timestamp,
 )
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories

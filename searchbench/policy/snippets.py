@@ -41,9 +41,14 @@ def _open(index: Index, candidate: Candidate, query: str, most_lines: int) -> Sn
     span, name = _span(candidate, query, index, len(lines))
     if not candidate.lines and span[1] - span[0] >= most_lines:
         span = best_window(lines, span, query, max(most_lines, FEWEST_LINES))
-    body = _LONG_LINE.sub(r"\1 ...", "\n".join(lines[span[0] - 1 : span[1]]))
+    body = without_long_tails("\n".join(lines[span[0] - 1 : span[1]]))
     text = f"{candidate.path}:{span[0]}-{span[1]} {name or ''}".rstrip() + f"\n{body}"
     return Snippet(candidate.path, span, name, text, count_tokens(text))
+
+
+def without_long_tails(text: str) -> str:
+    """Cut each very long line short, such as one of minified code."""
+    return _LONG_LINE.sub(r"\1 ...", text)
 
 
 def _span(candidate: Candidate, query: str, index: Index, length: int) -> tuple[Lines, str | None]:

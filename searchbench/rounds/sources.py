@@ -1,7 +1,6 @@
 """Fixes what each task's sources stand for, so that a bundle says exactly which files were searched."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,17 +9,16 @@ from pathlib import Path
 
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.task import Source, Task
+from searchbench.snapshots.git import is_full_commit_id
 from searchbench.snapshots.opening import open_sources
 from searchbench.snapshots.repositories import Repositories
-
-_FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def is_pinned(source: Source) -> bool:
     """Whether a source always means the same files."""
     if source.folder:
         return source.content is not None
-    return bool(source.release or _FULL_COMMIT.fullmatch(source.base_commit or ""))
+    return bool(source.release or is_full_commit_id(source.base_commit or ""))
 
 
 def as_written(task: Task) -> Task:

@@ -191,6 +191,15 @@ def object_id(folder: Path, name: str) -> str | None:
     return found if found and found.isalnum() else None
 
 
+def is_commit_id(revision: str) -> bool:
+    """Whether a revision is written as an id, whole or short. Unlike a branch or a tag, that cannot move."""
+    return re.fullmatch(r"[0-9a-f]{7,64}", revision) is not None
+
+
+def is_full_commit_id(revision: str) -> bool:
+    return is_commit_id(revision) and len(revision) in (40, 64)
+
+
 def resolve_commit(folder: Path, revision: str) -> str | None:
     return object_id(folder, f"{revision}^{{commit}}")
 

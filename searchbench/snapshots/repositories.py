@@ -11,11 +11,17 @@ from filelock import FileLock
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.folders import cache_folder, slug
 from searchbench.inputs.settings import read_table
-from searchbench.snapshots.git import checkout_at, note, resolve_commit, run_git
+from searchbench.snapshots.git import (
+    checkout_at,
+    is_commit_id,
+    is_full_commit_id,
+    note,
+    resolve_commit,
+    run_git,
+)
 
 _URL = re.compile(r"(https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:")
 _GITHUB_NAME = re.compile(r"\w[\w-]*/(?!\.\.?$)[\w.-]+")
-_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,10 @@ def _from_url(repo: str, url: str, revision: str) -> tuple[Path, str]:
         if not clone.exists():
             _clone(repo, url, clone)
         # A commit that no branch holds, such as a pull request's base, can still be fetched by its id.
-        wanted = [f"{revision}:refs/pinned/{revision}"] if _COMMIT_ID.fullmatch(revision) else []
+        wanted = [f"{revision}:refs/pinned/{revision}"] if is_full_commit_id(revision) else []
         for refspec in ["+refs/heads/*:refs/heads/*", *wanted]:
             # A branch may have moved since the clone was made. An id cannot.
-            if re.fullmatch("[0-9a-f]{7,64}", revision) and (commit := resolve_commit(clone, revision)):
+            if is_commit_id(revision) and (commit := resolve_commit(clone, revision)):
                 return clone, commit
             try:
                 run_git(clone, "fetch", "--quiet", "--tags", "origin", refspec)

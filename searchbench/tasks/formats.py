@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
 
 from searchbench.core.errors import suggestion
+from searchbench.core.task import timestamp
 from searchbench.inputs.records import Row, number, path_list, structured
 from searchbench.tasks.patch import read_patch
 
@@ -147,5 +147,5 @@ def _date(value: object) -> object:
     count = number(value)
     for unit in (1, 1e3, 1e6, 1e9):
         if count and _EARLIEST < count / unit < _LATEST:
-            return datetime.fromtimestamp(count // unit, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+            return timestamp(count // unit)
     return None if count == 0 else value

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
+from searchbench.core.roles import PACKAGE_STEMS
 from searchbench.core.task import Task
 
 NAMES_FILE = "names-file"
@@ -17,7 +18,6 @@ _LOOKS_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_+[^\W_]|^_
 _SCOPE = re.compile(
     r"^(?:[*-] )?[A-Za-z]+\(([^()\n]{1,60})\)!?:|\A([\w./,-]{1,60}): |\A\[([^]\n]{1,60})\]", re.M
 )
-_PACKAGE_FILES = ("__init__", "index", "mod", "main", "lib")
 
 
 def naming_tags(text: str, paths: Collection[str], symbols: Iterable[str] = ()) -> list[str]:
@@ -56,7 +56,7 @@ def _file_names(path: str) -> list[str]:
     """A file goes by its stem, and a package's main file by its folder."""
     *folders, name = path.split("/")
     stem = name.partition(".")[0]
-    return [name, *(folders[-1:] if stem in _PACKAGE_FILES and folders else [stem])]
+    return [name, *(folders[-1:] if stem in PACKAGE_STEMS and folders else [stem])]
 
 
 def looks_like_code(name: str) -> bool:
@@ -82,7 +82,7 @@ def _mentions_ending(text: str, parts: list[str], separators: Iterable[str]) -> 
 def _names_file(text: str, path: str) -> bool:
     *folders, name = path.split("/")
     stem = posixpath.splitext(name)[0]
-    if stem in _PACKAGE_FILES and folders:
+    if stem in PACKAGE_STEMS and folders:
         return _mentions_ending(text, [*folders, name], "/\\")
     return _mentions(text, name) or _mentions_ending(text, [*folders, stem], ("/", ".", "::"))
 

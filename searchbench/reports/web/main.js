@@ -1,7 +1,7 @@
 // Draws the view that the address names, and again whenever it changes.
 
 import { carried, go, link, readAddress } from "./address.js";
-import { report } from "./data.js";
+import { report, systemNamed } from "./data.js";
 import { html, patch, printable } from "./dom.js";
 import { missesView } from "./misses.js";
 import { overview } from "./overview.js";
@@ -37,7 +37,7 @@ function tabs(view, address) {
 
 function wrongNames(address) {
   const systems = [address.left, address.right, address.system, address.of].filter(Boolean);
-  const unknown = systems.filter((name) => !report.systems.some((system) => system.name === name));
+  const unknown = systems.filter((name) => !systemNamed(name));
   return [
     address.view && !VIEWS.has(address.view) && notice(`This report has no view named "${address.view}".`),
     [...new Set(unknown)].map((name) => notice(`This report has no system named "${name}".`)),

@@ -1,6 +1,5 @@
 """Code as a model is shown it: numbered lines, quoted hits and outlines."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from searchbench.core.paths import WORKSPACE
 from searchbench.core.task import Lines
 from searchbench.core.trace import LEVELS, Location, Sighting
 from searchbench.index.index import Index
-from searchbench.policy.snippets import best_window
+from searchbench.policy.snippets import best_window, without_long_tails
 from searchbench.tools.lookups.places import file_named, file_names, place_named
 from searchbench.tools.tool import Tool, ToolError, ToolResult, tool
 
@@ -20,7 +19,6 @@ _MOST_LINES = 200
 _MOST_PLACES = 12
 _MOST_NAMES = 15
 _MOST_ENTRIES = 300
-_LONG_LINE = re.compile(r"(?<=^.{400}).+")
 
 
 def show_lines(index: Index, file: str, span: Lines) -> ToolResult:
@@ -28,7 +26,7 @@ def show_lines(index: Index, file: str, span: Lines) -> ToolResult:
     if first > max(len(lines), 1) or span[1] < first:
         raise ToolError(f"no such lines: {file} has {len(lines)}")
     last = min(span[1], len(lines), first + _MOST_LINES - 1)
-    body = [f"{number} {without_long_tail(lines[number - 1])}" for number in range(first, last + 1)]
+    body = [f"{number} {without_long_tails(lines[number - 1])}" for number in range(first, last + 1)]
     end = min(span[1], len(lines))
     cut = [f"... cut: lines {last + 1}-{end} are not shown"] if last < end else []
     text = "\n".join([f"{file}:{first}-{last} of {len(lines)} lines", *body, *cut])
@@ -106,10 +104,6 @@ def show_place(index: Index, place: Location) -> ToolResult:
     if place.definition:
         return show_definition(index, place.path, index.facts[place.path].named[place.definition])
     return show_lines(index, place.path, place.lines or (1, _MOST_LINES))
-
-
-def without_long_tail(line: str) -> str:
-    return _LONG_LINE.sub(" ...", line)
 
 
 def quoted_lines(index: Index, places: list[tuple[str, int, str]], most: int) -> ToolResult:

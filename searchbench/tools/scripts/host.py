@@ -6,6 +6,7 @@ from itertools import islice
 
 from searchbench.core.task import Lines
 from searchbench.index.index import Index
+from searchbench.policy.snippets import without_long_tails
 from searchbench.tools.lookups.places import definitions_named, edges_into, file_named, places_meant
 from searchbench.tools.lookups.searches import (
     Hit,
@@ -15,7 +16,6 @@ from searchbench.tools.lookups.searches import (
     regex_hits,
     seconds_left,
 )
-from searchbench.tools.lookups.showing import without_long_tail
 from searchbench.tools.tool import ToolError
 
 FUNCTIONS = (
@@ -97,7 +97,7 @@ class Host:
             seconds_left(self._deadline)
             self.seen[file].add((line, line))
             text = "".join(self._index.lines(file)[line - 1 : line])
-            rows.append({"path": file, "line": line, "text": without_long_tail(text)})
+            rows.append({"path": file, "line": line, "text": without_long_tails(text)})
         if len(rows) > _MOST_HITS:
             raise ToolError(f"more than {_MOST_HITS:,} lines match")
         return rows

@@ -8,6 +8,7 @@ from searchbench.core.listing import capped
 from searchbench.core.trace import Sighting
 from searchbench.index.index import Index
 from searchbench.inputs.settings import Count, Positive, Table
+from searchbench.policy.snippets import without_long_tails
 from searchbench.tools.lookups.searches import (
     changes,
     deadline_after,
@@ -15,7 +16,7 @@ from searchbench.tools.lookups.searches import (
     matching_paths,
     regex_hits,
 )
-from searchbench.tools.lookups.showing import quoted_lines, read_tool, without_long_tail
+from searchbench.tools.lookups.showing import quoted_lines, read_tool
 from searchbench.tools.sets import Workbench
 from searchbench.tools.tool import Tool, ToolResult, tool
 
@@ -70,7 +71,9 @@ class TextSearch:
         blocks = []
         for change in found:
             rows = [
-                f"{file}: {without_long_tail(line)}" for file, lines in change.files.items() for line in lines
+                f"{file}: {without_long_tails(line)}"
+                for file, lines in change.files.items()
+                for line in lines
             ]
             details = _first(rows or list(change.files), _ROWS_PER_COMMIT).replace("\n", "\n  ")
             blocks.append(f"{change.commit} {change.date} {change.subject}\n  {details}")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.graph import Definition, Ints
+from searchbench.core.roles import PACKAGE_STEMS
 from searchbench.index.bm25 import Corpus, corpus_of
 from searchbench.index.index import Index, per_index
 from searchbench.index.terms import term_hashes
@@ -18,7 +19,6 @@ from searchbench.index.text import PassagesByName, TextIndex
 Mask = NDArray[np.bool_]
 
 _SEPARATOR = re.compile(r"[/\\]+")
-_FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})
 
 
 class _Definitions:
@@ -64,7 +64,7 @@ def numbered(names: Iterable[str]) -> Ints:
 def module_of(path: str) -> list[str]:
     *folders, name = _SEPARATOR.split(path)
     stem = name.rpartition(".")[0] or name
-    return folders if stem in _FOLDER_FILES and folders else [*folders, stem]
+    return folders if stem in PACKAGE_STEMS and folders else [*folders, stem]
 
 
 @per_index
