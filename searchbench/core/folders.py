@@ -45,12 +45,16 @@ def without_absolute_paths(message: str) -> str:
     return re.sub(r"(?<![\w:/.<-])(?:[A-Z]:\\|/)(?:[^\s/\\'\"]+[/\\])+", ".../", message)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a crash the file is whole or absent."""
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
+    """After a crash the file is whole or absent. With a `mode`, it is never open to more than that."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.draft")
     try:
+        if mode is not None:
+            draft.touch(0o600)
         draft.write_bytes(content)
+        if mode is not None:
+            draft.chmod(mode)
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from searchbench.core.errors import InputError, raise_problems
 from searchbench.core.task import Source, Task
@@ -43,14 +44,13 @@ def _with_sources(task: Task, sources: tuple[Source, ...]) -> Task:
 def pin_tasks(tasks: Sequence[Task], repositories: Repositories) -> list[Task]:
     """Spans repositories, and turns each branch, tag or short id into the commit's full id."""
 
+    find = cache(repositories.find)
+
     def pinned(source: Source) -> Source:
         if source.folder or source.release:
             return source
-        _, commit = repositories.find(source.repo, source.base_commit or "HEAD", source.clone)
+        _, commit = find(source.repo, source.base_commit or "HEAD", source.clone)
         return replace(source, base_commit=commit)
 
     spanned = span_repositories(tasks, repositories)
-    commits = {
-        source: pinned(source) for source in dict.fromkeys(s for task in spanned for s in task.sources)
-    }
-    return [replace(task, sources=tuple(commits[source] for source in task.sources)) for task in spanned]
+    return [replace(task, sources=tuple(map(pinned, task.sources))) for task in spanned]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from searchbench.bundles.bundle import open_bundle
-from searchbench.mining.pinning import span_repositories
+from searchbench.mining.pinning import pin_tasks, span_repositories
 from searchbench.snapshots.repositories import Repositories
 from searchbench.tasks.loading import load_tasks
 
@@ -77,3 +77,11 @@ def test_pin_turns_a_branch_into_its_commit(repo):
         repo.git("rev-parse", "HEAD"),
         repo.path,
     )
+
+
+def test_pin_looks_in_each_tasks_own_clone():
+    commits = {name: Repo(name).commit({"a.py": f"{name} = 1\n"}) for name in ("one", "two")}
+    row = {"repo": "acme/a", "base_commit": "main", "problem_statement": "Wrong", "gold_files": ["a.py"]}
+    write_jsonl("named.jsonl", [row | {"instance_id": name, "clone": name} for name in commits])
+    pinned = pin_tasks(load_tasks("named.jsonl"), Repositories())
+    assert [task.sources[0].base_commit for task in pinned] == list(commits.values())

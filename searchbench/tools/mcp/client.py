@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from searchbench.core.errors import InfrastructureError, RunFailure, import_extra
 from searchbench.sandbox.processes import ending_with_us
-from searchbench.sandbox.secrets import SHORTEST_SECRET, is_secret_name, without_secrets
+from searchbench.sandbox.secrets import is_secret_name, is_secret_value, without_secrets
 from searchbench.tools.mcp.config import ServerConfig
 from searchbench.tools.tool import ToolResult
 
@@ -105,7 +105,7 @@ class Connection:
             if value.strip() and is_secret_name(name)
         ]
         for secret in (*given, (self._server.url or "").partition("?")[2]):
-            text = text.replace(secret, "[secret]") if len(secret) >= SHORTEST_SECRET else text
+            text = text.replace(secret, "[secret]") if is_secret_value(secret) else text
         return without_secrets(text)
 
 

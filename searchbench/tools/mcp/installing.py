@@ -55,9 +55,7 @@ class SettingsEdit:
         file = self.path.resolve()
         old, mode = (file.read_bytes(), file.stat().st_mode) if file.exists() else (b"", None)
         text = self.after or ("" if self.path.suffix == ".toml" else "{}\n")
-        write_atomically(file, text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode())
-        if mode is not None:
-            file.chmod(mode)
+        write_atomically(file, text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode(), mode)
 
 
 def plan_install(agent: str, repo: Path, *, hook: bool = False, remove: bool = False) -> list[SettingsEdit]:
