@@ -123,9 +123,8 @@ def folders_of(clone: Path) -> Iterator[Path]:
     yield from (clone, objects, _git_path(clone, "config").parent)
     yield from work_trees(clone)
     # A submodule's git folder lies apart from its checkout.
-    for line in os.fsdecode(run_git(clone, "config", "--local", "--list")).splitlines():
-        if line.startswith("core.worktree="):
-            yield _git_path(clone, "config").parent / line.partition("=")[2]
+    if checkout := run_git(clone, "config", "--default", "", "--get", "core.worktree").rstrip(b"\n"):
+        yield _git_path(clone, "config").parent / os.fsdecode(checkout)
     if (alternates := objects / "info/alternates").is_file():
         for line in os.fsdecode(alternates.read_bytes()).splitlines():
             lender = (objects / line).resolve().parent

@@ -107,3 +107,9 @@ def test_every_checkout_that_could_hold_the_fix_is_hidden(shop, tmp_path, named)
     wanted = ["shop/shop/money.py", "shop/.git/HEAD", named, *(["linked"] if "shop" in named else [])]
     assert all(any((tmp_path / path).is_relative_to(folder) for folder in hidden) for path in wanted)
     assert tmp_path not in hidden
+
+
+def test_a_bare_clone_with_no_config_file_is_hidden(shop, tmp_path):
+    git(".", "clone", "-q", "--bare", "shop", "bare.git")
+    Path("bare.git/config").unlink()
+    assert set(origins(at(tmp_path / "bare.git", shop.base).snapshot)) >= {tmp_path / "bare.git"}
