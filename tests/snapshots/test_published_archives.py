@@ -16,11 +16,11 @@ from pathlib import Path
 
 import pytest
 
-from searchbench.core import folders
 from searchbench.core.errors import InfrastructureError
 from searchbench.core.task import Release
 from searchbench.snapshots import package_index
 from searchbench.snapshots.release import release_folder
+from searchbench.tasks import loading
 from searchbench.tasks.loading import load_tasks
 
 from support import PROJECT, SHOP_BUGS, SHOP_FILES, cli, public_data, write_files, write_jsonl
@@ -206,10 +206,7 @@ def test_processes_share_one_download_and_ignore_a_crashed_attempt(monkeypatch):
 def small_starter(monkeypatch):
     Path("shelf").mkdir()
     shop_tasks("shelf/starter.jsonl", publish(sdist(SHOP_FILES)))
-    real = folders.shipped_folder
-    monkeypatch.setattr(
-        folders, "shipped_folder", lambda kind: Path("shelf") if kind == "tasks" else real(kind)
-    )
+    monkeypatch.setattr(loading, "shipped_files", lambda *_: {"starter": Path("shelf/starter.jsonl")})
 
 
 def test_the_demo_runs_a_round_and_replays_a_miss(small_starter):
