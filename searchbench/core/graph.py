@@ -15,6 +15,7 @@ EDGE_KINDS = ("imports", "calls", "inherits", "references")
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 def distinct(numbers: Ints) -> Ints:
@@ -62,10 +63,10 @@ class FileGraph:
 
     @cached_property
     def position(self) -> dict[str, int]:
-        return {file: number for number, file in enumerate(self.files)}
+        return dict(zip(self.files, range(len(self.files)), strict=True))
 
     @cached_property
-    def is_source(self) -> NDArray[np.bool_]:
+    def is_source(self) -> Mask:
         return np.array([kind == "source" for kind in self.classes], dtype=bool)
 
     @cached_property

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from searchbench.core.graph import Floats, Ints
+from searchbench.core.graph import Floats, Ints, Mask
 from searchbench.index.terms import Hashes
 
 Postings = NDArray[np.uint64]
@@ -76,7 +76,7 @@ class Matches:
         lengths = np.bincount(group_of, self.lengths, groups).astype(float)
         return Matches(self.weights, self.terms[starts], members[starts], counts, lengths)
 
-    def within(self, among: NDArray[np.bool_]) -> "Matches":
+    def within(self, among: Mask) -> "Matches":
         """These matches, as if the other documents were empty."""
         kept = np.flatnonzero(among[self.documents])
         rows = self.terms[kept], self.documents[kept], self.counts[kept]
@@ -101,7 +101,7 @@ class Matches:
         """For each document, the sum of its terms' values."""
         return np.bincount(self.documents, by_term[self.terms] * by_row, len(self.lengths)).astype(float)
 
-    def bm25(self, among: NDArray[np.bool_] | None = None, k1: float = 1.2, b: float = 0.75) -> Floats:
+    def bm25(self, among: Mask | None = None, k1: float = 1.2, b: float = 0.75) -> Floats:
         """A score for each document. Only those `among` are scored and count towards term rarity."""
         kept = self if among is None else self.within(among)
         return kept.total(kept.weights * kept.rarity, kept.saturated(k1, b))
@@ -154,6 +154,10 @@ def corpus_from(parts: Sequence[Postings], size: int) -> Corpus:
     return Corpus(pairs, np.concatenate([np.empty(0), *lengths]), np.array([0, size]))
 
 
+def parts_of(documents: Sequence[Hashes]) -> list[Postings]:
+    """The postings of any number of documents, for `corpus_from`."""
+    return [postings_of(documents[n : n + MOST_DOCUMENTS]) for n in range(0, len(documents), MOST_DOCUMENTS)]
+
+
 def corpus_of(documents: Sequence[Hashes]) -> Corpus:
-    starts = range(0, len(documents), MOST_DOCUMENTS)
-    return corpus_from([postings_of(documents[n : n + MOST_DOCUMENTS]) for n in starts], len(documents))
+    return corpus_from(parts_of(documents), len(documents))

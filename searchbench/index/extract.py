@@ -23,13 +23,13 @@ from functools import cache
 from tree_sitter import Node
 
 from searchbench.core.graph import Definition
-from searchbench.index.facts import Facts, Uses
+from searchbench.index.facts import CALLS, INHERITS, KINDS, REFERENCES, Facts, Uses
 from searchbench.index.languages.language import Language
 from searchbench.index.parsing import Parsed, TooSlow
 from searchbench.index.scopes import Scopes
 
 _LONGEST_NAME = 200
-_USES = {"declares": "references", "calls": "calls", "inherits": "inherits"}
+_USES = {"declares": REFERENCES, "calls": CALLS, "inherits": INHERITS}
 _NOT_USES = ("name", "self", "binding", "binding.class", "local", "package", "label")
 
 
@@ -148,7 +148,7 @@ class _Extraction:
             written, first_word, bracket = use.groups()
             if known is not None and first_word not in known:
                 continue
-            scope, kind = scope_at(start), kinds.get(start) or ("calls" if bracket else "references")
+            scope, kind = scope_at(start), kinds.get(start) or (CALLS if bracket else REFERENCES)
             if (key := (written, kind, id(scope))) in seen or len(written) > _LONGEST_NAME:
                 continue
             seen.add(key)
@@ -163,7 +163,7 @@ class _Extraction:
             if language.class_scope and scope.enclosing_class:
                 name = f"{scope.enclosing_class}:{name}"
             line, counted = line + source.count(b"\n", counted, start), start
-            references.setdefault(name, []).append((kind, line))
+            references.setdefault(name, []).append(line * KINDS + kind)
         return references
 
 

@@ -1,13 +1,14 @@
 """A file's facts: its definitions, imports and references, read without any other file."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import islice, repeat
 from typing import NamedTuple, TypeVar
 
 import orjson
 
-from searchbench.core.graph import Definition
+from searchbench.core.graph import EDGE_KINDS, Definition
 
 BUILDER_VERSION = 2
 """Raise it with any change to what a file's facts or a graph hold. Caches and `--reuse` depend on it."""
@@ -22,8 +23,11 @@ class Import(NamedTuple):
     line: int
 
 
-Uses = list[tuple[str, int]]
-"""An edge kind and a line, once for each definition that uses a name in that way."""
+Uses = list[int]
+"""Once for each definition that uses a name in one way: the line, times KINDS, plus the kind of edge."""
+
+KINDS = len(EDGE_KINDS)
+IMPORTS, CALLS, INHERITS, REFERENCES = range(KINDS)
 
 
 def words_of(*names: str) -> set[str]:
@@ -37,6 +41,18 @@ Row = TypeVar("Row", Definition, Import)
 def _rows(kind: type[Row], encoded: bytes) -> list[Row]:
     """Decodes rows with no Python call for each, as a large snapshot has tens of thousands."""
     return list(map(tuple.__new__, repeat(kind), orjson.loads(encoded)))
+
+
+def _bases(definitions: list[Definition], uses: dict[str, Uses]) -> dict[str, list[str]]:
+    bases: dict[str, list[str]] = {}
+    classes = [each for each in reversed(definitions) if each.kind == "class"]
+    starts = [each.start for each in reversed(classes)]
+    inherited = ((name, use // KINDS) for name, own in uses.items() for use in own if use % KINDS == INHERITS)
+    for name, line in inherited:
+        earlier = islice(classes, len(classes) - bisect_right(starts, line), None)
+        if owner := next((each for each in earlier if line <= each.end), None):
+            bases.setdefault(owner.name, []).append(name)
+    return bases
 
 
 class Facts:
@@ -73,14 +89,14 @@ class Facts:
         cls,
         definitions: list[Definition],
         imports: list[Import],
-        references: dict[str, Uses],
+        uses: dict[str, Uses],
         package: str = "",
         problem: str = "",
         is_text: bool = True,
     ) -> "Facts":
-        parts = ([is_text, problem, package], definitions, imports, references)
+        parts = ([is_text, problem, package], definitions, imports, uses, _bases(definitions, uses))
         facts = cls(b"\n".join(orjson.dumps(part, default=list) for part in parts))
-        facts.definitions, facts.imports, facts.references = definitions, imports, references
+        facts.definitions, facts.imports, facts.uses = definitions, imports, uses
         return facts
 
     @classmethod
@@ -101,27 +117,28 @@ class Facts:
         return _rows(Import, self._parts[2])
 
     @cached_property
-    def references(self) -> dict[str, Uses]:
+    def uses(self) -> dict[str, Uses]:
         """Uses by dotted name. `self.x` is `Class.x`; with `Language.class_scope`, `x` is `Class:x`."""
-        references: dict[str, Uses] = orjson.loads(self._parts[3])
-        return references
+        uses: dict[str, Uses] = orjson.loads(self._parts[3])
+        return uses
+
+    @cached_property
+    def references(self) -> dict[str, list[tuple[str, int]]]:
+        """`uses`, each as the name of its kind and its line."""
+        return {
+            name: [(EDGE_KINDS[use % KINDS], use // KINDS) for use in uses]
+            for name, uses in self.uses.items()
+        }
 
     @cached_property
     def bases(self) -> dict[str, list[str]]:
-        """For each class, the keys of `references` that it inherits from."""
-        bases: dict[str, list[str]] = {}
-        classes = [each for each in reversed(self.definitions) if each.kind == "class"]
-        for name, uses in self.references.items():
-            for kind, line in uses:
-                if kind == "inherits" and (
-                    owner := next((c for c in classes if c.start <= line <= c.end), None)
-                ):
-                    bases.setdefault(owner.name, []).append(name)
+        """For each class, the keys of `uses` that it inherits from."""
+        bases: dict[str, list[str]] = orjson.loads(self._parts[4])
         return bases
 
     def used_words(self) -> set[str]:
         """The words that linking this file starts from."""
-        return words_of(*self.references, *(part for each in self.imports for part in each[:3]))
+        return words_of(*self.uses, *(part for each in self.imports for part in each[:3]))
 
     def definition_at(self, line: int) -> Definition | None:
         """The innermost definition that holds the line."""
@@ -129,23 +146,25 @@ class Facts:
 
 
 class FactsByFile(Mapping[str, Facts]):
-    """Makes each file's Facts when they are first asked for, as a search needs few of them."""
+    """Makes each file's Facts when they are first asked for, as a search needs few. `files` are sorted."""
 
     def __init__(self, files: Sequence[str], payload: Callable[[int], memoryview]) -> None:
-        self._position = dict(zip(files, range(len(files)), strict=True))
-        self._payload = payload
+        self._files, self._payload = files, payload
         self._made: dict[str, Facts] = {}
 
     def __getitem__(self, file: str) -> Facts:
         if file not in self._made:
-            self._made[file] = Facts(self._payload(self._position[file]))
+            if file not in self:
+                raise KeyError(file)
+            self._made[file] = Facts(self._payload(bisect_left(self._files, file)))
         return self._made[file]
 
     def __contains__(self, file: object) -> bool:
-        return file in self._position
+        number = bisect_left(self._files, file) if isinstance(file, str) else len(self._files)
+        return number < len(self._files) and self._files[number] == file
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._position)
+        return iter(self._files)
 
     def __len__(self) -> int:
-        return len(self._position)
+        return len(self._files)

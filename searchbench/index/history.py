@@ -84,7 +84,7 @@ def history_of(index: Index) -> History:
     # At the edge of a shallow clone a commit seems to add every file, which a deeper clone would not say.
     family = digest_of(index.snapshot.family, "" if history_id else "shallow")
     shelf = Shelf(index.cache, f"commits{_VERSION}-{family}")
-    key = digest_of(history_id or "", "\0".join(index.files))
+    key = digest_of(history_id or "", index.layout_digest)
     joined = index.cache.get(f"history{_VERSION}", key) if history_id else None
     records = shelf.select(joined["keys"]) if joined else None
     if joined is None or records is None or (records.homes < 0).any():
@@ -121,7 +121,7 @@ def _records(index: Index, shelf: Shelf) -> Selection:
 
 def _changes(records: Selection, index: Index) -> Ints:
     """Each pair of a commit and a file that it changed, as one number."""
-    lists = [payload.partition(b"\0")[2] for payload in records.payloads()]
+    lists = [bytes(payload).partition(b"\0")[2] for payload in records.payloads()]
     paths = b"\0".join(lists).decode().split("\0") if lists else []
     commits = np.repeat(np.arange(len(lists)), [each.count(0) + 1 for each in lists])
     numbers = _numbers_today(paths, index)

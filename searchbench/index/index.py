@@ -3,17 +3,17 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property, lru_cache, wraps
 from itertools import compress
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
-from searchbench.core.graph import Definition, Edge, FileGraph
+from searchbench.core.graph import Definition, Edge, FileGraph, Mask
 from searchbench.index.facts import BUILDER_VERSION, Facts, FactsByFile
+from searchbench.index.layout import Layout, layout_of
 from searchbench.index.records import FileRecords, Report
 from searchbench.index.segments import Selection
 from searchbench.index.text import TextIndex
@@ -22,8 +22,6 @@ from searchbench.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from searchbench.index.linker import Linker
-
-_CODE = ("source", "other")
 
 
 class Index:
@@ -51,43 +49,41 @@ class Index:
         self.build_seconds = before + time.perf_counter() - started
 
     @cached_property
-    def _entries(self) -> list[str]:
-        return sorted(self.snapshot.files)
-
-    @cached_property
-    def _classes(self) -> list[str]:
-        return _file_classes(self.snapshot, self._entries, self.cache)
+    def _layout(self) -> Layout:
+        return layout_of(self.snapshot, self.cache)
 
     @cached_property
     def _store(self) -> FileRecords:
-        return FileRecords(self.snapshot, self.cache, self._cores, self.report)
+        return FileRecords(self.snapshot, self._layout, self.cache, self._cores, self.report)
 
     @cached_property
     def _all_records(self) -> Selection:
         with self.building():
-            return self._store.of(self._entries, [kind in _CODE for kind in self._classes])
+            return self._store.of(self._layout.is_code)
 
     @cached_property
-    def _is_text(self) -> list[bool]:
-        return list((self._all_records.sizes > 0).tolist())
+    def _is_text(self) -> Mask:
+        return self._all_records.sizes > 0
 
     @cached_property
     def _records(self) -> Selection:
-        return self._all_records.subset(self._all_records.sizes > 0)
+        return self._all_records.subset(self._is_text)
 
-    def _detailed(self, among: NDArray[np.bool_]) -> Selection:
+    @cached_property
+    def _classes(self) -> tuple[str, ...]:
+        return tuple(compress(self._layout.classes, self._is_text.tolist()))
+
+    def _detailed(self, among: Mask) -> Selection:
         """Code has its names and phrases already. Other files get them when they are asked for."""
-        is_code = np.array([kind in _CODE for kind in compress(self._classes, self._is_text)], dtype=bool)
-        return (
-            self._store.of(self.files, (among | is_code).tolist())
-            if (among > is_code).any()
-            else self._records
-        )
+        detailed = self._layout.is_code.copy()
+        detailed[self._is_text] |= among
+        is_more = (detailed != self._layout.is_code).any()
+        return self._store.of(detailed).subset(self._is_text) if is_more else self._records
 
     @cached_property
     def surveyed(self) -> Mapping[str, Facts]:
         """The facts of every entry, binaries and links too."""
-        return FactsByFile(self._entries, self._all_records.payload)
+        return FactsByFile(self._layout.files, self._all_records.payload)
 
     @cached_property
     def facts(self) -> Mapping[str, Facts]:
@@ -96,14 +92,18 @@ class Index:
     @cached_property
     def files(self) -> tuple[str, ...]:
         """Every text file, sorted."""
-        return tuple(compress(self._entries, self._is_text))
+        return tuple(compress(self._layout.files, self._is_text.tolist()))
 
     @cached_property
     def linker(self) -> "Linker":
+        return self._new_linker()
+
+    def _new_linker(self) -> "Linker":
         # Imported here, as a search of a snapshot that is in the cache needs no language.
         from searchbench.index.linker import Linker
 
-        return Linker(self.snapshot.files, self.facts, self.read)
+        facts = dict(zip(self.files, map(Facts, self._records.payloads()), strict=True))
+        return Linker(self.snapshot.files, facts, self.read)
 
     @cached_property
     def digest(self) -> str:
@@ -111,16 +111,21 @@ class Index:
         return digest_of(self._records.keys.tobytes())
 
     @cached_property
+    def layout_digest(self) -> str:
+        """A hash of every text file's name and class. Most edits leave it as it is."""
+        return digest_of(self._layout.keys[self._is_text].tobytes(), " ".join(self._classes))
+
+    @cached_property
     def encoded_graph(self) -> bytes:
         with self.building():
-            key = digest_of(self.digest, *self._classes)
+            key = digest_of(self.digest, self.layout_digest)
             return self.cache.bytes_of(f"encoded{BUILDER_VERSION}", key, lambda: self.graph.to_bytes())
 
     @cached_property
     def graph(self) -> FileGraph:
         with self.building():
             edges = self._linked()["edges"].astype(np.int64)
-            return FileGraph(self.files, tuple(compress(self._classes, self._is_text)), edges)
+            return FileGraph(self.files, self._classes, edges)
 
     def _linked(self) -> Arrays:
         """The graph from the cache, or else an update of the one last used for this repository."""
@@ -132,9 +137,8 @@ class Index:
         def make() -> Arrays:
             from searchbench.index.relinking import linked
 
-            return linked(
-                self.facts, self._records, self.linker, self._store.shelf, self.cache.get(shelf, last)
-            )
+            with closing(self._new_linker()) as linker:
+                return linked(linker, self._records, self._store.shelf, self.cache.get(shelf, last))
 
         graph = self.cache.get_or_make(shelf, self.digest, make)
         if last != self.digest:
@@ -158,22 +162,6 @@ class Index:
 
     def _lines(self, file: str) -> list[str]:
         return split_lines(self.read(file))
-
-
-def _file_classes(snapshot: Snapshot, files: list[str], cache: Cache) -> list[str]:
-    """What each file is for. Only its name and .gitattributes decide that, so the last answer is kept."""
-    rules = [f"{file} {snapshot.files[file].blob}" for file in files if file.endswith(".gitattributes")]
-    shelf, key, names = f"classes{BUILDER_VERSION}", digest_of(snapshot.family, *rules), "\0".join(files)
-    stored = cache.get(shelf, key)
-    old_names, classes = (stored[part].tobytes().decode() if stored else "" for part in ("files", "classes"))
-    if names != old_names:
-        from searchbench.index.attributes import classes_of
-
-        known = dict(zip(old_names.split("\0"), classes.split(), strict=False))
-        known |= classes_of([file for file in files if file not in known], snapshot)
-        classes = " ".join(known[file] for file in files)
-        cache.put(shelf, key, {"files": as_array(names.encode()), "classes": as_array(classes.encode())})
-    return classes.split()
 
 
 T = TypeVar("T")

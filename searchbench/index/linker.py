@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 
 from searchbench.core.graph import EDGE_KINDS, Edge, Ints
-from searchbench.index.facts import BUILDER_VERSION, Facts, Import
+from searchbench.index.facts import BUILDER_VERSION, IMPORTS, KINDS, REFERENCES, Facts, Import, Uses
 from searchbench.index.languages import language_of
 from searchbench.index.languages.language import Project, Resolver, Symbol
 from searchbench.snapshots.combined import workspace_path
@@ -23,21 +23,26 @@ class Linker:
     def __init__(
         self, entries: Mapping[str, Entry], facts: Mapping[str, Facts], read: Callable[[str], str]
     ) -> None:
-        self._facts = facts
+        self.facts = facts
         self._path_of = {file: workspace_path(file, entries[file]) for file in facts}
-        self._file_at = {path: file for file, path in self._path_of.items()}
-        self.manifests: set[str] = set()
+        self._file_at = file_at = dict(zip(self._path_of.values(), facts, strict=True))
+        self.manifests = manifests = set[str]()
 
         def read_manifest(path: str) -> str:
-            self.manifests.add(self._file_at[path])
-            return read(self._file_at[path])
+            manifests.add(file_at[path])
+            return read(file_at[path])
 
         self._project = Project(
-            facts={path: facts[file] for path, file in self._file_at.items()},
+            facts=dict(zip(file_at, facts.values(), strict=True)),
             read=read_manifest,
             roots=tuple(sorted({path.removesuffix(entries[f].path) for f, path in self._path_of.items()})),
         )
         self._resolvers: dict[object, Resolver] = {}
+
+    def close(self) -> None:
+        """Frees the resolvers now. They refer to themselves, and collecting all that they hold is slow."""
+        while self._resolvers:
+            vars(self._resolvers.popitem()[1]).clear()
 
     def _resolver(self, file: str) -> Resolver | None:
         language = language_of(file)
@@ -48,59 +53,60 @@ class Linker:
     def imports_of(self, file: str) -> Iterator[tuple[Import, list[str]]]:
         """Each import, with the files that it leads to."""
         if resolver := self._resolver(file):
-            for statement in self._facts[file].imports:
+            for statement in self.facts[file].imports:
                 paths = resolver.imported(self._path_of[file], statement)
                 yield statement, [self._file_at[path] for path in paths]
 
-    def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Symbol, str, int]]:
-        resolver, path, facts = self._resolver(file), self._path_of[file], self._facts[file]
+    def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Symbol, Uses]]:
+        resolver, path, facts = self._resolver(file), self._path_of[file], self.facts[file]
         if resolver is None:
             return
+        referenced = resolver.referenced
         for statement in facts.imports:
             modules = resolver.imported(path, statement)
             for module in modules:
-                yield Symbol(module), "imports", statement.line
+                yield Symbol(module), [statement.line * KINDS + IMPORTS]
             if modules and statement.name and statement.alias:
-                defined = resolver.referenced(path, statement.alias)
+                defined = referenced(path, statement.alias)
                 if defined and defined.path not in modules:
-                    yield defined, "references", statement.line
-        for name, uses in facts.references.items():
-            if (target := resolver.referenced(path, name)) and (within_file or target.path != path):
+                    yield defined, [statement.line * KINDS + REFERENCES]
+        for name, uses in facts.uses.items():
+            if (target := referenced(path, name)) and (within_file or target.path != path):
                 # In a.b() where only a is known, a is referenced and not called.
                 is_whole = (
-                    target.name.rpartition(".")[2] == name.rpartition(".")[2]
-                    or "." not in name.rpartition(":")[2]
+                    "." not in name.rpartition(":")[2]
+                    or target.name.rpartition(".")[2] == name.rpartition(".")[2]
                 )
-                for kind, line in uses:
-                    yield target, kind if is_whole else "references", line
+                yield target, uses if is_whole else [use - use % KINDS + REFERENCES for use in uses]
 
     def edges_from(self, file: str) -> list[Edge]:
-        facts = self._facts[file]
+        facts = self.facts[file]
         edges = []
         for definition in facts.definitions:
             parent = definition.name.rpartition(".")[0]
             parent = parent if parent in facts.named else ""
             edges.append(Edge(file, parent, file, definition.name, "contains", definition.start))
-        for target, kind, line in self._resolved(file):
-            owner = facts.definition_at(line)
-            edge = Edge(
-                file, owner.name if owner else "", self._file_at[target.path], target.name, kind, line
-            )
-            if edge[:2] != edge[2:4] and (edge.target != file or edge.target_name):
-                edges.append(edge)
+        for target, uses in self._resolved(file):
+            for line, kind in (divmod(use, KINDS) for use in uses):
+                owner, to = facts.definition_at(line), self._file_at[target.path]
+                edge = Edge(file, owner.name if owner else "", to, target.name, EDGE_KINDS[kind], line)
+                if edge[:2] != edge[2:4] and (edge.target != file or edge.target_name):
+                    edges.append(edge)
         return list(dict.fromkeys(edges))
 
     def file_edges(self, files: Iterable[str] | None = None) -> Ints:
-        """The edges from these files, or from all: source, target, kind and first line, as numbers."""
-        number_of = {path: number for number, path in enumerate(self._file_at)}
-        kinds = {kind: number for number, kind in enumerate(EDGE_KINDS)}
-        rows: list[tuple[int, int, int, int]] = []
-        for file in self._facts if files is None else files:
-            source = number_of[self._path_of[file]]
-            first_lines: dict[tuple[int, int], int] = {}
-            for target, kind, line in self._resolved(file, within_file=False):
-                key = (number_of[target.path], kinds[kind])
-                if key[0] != source and line < first_lines.get(key, line + 1):
-                    first_lines[key] = line
-            rows += [(source, *key, line) for key, line in sorted(first_lines.items())]
-        return np.array(rows, dtype=np.int64).reshape(-1, 4)
+        """The edges from these files, or from all, in order: source, target, kind and first line."""
+        size = len(self._file_at)
+        number_of = dict(zip(self._file_at, range(size), strict=True))
+        pairs, uses = list[int](), Uses()
+        for file in self.facts if files is None else files:
+            row = number_of[self._path_of[file]] * size
+            for target, own in self._resolved(file, within_file=False):
+                pairs += [row + number_of[target.path]] * len(own)
+                uses += own
+        lines, kinds = np.divmod(np.array(uses, np.int64), KINDS)
+        cells = np.array(pairs, np.int64) * KINDS + kinds
+        order = np.lexsort((lines, cells))
+        first = order[np.diff(cells[order], prepend=-1) != 0]
+        edges: Ints = np.column_stack([*np.divmod(cells[first] // KINDS, size), kinds[first], lines[first]])
+        return np.compress(edges[:, 0] != edges[:, 1], edges, axis=0)

@@ -41,7 +41,8 @@ class Parsed:
     def __init__(self, text: str, language: Language) -> None:
         self._grammar, self._query = _compiled(language)
         self.source = source = language.prepare(text).encode()
-        self._deadline = time.thread_time() + CPU_SECONDS + CPU_SECONDS_PER_MIB * len(source) / (1 << 20)
+        allowed = CPU_SECONDS + CPU_SECONDS_PER_MIB * len(source) / (1 << 20)
+        self._earliest, self._deadline = time.monotonic() + allowed, time.thread_time() + allowed
         # A watched parse holds the interpreter's lock, so only a file that could stall is watched.
         longest_paragraph = max(map(len, source.split(b"\n\n")))
         self._is_watched = len(source) > _LARGE_FILE or longest_paragraph > _LONG_PARAGRAPH
@@ -59,7 +60,8 @@ class Parsed:
             raise TooSlow from error
 
     def _is_late(self, *_: object) -> bool:
-        return time.thread_time() > self._deadline
+        # The CPU's clock is slow to read, and never runs ahead of the other.
+        return time.monotonic() > self._earliest and time.thread_time() > self._deadline
 
     def captures(self) -> Captures:
         """Run the query. A stretch that failed to parse is read in pieces, if that finds more definitions."""

@@ -1,15 +1,17 @@
 """Finds the records of a snapshot's files in the cache, and has those that it lacks read."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from searchbench.core.cache import Arrays, Cache, digest_of
+from searchbench.core.graph import Mask
 from searchbench.index import terms
 from searchbench.index.facts import BUILDER_VERSION
-from searchbench.index.segments import Selection, Shelf, key_of, keys_of
+from searchbench.index.layout import Layout
+from searchbench.index.segments import Selection, Shelf, key_of
 from searchbench.snapshots.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 FILES_PER_PROCESS = 400
 """Fewer files do not repay the start of a process."""
 
+_NO_CONTENT = {"file": "0" * 16, "symlink": "1" * 16, "submodule": "2" * 16}
 _BATCH_BYTES = 1 << 19
 _Batch = dict[str, Callable[[], list[Arrays]]]
 
@@ -32,17 +35,18 @@ class FileRecords:
     `names` and `phrases`. That also has the columns `name` (a key) and `parent` (how many passages back).
     """
 
-    def __init__(self, snapshot: Snapshot, cache: Cache, cores: int, report: Report) -> None:
-        self._snapshot, self._cores, self._report = snapshot, cores, report
+    def __init__(self, snapshot: Snapshot, layout: Layout, cache: Cache, cores: int, report: Report) -> None:
+        self._snapshot, self._layout, self._cores, self._report = snapshot, layout, cores, report
         self.shelf = Shelf(cache, f"files{BUILDER_VERSION}.{terms.VERSION}-{digest_of(snapshot.family)}")
 
-    def of(self, files: Sequence[str], detailed: Sequence[bool]) -> Selection:
-        entries = self._snapshot.files
-        names = [
-            f"{entries[file].blob} {entries[file].kind} {'+' if is_detailed else '-'}{file}"
-            for file, is_detailed in zip(files, detailed, strict=True)
+    def of(self, detailed: Mask) -> Selection:
+        """A record for each file of the layout. Its key stands for its name, content and detail."""
+        entries, files = self._snapshot.files, self._layout.files
+        contents = [
+            blob[:16] if kind == "file" and blob else _NO_CONTENT[kind]
+            for _, _, blob, kind in map(entries.__getitem__, files)
         ]
-        keys = keys_of(names).copy()
+        keys = self._layout.keys ^ np.frombuffer(bytes.fromhex("".join(contents)), "<i8") ^ detailed
         found = self.shelf.select(keys)
         if copies := list(found.worth_copying()):
             self.shelf.add(copies)
@@ -62,7 +66,7 @@ class FileRecords:
                     keys[number] = key_of(f"missing {file}")
                     unreadable.append(FileToRead(int(keys[number]), file, kind, False, None))
                 else:
-                    yield FileToRead(int(keys[number]), file, kind, detailed[number], content)
+                    yield FileToRead(int(keys[number]), file, kind, bool(detailed[number]), content)
 
         self.shelf.add(
             _results(_batches(read(), read_files), min(self._cores, len(lacking) // FILES_PER_PROCESS))

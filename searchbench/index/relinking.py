@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from searchbench.core.cache import Arrays, as_array
-from searchbench.core.graph import Ints
+from searchbench.core.graph import Ints, distinct
 from searchbench.index.facts import Facts, Import, words_of
 from searchbench.index.languages import LANGUAGES, language_of
 from searchbench.index.languages.javascript import JavaScriptResolver
@@ -27,8 +27,15 @@ from searchbench.index.terms import word_hashes
 
 T = TypeVar("T")
 
-_MOST_CHANGED = 0.25
-"""With a larger share of the files changed, tracing the change costs more than it saves."""
+_MOST_CHANGED = 0.1
+"""With a larger share of the passages in changed files, tracing the change costs more than it saves."""
+
+_FEW_PASSAGES = 2000
+"""A smaller snapshot counts as this large, as either way is fast there."""
+
+
+class _TooWide(Exception):
+    """There is no last graph to start from, or so much has changed that every file is linked again."""
 
 
 class FactsChange(NamedTuple):
@@ -38,24 +45,17 @@ class FactsChange(NamedTuple):
     new: Facts | None
 
 
-def linked(
-    facts: Mapping[str, Facts], records: Selection, linker: Linker, shelf: Shelf, last: Arrays | None
-) -> Arrays:
+def linked(linker: Linker, records: Selection, shelf: Shelf, last: Arrays | None) -> Arrays:
     """A snapshot's `edges`, with what the next update needs. `last` is this result for any other snapshot."""
-    files, manifests = list(facts), set(_names(last, "manifests"))
-    changes = _changes(facts, records, shelf, last) if last else None
-    if last is None or changes is None or not manifests.isdisjoint(changes):
-        edges, manifests = linker.file_edges(), set()
-    else:
-        uses, file_of = records.corpus("uses"), np.repeat(np.arange(len(files)), records.sizes)
-
-        def users_of(words: set[str]) -> list[str]:
-            found = uses.match(dict.fromkeys(word_hashes(words).tolist(), 1.0))
-            return [files[number] for number in set(file_of[found.documents].tolist())]
-
-        stale = _Trace(facts, changes, users_of).stale_files()
+    files, manifests = list(linker.facts), set(_names(last, "manifests"))
+    try:
+        if last is None:
+            raise _TooWide
+        stale = _stale_files(linker.facts, records, shelf, last)
         edges = np.concatenate([_kept_edges(last, files, stale), linker.file_edges(stale)])
         edges = edges[np.argsort(edges[:, 0], kind="stable")]
+    except _TooWide:
+        edges, manifests = linker.file_edges(), set()
     return {
         "edges": edges.astype(np.int32),
         "keys": records.keys,
@@ -68,22 +68,28 @@ def _names(stored: Arrays | None, part: str) -> list[str]:
     return stored[part].tobytes().decode().split("\0") if stored and len(stored[part]) else []
 
 
-def _changes(
-    facts: Mapping[str, Facts], records: Selection, shelf: Shelf, last: Arrays
-) -> dict[str, FactsChange] | None:
-    """None if there are too many, or the cache has dropped a file's old facts."""
+def _stale_files(facts: Mapping[str, Facts], records: Selection, shelf: Shelf, last: Arrays) -> set[str]:
     files, old_files = list(facts), _names(last, "files")
     gone, come = (
         np.flatnonzero(~np.isin(a, b, assume_unique=True))
         for a, b in ((last["keys"], records.keys), (records.keys, last["keys"]))
     )
-    if max(len(gone), len(come)) > _MOST_CHANGED * len(files):
-        return None
-    stored = shelf.select(last["keys"][gone])
-    if (stored.homes < 0).any():
-        return None
+    stored, size = shelf.select(last["keys"][gone]), max(records.offsets[-1], _FEW_PASSAGES)
+    if (stored.homes < 0).any() or max(stored.offsets[-1], records.sizes[come].sum()) > _MOST_CHANGED * size:
+        raise _TooWide
     old = {old_files[number]: Facts(stored.payload(place)) for place, number in enumerate(gone)}
-    return {file: FactsChange(old.get(file), facts.get(file)) for file in (*old, *(files[n] for n in come))}
+    changes = {
+        file: FactsChange(old.get(file), facts.get(file)) for file in (*old, *(files[n] for n in come))
+    }
+    if not changes.keys().isdisjoint(_names(last, "manifests")):
+        raise _TooWide
+    uses, file_of = records.corpus("uses"), np.repeat(np.arange(len(files)), records.sizes)
+
+    def users_of(words: set[str]) -> list[str]:
+        found = distinct(file_of[uses.match(dict.fromkeys(word_hashes(words).tolist(), 1.0)).documents])
+        return [files[number] for number in found.tolist()]
+
+    return _Trace(facts, changes, users_of).stale_files()
 
 
 def _kept_edges(last: Arrays, files: Sequence[str], stale: set[str]) -> Ints:
@@ -152,7 +158,7 @@ class _Trace:
         statements = [each for group in _differing(_imports(old), _imports(new)).values() for each in group]
         names = [*_differing(_kinds(old), _kinds(new)), *_differing(old.bases, new.bases)]
         if not _is(file, ModuleResolver, NamespaceResolver):
-            if statements or names or old.references.keys() != new.references.keys():
+            if statements or names or old.uses.keys() != new.uses.keys():
                 self._whole.add(_resolver_of(file))
             return
         declares_module = _is(file, RustResolver) and any(each.module.startswith("./") for each in statements)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.cache import Arrays, Cache, as_array, digest_of
-from searchbench.core.graph import Ints
+from searchbench.core.graph import Ints, Mask
 from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, lengths_of, postings_of, ranges, renumbered
 from searchbench.index.terms import Hashes
 
@@ -150,15 +150,15 @@ class Selection:
         self.sizes = self._by_record(lambda segment: segment["sizes"])
         self.offsets: Ints = np.concatenate([[0], np.cumsum(self.sizes)])
 
-    def subset(self, kept: NDArray[np.bool_]) -> "Selection":
+    def subset(self, kept: Mask) -> "Selection":
         return Selection(self.keys[kept], self._segments, self.homes[kept], self._slots[kept])
 
     def payload(self, number: int) -> memoryview:
         starts, ends = self._payload_spans
         return memoryview(self._segments[self.homes[number]]["payload"])[starts[number] : ends[number]]
 
-    def payloads(self) -> list[bytes]:
-        contents = [segment["payload"].tobytes() for segment in self._segments]
+    def payloads(self) -> list[memoryview]:
+        contents = [segment["payload"].data for segment in self._segments]
         spans = zip(self.homes.tolist(), *(each.tolist() for each in self._payload_spans), strict=True)
         return [contents[home][start:end] for home, start, end in spans]
 
@@ -170,7 +170,7 @@ class Selection:
                 values[numbers] = segment[f"column {name}"]  # Those left out land on the spare last place.
         return values[:-1]
 
-    def corpus(self, view: str, among: NDArray[np.bool_] | None = None) -> Corpus:
+    def corpus(self, view: str, among: Mask | None = None) -> Corpus:
         """The documents of all records. Those of records that are not `among` count as empty."""
         lengths, numbers = self.column(view).astype(float), self._numbers
         if among is not None:

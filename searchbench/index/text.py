@@ -1,14 +1,12 @@
 """BM25 over a snapshot's files and definitions."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from searchbench.core.graph import Definition, Floats, Ints
+from searchbench.core.graph import Definition, Floats, Ints, Mask
 from searchbench.index import terms
 from searchbench.index.bm25 import MOST_DOCUMENTS, Corpus, Matches
 from searchbench.index.facts import Facts
@@ -23,18 +21,18 @@ def passage_of_lines(definitions: list[Definition], length: int) -> Ints:
     return owners
 
 
-class PassagesByName:
-    """Finds passages by the last part of their definition's name. `keys` has 0 for a passage with none."""
+class ByName:
+    """Finds passages or files by name. `keys` has the key of each one's name, or 0 for none."""
 
     def __init__(self, keys: Ints) -> None:
         named = np.flatnonzero(keys)
-        passages = named[np.argsort(keys[named], kind="stable")]
-        self._passages: list[int] = passages.tolist()
-        self._keys: list[int] = keys[passages].tolist()
+        self._numbers = named[np.argsort(keys[named])]
+        self._keys = keys[self._numbers]
 
-    def get(self, name: str, default: Sequence[int] = ()) -> Sequence[int]:
+    def get(self, name: str) -> list[int]:
         key = key_of(name)
-        return self._passages[bisect_left(self._keys, key) : bisect_right(self._keys, key)] or default
+        first, last = self._keys.searchsorted(key), self._keys.searchsorted(key, "right")
+        return sorted(self._numbers[first:last].tolist())
 
 
 class PassageDetails(NamedTuple):
@@ -42,7 +40,7 @@ class PassageDetails(NamedTuple):
 
     names: Corpus
     phrases: Corpus
-    by_name: PassagesByName
+    by_name: ByName
     parents: Ints
 
 
@@ -57,7 +55,7 @@ class TextIndex:
         self,
         facts: Mapping[str, Facts],
         records: Selection,
-        detailed: Callable[[NDArray[np.bool_]], Selection],
+        detailed: Callable[[Mask], Selection],
     ) -> None:
         self._facts, self._detailed = facts, detailed
         self.files = tuple(facts)
@@ -67,12 +65,12 @@ class TextIndex:
         self.passage_scores = lru_cache(maxsize=8)(self._passage_scores)
         self._match_files = lru_cache(maxsize=8)(self._grouped)
 
-    def details(self, among: NDArray[np.bool_]) -> PassageDetails:
+    def details(self, among: Mask) -> PassageDetails:
         """The names and phrases of the passages of some files."""
         records, kept = self._detailed(among), among[self.file_of_passage]
         parents = np.arange(len(kept)) - records.column("parent") * kept
         names, phrases = records.corpus("names", among), records.corpus("phrases", among)
-        return PassageDetails(names, phrases, PassagesByName(records.column("name") * kept), parents)
+        return PassageDetails(names, phrases, ByName(records.column("name") * kept), parents)
 
     def definition(self, passage: int) -> Definition | None:
         """The definition that a passage belongs to. None for the text outside any."""
@@ -89,7 +87,7 @@ class TextIndex:
     def _passage_scores(self, query: str) -> Floats:
         return self.match(query).bm25()
 
-    def file_scores(self, query: str, among: NDArray[np.bool_] | None = None) -> Floats:
+    def file_scores(self, query: str, among: Mask | None = None) -> Floats:
         return self._match_files(query).bm25(among)
 
     def ranked_definitions(self, query: str, file_number: int) -> list[tuple[Definition, float]]:

@@ -28,7 +28,7 @@ class RoundWorker:
         if self._index:
             self._index.snapshot.close()
             self._index = None
-            gc.collect()
+            gc.collect(1)  # An index is a cycle. Older objects, such as the stems of words, are all in use.
         self._index = Index(open_sources(sources, repositories), cores=1)
         return self._index.encoded_graph
 

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from searchbench.core.roles import role_of
 from searchbench.snapshots.git import (
@@ -15,9 +14,9 @@ from searchbench.snapshots.git import (
     run_git,
 )
 from searchbench.snapshots.log import Log
-from searchbench.snapshots.snapshot import Entry
+from searchbench.snapshots.snapshot import Entry, Kind, entries_of
 
-_KINDS: dict[str, Literal["symlink", "submodule"]] = {"120000": "symlink", "160000": "submodule"}
+_KINDS: dict[str, Kind] = {"120000": "symlink", "160000": "submodule"}
 
 
 class CommitSnapshot(Log):
@@ -28,11 +27,13 @@ class CommitSnapshot(Log):
     @cached_property
     def files(self) -> dict[str, Entry]:
         listing = decode_path(run_git(self.folder, "ls-tree", "-r", "-z", str(self.head)))
-        entries = {}
-        for record in listing.split("\0")[:-1]:
-            details, _, path = record.partition("\t")
-            mode, _, blob = details.split(" ")
-            entries[path] = Entry(self.repo, path, blob, _KINDS.get(mode, "file"))
+        records = listing.split("\0")[:-1]  # Each is "mode type id", a tab and the path.
+        paths = [record.partition("\t")[2] for record in records]
+        blobs = [record.partition("\t")[0].rpartition(" ")[2] for record in records]
+        entries = entries_of(self.repo, paths, blobs)
+        for record, path in zip(records, paths, strict=True):
+            if kind := _KINDS.get(record[:6]):
+                entries[path] = entries[path]._replace(kind=kind)
         return entries
 
     def read(self, file: str) -> bytes | None:

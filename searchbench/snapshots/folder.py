@@ -8,13 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from searchbench.core.cache import Cache, as_array, digest_of
+from searchbench.core.cache import Arrays, Cache, as_array, digest_of
+from searchbench.core.graph import Ints
 from searchbench.snapshots.git import Checkout, GitError, decode_path, object_id, resolve_commit
-from searchbench.snapshots.listing import WorkTree, note_unreadable, plain_paths, settled_time, stamp_of
+from searchbench.snapshots.listing import (
+    UNSETTLED,
+    WorkTree,
+    changed_since,
+    note_unreadable,
+    plain_paths,
+    settled_time,
+    stamp_of,
+)
 from searchbench.snapshots.log import Log
-from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Entry
+from searchbench.snapshots.snapshot import MAX_FILE_BYTES, Entry, Kind, entries_of
 
-_SHELF = "blob-ids1"
+_SHELF = "blob-ids2"
+_KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "symlink", stat.S_IFDIR: "submodule"}
 
 
 class FolderSnapshot(Log):
@@ -30,41 +40,33 @@ class FolderSnapshot(Log):
     @cached_property
     def files(self) -> dict[str, Entry]:
         """Only files whose size, times or inode have changed since the last listing are read."""
-        cache = Cache()
-        key = digest_of(self._root)
-        settled = settled_time()
-        repo = self.repo
-        root = self._root
+        cache, key, settled, root = Cache(), digest_of(self._root), settled_time(), self._root
         paths = WorkTree(self.folder, self._checkout).paths() if self._checkout else sorted(plain_paths(root))
-        known: dict[int | None, str] = {}
-        if stored := cache.get(_SHELF, key):
-            known.update(
-                zip(stored["stamps"].tolist(), stored["blobs"].tobytes().decode().split(), strict=True)
-            )
-        entries, kept = {}, {}
-        for path in paths:
-            if path.isascii():
-                name = path.decode()
-            else:
-                self._odd_paths[name := decode_path(path)] = path
+        if not paths:
+            return {}
+        listing = b"\0".join(paths)
+        names = decode_path(listing).split("\0")
+        self._odd_paths = {name: path for name, path in zip(names, paths, strict=True) if "\\" in name}
+        old_stamps, blobs = _last_seen(cache.get(_SHELF, key), paths, listing)
+        entries, stamps = entries_of(self.repo, names, blobs), old_stamps.copy()
+        for number in changed_since(stamps, map(root.__add__, paths), os.lstat).tolist():
+            name, path, stamps[number] = names[number], paths[number], UNSETTLED
             try:
                 status = os.lstat(root + path)
             except OSError as error:
                 note_unreadable(root + path, error)
+                status = None
+            kind = status and _KINDS.get(stat.S_IFMT(status.st_mode))
+            if status is None or kind is None:
+                entries.pop(name, None)
                 continue
-            if stat.S_ISREG(status.st_mode):
-                stamp = stamp_of(path, status, settled)
-                blob = known.get(stamp) or _blob_id(self._read(path))
-                entries[name] = Entry(repo, name, blob)
-                if blob and stamp is not None:
-                    kept[stamp] = blob
-            elif stat.S_ISLNK(status.st_mode):
-                entries[name] = Entry(repo, name, "", "symlink")
-            elif stat.S_ISDIR(status.st_mode):
-                entries[name] = Entry(repo, name, "", "submodule")
-        if not kept.keys() <= known.keys():
-            blobs = as_array(" ".join(kept.values()).encode())
-            cache.put(_SHELF, key, {"stamps": np.fromiter(kept, np.int64), "blobs": blobs})
+            blobs[number] = _blob_id(self._read(path)) if kind == "file" else ""
+            entries[name] = Entry(self.repo, name, blobs[number], kind)
+            if blobs[number]:
+                stamps[number] = stamp_of(status, settled)
+        if (stamps != old_stamps).any():
+            ids = as_array(" ".join(blobs).encode())
+            cache.put(_SHELF, key, {"paths": as_array(listing), "stamps": stamps, "blobs": ids})
         return entries
 
     def read(self, file: str) -> bytes | None:
@@ -83,6 +85,18 @@ class FolderSnapshot(Log):
         except OSError as error:
             note_unreadable(self._root + path, error)
             return None
+
+
+def _last_seen(stored: Arrays | None, paths: list[bytes], listing: bytes) -> tuple[Ints, list[str]]:
+    """The stamp and blob id that each path had when it was last read."""
+    if stored is None:
+        return np.full(len(paths), UNSETTLED), [""] * len(paths)
+    old_listing, blobs = stored["paths"].tobytes(), stored["blobs"].tobytes().decode().split(" ")
+    if old_listing == listing:
+        return stored["stamps"], blobs
+    position = dict(zip(old_listing.split(b"\0"), range(len(blobs)), strict=True))
+    numbers = [position.get(path, -1) for path in paths]
+    return np.append(stored["stamps"], UNSETTLED)[numbers], [blobs[number] for number in numbers]
 
 
 def _blob_id(content: bytes | None) -> str:

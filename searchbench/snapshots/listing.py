@@ -3,33 +3,48 @@
 import os
 import stat
 import time
-import zlib
-from collections.abc import Iterator
-from operator import eq
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
 from searchbench.core.cache import Cache, as_array, digest_of
+from searchbench.core.graph import Ints
 from searchbench.snapshots.git import Checkout, GitError, decode_path, note, run_git
 
 SETTLED_NS = 2_000_000_000
 """What changed more recently than this is always read again: another change might leave the same times."""
 
+UNSETTLED = -1
+"""A stamp that nothing has, as `hash` never gives it."""
+
+_MISSING = 0
+_IDENTITY = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _NEVER_SOURCE = {b".git", b".hg", b".svn", b".venv", b".tox", b"__pycache__", b"node_modules"}
-_SHELF = "listings1"
+_SHELF = "listings2"
 
 
 def settled_time() -> int:
     return time.time_ns() - SETTLED_NS
 
 
-def stamp_of(path: bytes, status: os.stat_result, settled: int) -> int | None:
-    """A number that changes whenever the file or folder does. None if it changed after `settled`."""
-    modified, changed = status.st_mtime_ns, status.st_ctime_ns
-    if modified >= settled or changed >= settled:
-        return None
-    return hash((zlib.crc32(path), modified, changed, status.st_size, status.st_ino))
+def stamp_of(status: os.stat_result, settled: int) -> int:
+    """A number that changes whenever the file or folder does, or UNSETTLED if it changed after `settled`."""
+    return UNSETTLED if max(status.st_mtime_ns, status.st_ctime_ns) >= settled else hash(_IDENTITY(status))
+
+
+def changed_since(
+    stamps: Ints, places: Iterable[bytes], status_of: Callable[[bytes], os.stat_result]
+) -> Ints:
+    """The positions of the places that no longer have their stamps."""
+    now = []
+    for place in places:
+        try:
+            now.append(hash(_IDENTITY(status_of(place))))
+        except OSError:
+            now.append(_MISSING)
+    return np.flatnonzero(stamps != np.array(now, np.int64))
 
 
 def note_unreadable(place: bytes, error: OSError) -> None:
@@ -71,10 +86,8 @@ class WorkTree:
         key = digest_of(self._root, repr(self._checkout), settings, os.fsencode(_default_excludes()))
         cache, settled = Cache(), settled_time()
         stored = cache.get(_SHELF, key)
-        if stored:
-            stamps = (_stamp(place, settled) for place in _split(stored["watched"].tobytes()))
-            if all(map(eq, stamps, stored["stamps"].tolist())):
-                return _split(stored["paths"].tobytes())
+        if stored and not len(changed_since(stored["stamps"], _split(stored["watched"].tobytes()), os.stat)):
+            return _split(stored["paths"].tobytes())
         listing = run_git(self._folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
         if not listing and self._checkout.subfolder:  # The user named a folder that git ignores.
             return sorted(plain_paths(self._root))
@@ -86,18 +99,16 @@ class WorkTree:
                 f"{self._folder} is a sparse checkout, and the files that it leaves out ({absent:,}) are not "
                 "searched. --rev HEAD searches the whole commit."
             )
-        elif None not in folders.values() and (others := self._also_watched(set(folders), set(paths))):
+        elif UNSETTLED not in folders.values() and (others := self._also_watched(set(folders), set(paths))):
             watched = {self._root + folder: stamp for folder, stamp in folders.items()}
             watched |= {place: _stamp(place, settled) for place in others}
-            if None not in watched.values():
+            if UNSETTLED not in watched.values():
                 lists = {"paths": paths, "watched": list(watched)}
                 arrays = {name: as_array(b"\0".join([*each, b""])) for name, each in lists.items()}
                 cache.put(_SHELF, key, {**arrays, "stamps": np.array(list(watched.values()), np.int64)})
         return paths
 
-    def _without_linked(
-        self, paths: list[bytes], settled: int
-    ) -> tuple[list[bytes], dict[bytes, int | None]]:
+    def _without_linked(self, paths: list[bytes], settled: int) -> tuple[list[bytes], dict[bytes, int]]:
         """The paths, and their folders' stamps. A tracked folder may have become a link to the outside."""
         stamps, level, links = {b"": _stamp(self._root, settled)}, set(paths), list[bytes]()
         while level := {path[: path.rfind(b"/", 0, -1) + 1] for path in level} - stamps.keys():
@@ -105,9 +116,9 @@ class WorkTree:
                 try:
                     status = os.lstat(self._root + folder[:-1])
                 except OSError:
-                    stamps[folder] = 0
+                    stamps[folder] = _MISSING
                     continue
-                stamps[folder] = stamp_of(b"", status, settled) if stat.S_ISDIR(status.st_mode) else None
+                stamps[folder] = stamp_of(status, settled) if stat.S_ISDIR(status.st_mode) else UNSETTLED
                 links += [folder] * stat.S_ISLNK(status.st_mode)
         behind = tuple(links)
         return sorted(path for path in dict.fromkeys(paths) if not path.startswith(behind)), stamps
@@ -158,11 +169,11 @@ class WorkTree:
         return folders - {path[2:] + b"/" for path in _split(ignored)}
 
 
-def _stamp(place: bytes, settled: int) -> int | None:
+def _stamp(place: bytes, settled: int) -> int:
     try:
-        return stamp_of(b"", os.stat(place), settled)
+        return stamp_of(os.stat(place), settled)
     except OSError:
-        return 0
+        return _MISSING
 
 
 def _split(listing: bytes) -> list[bytes]:

@@ -1,9 +1,12 @@
 """What every kind of snapshot offers."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Literal, NamedTuple, Protocol
 
 MAX_FILE_BYTES = 4 << 20
+
+Kind = Literal["file", "symlink", "submodule"]
 
 
 class Entry(NamedTuple):
@@ -12,7 +15,13 @@ class Entry(NamedTuple):
     repo: str
     path: str
     blob: str
-    kind: Literal["file", "symlink", "submodule"] = "file"
+    kind: Kind = "file"
+
+
+def entries_of(repo: str, paths: Sequence[str], blobs: Sequence[str]) -> dict[str, Entry]:
+    """Entries of plain files, made with no Python call for each, as a large tree has a hundred thousand."""
+    rows = zip(repeat(repo), paths, blobs, repeat("file"))
+    return dict(zip(paths, map(tuple.__new__, repeat(Entry), rows), strict=True))
 
 
 class Commit(NamedTuple):

@@ -55,7 +55,7 @@ class CResolver:
                     name = name.partition(".")[2]
                     self._definers.setdefault(name, {}).setdefault(path, written)
             if path.endswith(_HEADERS):
-                for name in self._facts[path].references:
+                for name in self._facts[path].uses:
                     name = name.replace(":", ".")
                     self._declarers[name] = self._declarers.get(name, 0) | self._bit[path]
 

@@ -131,10 +131,10 @@ class JavaScriptResolver(ModuleResolver):
         if file is None:
             return None
         if statement.name == "*":
-            return None if name == "default" else self._member(Symbol(file), name)
+            return None if name == "default" else self._members[Symbol(file), name]
         if not statement.name:
             return Symbol(file)
-        member = self._member(Symbol(file), statement.name)
+        member = self._members[Symbol(file), statement.name]
         return member or (Symbol(file) if statement.name == "default" else None)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from searchbench.index.facts import Facts, Import
 
@@ -89,13 +89,13 @@ def import_of(dotted: str, line: int, alias: str = "") -> Import:
     return Import(module, name, "" if name == "*" else alias or name, line)
 
 
-Key = TypeVarTuple("Key")
+Key = TypeVar("Key")
 T = TypeVar("T")
 
 DEEPEST_LOOKUP = 50
 
 
-class _Lookups(threading.local):
+class _Lookups:
     """The lookups under way. `cuts` counts those that met a cycle, and `drafts` hold what depends on one."""
 
     def __init__(self) -> None:
@@ -103,39 +103,44 @@ class _Lookups(threading.local):
         self.drafts: dict[object, Any] = {}
 
 
-_lookups = _Lookups()
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.lookups = _Lookups()
 
 
-def remembered(lookup: Callable[[*Key], T]) -> Callable[[*Key], T | None]:
-    """`lookup`, which gives None where it meets itself again or lies DEEPEST_LOOKUP calls deep.
+_thread = _Thread()
+
+
+class Remembered(dict[Key, T | None]):
+    """A lookup's answers by key. It gives None where it meets itself, or lies DEEPEST_LOOKUP deep.
 
     What was found inside a cycle is kept only for the outermost lookup. So an answer does not depend on which
     files were linked before, and linking a few gives what linking all would.
     """
-    answers: dict[tuple[*Key], T] = {}
-    outermost: dict[tuple[*Key], T] = {}
 
-    def answer(*key: *Key) -> T | None:
-        if key in answers:
-            return answers[key]
-        state = _lookups
-        depth, cuts, drafts, draft = state.depth, state.cuts, state.drafts, (lookup, key)
-        if not depth and key in outermost:
-            return outermost[key]
-        if draft in drafts or depth >= DEEPEST_LOOKUP:
+    def __init__(self, lookup: Callable[[Key], T]) -> None:
+        self._lookup = lookup
+        self._outermost: dict[Key, T] = {}
+
+    def __missing__(self, key: Key) -> T | None:
+        state = _thread.lookups
+        depth, cuts, drafts, draft = state.depth, state.cuts, state.drafts, (id(self), key)
+        if not depth and self._outermost and key in self._outermost:
+            return self._outermost[key]
+        if depth and (draft in drafts or depth >= DEEPEST_LOOKUP):
             state.cuts += 1
             return drafts.get(draft)
         drafts[draft], state.depth = None, depth + 1
         try:
-            drafts[draft] = found = lookup(*key)
+            found = self._lookup(key)
         finally:
             state.depth = depth
             if not depth:
                 drafts.clear()
         if state.cuts == cuts:
-            answers[key] = found
-        elif not depth:
-            outermost[key] = found
+            self[key] = found
+        elif depth:
+            drafts[draft] = found
+        else:
+            self._outermost[key] = found
         return found
-
-    return answer

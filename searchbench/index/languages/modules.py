@@ -1,9 +1,10 @@
 """Names in languages where a file is a module, and has only what it defines or imports."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import Project, Symbol, remembered
+from searchbench.index.languages.language import Project, Remembered, Symbol
 
 
 class ModuleResolver(ABC):
@@ -11,8 +12,9 @@ class ModuleResolver(ABC):
 
     def __init__(self, project: Project) -> None:
         self._facts = project.facts
-        self._member = remembered(self._find_member)
-        self._bindings_by_file: dict[str, dict[str, list[Import]]] = {}
+        self._members = Remembered(self._find_member)
+        self._bindings = cache(self._find_bindings)
+        self._base = Remembered[tuple[str, str], Symbol | None](lambda base: self.referenced(*base))
 
     @abstractmethod
     def imported(self, path: str, statement: Import) -> list[str]: ...
@@ -33,12 +35,13 @@ class ModuleResolver(ABC):
         found = None
         target: Symbol | None = Symbol(path)
         for part in name.split("."):
-            if target is None or (target := self._member(target, part)) is None:
+            if target is None or (target := self._members[target, part]) is None:
                 break
             found = target
         return found if found and found.path in self._facts else None
 
-    def _find_member(self, owner: Symbol, name: str) -> Symbol | None:
+    def _find_member(self, member: tuple[Symbol, str]) -> Symbol | None:
+        owner, name = member
         if owner.path not in self._facts:
             return self._undeclared(owner.path, name)
         return self._class_member(owner, name) if owner.name else self._module_member(owner.path, name)
@@ -48,8 +51,8 @@ class ModuleResolver(ABC):
         if f"{owner.name}.{name}" in facts.named:
             return Symbol(owner.path, f"{owner.name}.{name}")
         for base_name in facts.bases.get(owner.name, ()):
-            base = self.referenced(owner.path, base_name)
-            if base and base.name and (member := self._member(base, name)):
+            base = self._base[owner.path, base_name]
+            if base and base.name and (member := self._members[base, name]):
                 return member
         return None
 
@@ -67,11 +70,10 @@ class ModuleResolver(ABC):
             return Symbol(path, name)
         return None if name in bindings else self._undeclared(path, name)
 
-    def _bindings(self, path: str) -> dict[str, list[Import]]:
+    def _find_bindings(self, path: str) -> dict[str, list[Import]]:
         """Imports by the name that they bind; star imports are under the empty name."""
-        if path not in self._bindings_by_file:
-            bindings = self._bindings_by_file[path] = {}
-            for statement in self._facts[path].imports:
-                if statement.alias or statement.name == "*":
-                    bindings.setdefault(statement.alias.partition(".")[0], []).append(statement)
-        return self._bindings_by_file[path]
+        bindings: dict[str, list[Import]] = {}
+        for statement in self._facts[path].imports:
+            if statement.alias or statement.name == "*":
+                bindings.setdefault(statement.alias.partition(".")[0], []).append(statement)
+        return bindings

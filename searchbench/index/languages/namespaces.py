@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from searchbench.index.facts import Import
-from searchbench.index.languages.language import DEEPEST_LOOKUP, Project, Symbol, remembered
+from searchbench.index.languages.language import DEEPEST_LOOKUP, Project, Remembered, Symbol
 from searchbench.index.languages.paths import nearest
 
 
@@ -41,8 +41,8 @@ class NamespaceResolver:
             while full and full not in self._known:
                 self._known.add(full)
                 full = full.rpartition(".")[0]
-        self._bases = remembered(self._find_bases)
-        self._lineage = remembered(self._find_lineage)
+        self._bases = Remembered(self._find_bases)
+        self._lineage = Remembered(self._find_lineage)
         self._aliases = cache(self._find_aliases)
         self._targets = cache(self._find_target)
 
@@ -72,7 +72,7 @@ class NamespaceResolver:
         """Importing a whole namespace links only those of its files that the importer uses."""
         if namespace not in self._known:
             return []
-        targets = (self._targets(path, name) for name in self._facts[path].references)
+        targets = (self._targets(path, name) for name in self._facts[path].uses)
         return sorted({each.path for each in targets if each and self._namespace[each.path] == namespace})
 
     def referenced(self, path: str, name: str) -> Symbol | None:
@@ -128,7 +128,7 @@ class NamespaceResolver:
     def _member(self, owner: str, name: str) -> str:
         if (full := qualified(owner, name)) in self._known:
             return full
-        for base in self._lineage(owner) or ():
+        for base in self._lineage[owner] or ():
             if (full := f"{base}.{name}") in self._known:
                 return full
         return ""
@@ -137,7 +137,7 @@ class NamespaceResolver:
         lineage = [full]
         for each in lineage:
             if len(lineage) < DEEPEST_LOOKUP:
-                lineage += [base for base in self._bases(each) or () if base not in lineage]
+                lineage += [base for base in self._bases[each] or () if base not in lineage]
         return lineage[1:]
 
     def _find_bases(self, full: str) -> list[str]:

@@ -44,9 +44,10 @@ class PythonResolver(ModuleResolver):
                 self._stems.add(stem)
         self._main_roots = [root + folder for root in project.roots for folder in _SOURCE_FOLDERS]
         self._other_roots = self._roots_by_package()
-        self._stem_from = cache(self._stem_from)  # type: ignore[method-assign]
-        self._script_folders = cache(self._script_folders)  # type: ignore[method-assign]
-        self._absolute = cache(self._absolute)  # type: ignore[method-assign]
+        self._stem = cache(self._find_stem)
+        self._module = cache(self._find_module)
+        self._script_folders = cache(self._find_script_folders)
+        self._absolute = cache(self._find_absolute)
 
     def _is_package(self, folder: str) -> bool:
         return f"{folder}__init__.py" in self._facts
@@ -61,11 +62,8 @@ class PythonResolver(ModuleResolver):
                 roots[stem[len(root) :]].append(root)
         return roots
 
-    def _stem(self, path: str, module: str) -> str | None:
-        return self._stem_from(parent(path), module)
-
-    def _stem_from(self, folder: str, module: str) -> str | None:
-        name = module.lstrip(".")
+    def _find_stem(self, path: str, module: str) -> str | None:
+        folder, name = parent(path), module.lstrip(".")
         if name == module:
             return self._absolute(self._script_folders(folder), name)
         for _ in range(len(module) - len(name) - 1):
@@ -74,12 +72,12 @@ class PythonResolver(ModuleResolver):
             folder = parent(folder)
         return (folder + name.replace(".", "/")).rstrip("/")
 
-    def _script_folders(self, folder: str) -> tuple[str, ...]:
+    def _find_script_folders(self, folder: str) -> tuple[str, ...]:
         """The folders from here up that are not packages, and so may be on the import path."""
         above = self._script_folders(parent(folder)) if folder.count("/") > 1 else ()
         return above if not folder or self._is_package(folder) else (folder, *above)
 
-    def _absolute(self, nearby: tuple[str, ...], module: str) -> str | None:
+    def _find_absolute(self, nearby: tuple[str, ...], module: str) -> str | None:
         top, relative = module.partition(".")[0], module.replace(".", "/")
         if top in sys.stdlib_module_names:
             return next((r + relative for r in self._main_roots if r + top in self._file_of), None)
@@ -99,7 +97,7 @@ class PythonResolver(ModuleResolver):
     def _module_file(self, stem: str) -> str | None:
         return self._file_of.get(stem or "__init__")
 
-    def _module(self, stem: str | None) -> Symbol | None:
+    def _find_module(self, stem: str | None) -> Symbol | None:
         if stem is None or not (stem in self._stems or stem == ""):
             return None
         return Symbol(self._module_file(stem) or f"{stem}/")
@@ -119,9 +117,9 @@ class PythonResolver(ModuleResolver):
         if module is None:
             return None
         if statement.name == "*":
-            member = None if name.startswith("_") else self._member(module, name)
+            member = None if name.startswith("_") else self._members[module, name]
             return member if member and member.name else None
-        own = module.path != path and self._member(module, statement.name)
+        own = module.path != path and self._members[module, statement.name]
         return own or self._module(f"{stem}/{statement.name}".lstrip("/"))
 
 

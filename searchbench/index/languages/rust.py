@@ -10,11 +10,11 @@ from searchbench.index.languages.crates import Crates
 from searchbench.index.languages.language import (
     Language,
     Project,
+    Remembered,
     Symbol,
     import_of,
     line_of,
     node_text,
-    remembered,
 )
 from searchbench.index.languages.modules import ModuleResolver
 from searchbench.index.languages.paths import join, parent
@@ -87,7 +87,7 @@ class RustResolver(ModuleResolver):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._crates = Crates(project)
-        self._module_in_sight = remembered(self._find_module_in_sight)
+        self._module_in_sight = Remembered(self._find_module_in_sight)
         self._paths = [path for path in project.facts if path.endswith(".rs")]
         self._children: dict[tuple[str, str], str] = {}
         self._parent: dict[str, str] = {}
@@ -142,15 +142,16 @@ class RustResolver(ModuleResolver):
             elif is_owner and (child := self._children.get((owner.path, part))):
                 target = Symbol(child)
             else:
-                target = self._member(owner, part)
+                target = self._members[owner, part]
                 if not trail and (target is None or (is_owner and self._is_value(target))):
-                    target = self._module_in_sight(path, part)
+                    target = self._module_in_sight[path, part]
             if target is None:
                 break
             trail.append(owner := target)
         return trail
 
-    def _find_module_in_sight(self, path: str, name: str) -> Symbol | None:
+    def _find_module_in_sight(self, key: tuple[str, str]) -> Symbol | None:
+        path, name = key
         for statement in self._bindings(path).get(name, ()):
             trail, is_whole = self._used(path, statement, to_module=True)
             if trail and is_whole and not trail[-1].name:
@@ -165,7 +166,7 @@ class RustResolver(ModuleResolver):
         """The imports of an inline module are kept with those of its file."""
         imported = owner.name.islower() and name in self._bindings(owner.path)
         return super()._class_member(owner, name) or (
-            self._member(Symbol(owner.path), name) if imported else None
+            self._members[Symbol(owner.path), name] if imported else None
         )
 
     def _used(self, path: str, statement: Import, *, to_module: bool = False) -> tuple[list[Symbol], bool]:
@@ -192,7 +193,7 @@ class RustResolver(ModuleResolver):
             return Symbol(library)
         trail, is_whole = self._used(path, statement)
         if statement.name == "*":
-            return self._member(trail[-1], name) if trail and is_whole else None
+            return self._members[trail[-1], name] if trail and is_whole else None
         return trail[-1] if trail and (is_whole or trail[-1].name) else None
 
     def referenced(self, path: str, name: str) -> Symbol | None:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from searchbench.core.roles import role_of
-from searchbench.index.languages.language import Project, remembered
+from searchbench.index.languages.language import Project, Remembered
 from searchbench.index.languages.paths import as_folder, files_named, folders_above, join, nearest, parent
 from searchbench.inputs.lenient_json import parse_jsonc
 
@@ -23,7 +23,7 @@ class Specifiers:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._json = cache(self._read_json)
-        self._options = remembered(self._find_options)
+        self._options = Remembered(self._find_options)
         self._from_folder = cache(self._find)
 
     def file(self, path: str, specifier: str) -> str | None:
@@ -48,7 +48,7 @@ class Specifiers:
         above = (folder, *folders_above(folder))
         configs = (f"{each}{name}config.json" for each in above for name in ("ts", "js"))
         for config in (each for found in configs for each in self._projects(found, folder)):
-            options = self._options(config) or {}
+            options = self._options[config] or {}
             base = options.get("baseUrl", options.get("pathsFolder", ""))
             yield from (join(base, each) for each in _mapped(options.get("paths"), specifier))
             if "baseUrl" in options:
@@ -76,7 +76,7 @@ class Specifiers:
         return [each for each in found[1:] if self._includes(each, folder)] + found[:1]
 
     def _includes(self, config: str, folder: str) -> bool:
-        for pattern in (self._options(config) or {}).get("include", [parent(config)]):
+        for pattern in (self._options[config] or {}).get("include", [parent(config)]):
             fixed, star, _ = pattern.partition("*")
             if fixed in self._project.facts:
                 if parent(fixed) == folder:
@@ -114,7 +114,7 @@ class Specifiers:
         document, folder = self._json(config), parent(config)
         options: dict[str, Any] = {}
         for base in _strings(document.get("extends")):
-            options |= self._options(join(folder, base).removesuffix(".json") + ".json") or {}
+            options |= self._options[join(folder, base).removesuffix(".json") + ".json"] or {}
         if "include" in document or "files" in document:
             patterns = _strings([document.get("include"), document.get("files")])
             options["include"] = [join(folder, pattern) for pattern in patterns]

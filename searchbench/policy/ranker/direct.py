@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
 
-from searchbench.core.graph import Floats
+from searchbench.core.graph import Floats, Mask
 from searchbench.index.index import Index
+from searchbench.index.layout import CODE
 from searchbench.index.terms import count_terms
 from searchbench.policy.parts import Candidate, best_positions
 
@@ -137,7 +137,7 @@ def _string_hits(query: str, index: Index) -> list[Candidate]:
 
 
 def _is_code(file: str, index: Index) -> bool:
-    return index.graph.classes[index.graph.position[file]] in ("source", "other")
+    return index.graph.classes[index.graph.position[file]] in CODE
 
 
 def _files_with_terms(text: str, index: Index) -> list[str]:
@@ -187,7 +187,7 @@ def _files_of_kind(query: str, index: Index) -> list[Candidate]:
     return []
 
 
-def best_matches(query: str, index: Index, among: NDArray[np.bool_], reason: str) -> list[Candidate]:
+def best_matches(query: str, index: Index, among: Mask, reason: str) -> list[Candidate]:
     """Rank some files by the query's words in their text and path, and keep those near the best."""
     terms = count_terms(query).keys()
     in_path: Floats = np.zeros(len(among))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searchbench.core.errors import import_extra
-from searchbench.core.graph import Floats
+from searchbench.core.graph import Floats, Mask
 from searchbench.policy.ranker.model import TRAIT, SoftmaxModel, Table, features
 
 _ANY_RIGHT = 0.5
@@ -19,7 +19,7 @@ _DIGITS = 3
 @dataclass(frozen=True, eq=False)
 class Example:
     table: Table
-    is_right: NDArray[np.bool_]
+    is_right: Mask
     weight: float = 1.0
 
 

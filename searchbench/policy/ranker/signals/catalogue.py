@@ -1,24 +1,32 @@
 """The files that a fix could change, arranged for look-up by name and by path."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from searchbench.core.graph import Definition, Ints
+from searchbench.core.cache import Arrays
+from searchbench.core.graph import Definition, Ints, Mask
 from searchbench.core.roles import PACKAGE_STEMS
-from searchbench.index.bm25 import Corpus, corpus_of
+from searchbench.index import terms
+from searchbench.index.bm25 import Corpus, corpus_from, parts_of
 from searchbench.index.index import Index, per_index
-from searchbench.index.terms import term_hashes
-from searchbench.index.text import PassagesByName, TextIndex
+from searchbench.index.layout import CODE
+from searchbench.index.segments import keys_of
+from searchbench.index.text import ByName, TextIndex
 
-Mask = NDArray[np.bool_]
+PATHS_VERSION = 1
+"""Raise it with any change to what `_describe_paths` gives."""
 
 _SEPARATOR = re.compile(r"[/\\]+")
+# Inside a package, tools/ or contrib/ is usually part of the product.
+_ASIDE = re.compile(
+    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench(es|marks?)?|_?vendor(ed)?|third[-_]?party|\.\w+)/"
+    r"|^(scripts?|tools?|contrib|extern(al)?|deps|dist|build)/|\.min\.|^setup\.py$"
+)
+_DECLARATIONS = re.compile(r"\.(pyi|d\.ts|h)$")
 
 
 class _Definitions:
@@ -43,19 +51,22 @@ class Catalogue:
     stems: Corpus
     folders: Corpus
     definitions: _Definitions
-    by_name: PassagesByName
+    by_name: ByName
     """Passages by the last part of their definition's name."""
-    by_stem: dict[str, list[int]]
-    modules: dict[int, list[str]]
+    by_stem: ByName
+    module: Callable[[int], list[str]]
     """A file's path in parts, as an import would name it."""
     parents: Ints
     """For each passage, that of the enclosing definition, or its own."""
     is_test: Mask
+    is_aside: Mask
+    is_declarations: Mask
     folder_numbers: Ints
     """For each file, a number that it shares with the others in its folder."""
+    suffix_numbers: Ints
 
 
-def numbered(names: Iterable[str]) -> Ints:
+def _numbered(names: Iterable[str]) -> Ints:
     """For each name, a number that only equal names share."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
@@ -69,31 +80,56 @@ def module_of(path: str) -> list[str]:
 
 @per_index
 def catalogue_of(index: Index) -> Catalogue:
-    eligible = np.array([kind in ("source", "other") for kind in index.graph.classes], dtype=bool)
-    if not eligible.any():
-        eligible = ~eligible
     entries, files = index.snapshot.files, index.files
-    modules = {number: module_of(entries[files[number]].path) for number in np.flatnonzero(eligible).tolist()}
-    by_stem = defaultdict(list)
-    for number, module in modules.items():
-        by_stem[module[-1]].append(number)
+    module = cache(lambda number: module_of(entries[files[number]].path))
+    shelf = f"paths{PATHS_VERSION}.{terms.VERSION}"
+    paths = index.cache.get_or_make(shelf, index.layout_digest, lambda: _describe_paths(index, module))
+    eligible = np.flatnonzero(paths["eligible"])
 
-    def paths(part: slice) -> Corpus:
-        texts = [" ".join(module[part]) for module in modules.values()]
-        return corpus_of(list(map(cache(term_hashes), texts))).placed(np.flatnonzero(eligible), len(files))
+    def corpus(view: str) -> Corpus:
+        parts = [postings for name, postings in paths.items() if name.startswith(f"view {view}")]
+        return corpus_from(parts, len(eligible)).placed(eligible, len(files))
 
-    details = index.text.details(eligible)
+    details = index.text.details(paths["eligible"])
     return Catalogue(
-        eligible=eligible,
+        eligible=paths["eligible"],
         names=details.names,
         phrases=details.phrases,
-        stems=paths(slice(-1, None)),
-        folders=paths(slice(-1)),
+        stems=corpus("stems"),
+        folders=corpus("folders"),
         definitions=_Definitions(index.text),
         by_name=details.by_name,
-        by_stem=dict(by_stem),
-        modules=modules,
+        by_stem=ByName(paths["stem"]),
+        module=module,
         parents=details.parents,
-        is_test=np.array([kind == "test" for kind in index.graph.classes], dtype=bool),
-        folder_numbers=numbered(file.rpartition("/")[0] for file in files),
+        is_test=paths["is test"],
+        is_aside=paths["is aside"],
+        is_declarations=paths["is declarations"],
+        folder_numbers=paths["folder"],
+        suffix_numbers=paths["suffix"],
     )
+
+
+def _describe_paths(index: Index, module: Callable[[int], list[str]]) -> Arrays:
+    """What the files' names and classes say, whatever their content."""
+    files, classes = index.files, index.graph.classes
+    eligible = np.array([kind in CODE for kind in classes], bool)
+    if not eligible.any():
+        eligible = ~eligible
+    numbers = np.flatnonzero(eligible).tolist()
+    stems, hashes = np.zeros(len(files), np.int64), cache(terms.term_hashes)
+    stems[numbers] = keys_of(module(number)[-1] for number in numbers)
+    described = {
+        "eligible": eligible,
+        "stem": stems,
+        "is test": np.array([kind == "test" for kind in classes], bool),
+        "folder": _numbered(file.rpartition("/")[0] for file in files),
+        "suffix": _numbered(file.rpartition(".")[2] for file in files),
+    }
+    for name, pattern in (("is aside", _ASIDE), ("is declarations", _DECLARATIONS)):
+        described[name] = np.zeros(len(files), bool)
+        described[name][[number for number in numbers if pattern.search(files[number])]] = True
+    for view, part in (("stems", slice(-1, None)), ("folders", slice(-1))):
+        parts = parts_of([hashes(" ".join(module(number)[part])) for number in numbers])
+        described |= {f"view {view} {place}": postings for place, postings in enumerate(parts)}
+    return described

@@ -1,6 +1,5 @@
 """All the signals for one issue, and the files that are worth weighing by them."""
 
-import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
@@ -11,7 +10,6 @@ from searchbench.index.index import Index, per_index
 from searchbench.policy.parts import best_positions
 from searchbench.policy.ranker.model import TRAIT
 from searchbench.policy.ranker.signals.case import Case, relative
-from searchbench.policy.ranker.signals.catalogue import numbered
 from searchbench.policy.ranker.signals.links import add_link_signals
 from searchbench.policy.ranker.signals.mentions import add_mention_signals
 from searchbench.policy.ranker.signals.past import add_history_signals
@@ -34,12 +32,6 @@ _VOTES = {
     "frame.any": 1.0,
     "quoted.error": 0.5,
 }
-# Inside a package, tools/ or contrib/ is usually part of the product.
-_ASIDE = re.compile(
-    r"(^|/)(examples?|samples?|demos?|tutorials?|\w*bench(es|marks?)?|_?vendor(ed)?|third[-_]?party|\.\w+)/"
-    r"|^(scripts?|tools?|contrib|extern(al)?|deps|dist|build)/|\.min\.|^setup\.py$"
-)
-_DECLARATIONS = re.compile(r"\.(pyi|d\.ts|h)$")
 
 
 class Gathered:
@@ -78,14 +70,11 @@ def gather_with(query: str, index: Index, history: History) -> Gathered:
 
 def add_priors(case: Case) -> None:
     """Add the signals that ignore the issue, and say what kind of file each is."""
-    files = case.index.files
     length = case.sum_by_file(case.index.text.passages.lengths) * case.catalogue.eligible
-    suffix = numbered(file.rpartition(".")[2] for file in files)
+    suffix = case.catalogue.suffix_numbers
     case.add("is.long", np.log1p(length))
     case.add("is.many-definitions", np.log(np.diff(case.offsets)))
     case.add("is.parsed", case.index.graph.is_source.astype(float))
     case.add("is.main-language", np.bincount(suffix, np.sqrt(length))[suffix] / (np.sqrt(length).sum() or 1))
-    for name, pattern in (("is.aside", _ASIDE), ("is.declarations", _DECLARATIONS)):
-        matches = np.zeros(len(files))
-        matches[[number for number in case.catalogue.modules if pattern.search(files[number])]] = 1
-        case.add(name, matches)
+    case.add("is.aside", case.catalogue.is_aside.astype(float))
+    case.add("is.declarations", case.catalogue.is_declarations.astype(float))

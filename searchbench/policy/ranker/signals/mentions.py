@@ -21,7 +21,7 @@ def definition_scores(case: Case, names: Mapping[str, float]) -> Floats:
     """Score passages by name. Each name's weight is shared among the files that define it."""
     scores = np.zeros(len(case.file_of))
     for name, weight in names.items():
-        passages = case.catalogue.by_name.get(name, ())
+        passages = case.catalogue.by_name.get(name)
         if 0 < len(passages) <= _MOST_NAMESAKES:
             scores[passages] += weight / len(set(case.file_of[passages].tolist()))
     return scores
@@ -68,7 +68,7 @@ def _add_members(case: Case, words: set[str], mentioned: Floats) -> None:
     """A method counts for more when its class is named too, or a class that inherits it."""
     catalogue, edges = case.catalogue, case.index.graph.edges
     is_named = np.zeros(len(mentioned))
-    is_named[[passage for word in words for passage in catalogue.by_name.get(word, ())]] = 1
+    is_named[[passage for word in words for passage in catalogue.by_name.get(word)]] = 1
     is_member = is_named * (catalogue.parents != np.arange(len(mentioned)))
     scores = is_member * np.sqrt(mentioned[catalogue.parents])
     case.add_passages("named.member", scores, "the issue names {} and its class")
@@ -91,13 +91,13 @@ def _add_qualified(case: Case) -> None:
         for end in range(1, len(parts)):
             owners, name = set(parts[:end]), parts[end]
             agreement = {
-                passage: len(owners.intersection(catalogue.modules[case.file_of[passage]]))
+                passage: len(owners.intersection(catalogue.module(case.file_of[passage])))
                 + 2 * (catalogue.definitions[passage].name.split(".")[-2:-1] == [parts[end - 1]])
-                for passage in catalogue.by_name.get(name, [])[:_MOST_NAMESAKES]
+                for passage in catalogue.by_name.get(name)[:_MOST_NAMESAKES]
             }
             _share(definitions, agreement)
-            files = catalogue.by_stem.get(name, ())
-            agreement = {file: len(owners.intersection(catalogue.modules[file][:-1])) for file in files}
+            files = catalogue.by_stem.get(name)
+            agreement = {file: len(owners.intersection(catalogue.module(file)[:-1])) for file in files}
             _share(modules, agreement)
     case.add_passages("named.qualified", definitions, "a qualified name in the issue leads to {}")
     case.add("named.module", modules, "the issue names this module")
@@ -113,7 +113,7 @@ def files_at(case: Case, place: Place) -> list[int]:
     """The files that share the longest ending with a path."""
     written = re.split(r"[/\\]+", place.path)
     shared = {}
-    for file in case.catalogue.by_stem.get(module_of(place.path)[-1], ()):
+    for file in case.catalogue.by_stem.get(module_of(place.path)[-1]):
         parts = case.index.snapshot.files[case.index.files[file]].path.split("/")
         pairs = zip(reversed(parts), reversed(written), strict=False)
         length = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(parts), len(written)))
@@ -127,7 +127,7 @@ def _passage_at(case: Case, file: int, place: Place) -> int:
     """Find a place's passage, by name if it has one, as line numbers drift between versions."""
     first, last = case.offsets[file : file + 2].tolist()
     definitions = case.catalogue.definitions
-    named = [passage for passage in case.catalogue.by_name.get(place.name, ()) if first < passage < last]
+    named = [passage for passage in case.catalogue.by_name.get(place.name) if first < passage < last]
     if named:
         return min(named, key=lambda passage: abs(definitions[passage].start - place.line))
     around = (
