@@ -1,28 +1,25 @@
 """CPU time of indexing and searching Django, over F: the time to just parse its Python files.
 
 Each figure is the median of --repeats passes. F is measured between the steps of each pass, and its median is
-used. With --peer, jCodeMunch does the same steps, with its telemetry off and no network. It needs Linux.
+used. codegraph and jcodemunch-mcp do the same steps if they are on PATH, with no telemetry and no network.
 """
 
-import json
-import os
-import shlex
-import subprocess
+import shutil
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import click
 import tree_sitter_python
 from tree_sitter import Language, Parser
 
+from benchmarks.programs import Program
 from searchbench.snapshots.git import run_git
 from searchbench.snapshots.listing import SETTLED_NS
 from searchbench.snapshots.opening import open_path
@@ -46,61 +43,50 @@ Steps = Iterator[tuple[str, float]]
 """Each row's CPU seconds."""
 
 
-class Program:
-    """A child process. Its CPU time includes that of its own children."""
+@dataclass(frozen=True)
+class Peer:
+    """Another program's commands for each step. `query` is empty if only its server answers."""
 
-    def __init__(self, command: Sequence[object], variables: Mapping[str, str]) -> None:
-        self._command = list(map(str, command))
-        # An installed package has its bytecode compiled already.
-        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **variables}
-        pipe = subprocess.PIPE
-        self._process = subprocess.Popen(self._command, stdin=pipe, stdout=pipe, env=environment, text=True)
+    title: str
+    variables: Mapping[str, str]
+    first: str
+    update: str
+    after_edit: str
+    query: str
+    serve: str
+    tool: str
+    arguments: Mapping[str, str]
 
-    def finish(self, stdin: str = "") -> float:
-        assert self._process.stdin and self._process.stdout
-        with self._process.stdin as requests, self._process.stdout as replies:
-            requests.write(stdin)
-            requests.close()
-            replies.read()
-        _, self._process.returncode, usage = os.wait4(self._process.pid, 0)
-        if self._process.returncode:
-            raise click.ClickException(f"failed: {shlex.join(self._command)}")
-        return usage.ru_utime + usage.ru_stime
 
-    def seconds(self) -> float:
-        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
-    def megabytes(self) -> float:
-        return (
-            int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1])
-            * os.sysconf("SC_PAGESIZE")
-            / 1e6
-        )
-
-    def greet(self) -> "Program":
-        client = {"name": "speed", "version": "1"}
-        self._ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        self._send({"method": "notifications/initialized"})
-        return self
-
-    def call(self, tool: str, **arguments: object) -> str:
-        """Calls a search tool until the index is ready. The reply must name a file."""
-        while True:
-            result = self._ask("tools/call", {"name": tool, "arguments": arguments})
-            text = str(result["content"][0]["text"])
-            if not result.get("isError") and ".py" in text:
-                return text
-            if "not ready" not in text:
-                raise click.ClickException(f"{tool} failed: {text}")
-
-    def _send(self, message: Mapping[str, object]) -> None:
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=self._process.stdin, flush=True)
-
-    def _ask(self, method: str, parameters: object) -> Any:
-        assert self._process.stdout
-        self._send({"id": time.monotonic_ns() % 10**15, "method": method, "params": parameters})
-        return next(reply for reply in map(json.loads, self._process.stdout) if "id" in reply)["result"]
+_PEERS = {
+    "codegraph": Peer(
+        title="codegraph",
+        variables={"CODEGRAPH_TELEMETRY": "0", "DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1"},
+        first="init {tree}",
+        update="sync {tree}",
+        after_edit="sync {tree}",
+        query="explore --path {tree} {query}",
+        serve="serve --mcp --path {tree}",
+        tool="codegraph_explore",
+        arguments={},
+    ),
+    "jcodemunch-mcp": Peer(
+        title="jCodeMunch",
+        variables={
+            "JCODEMUNCH_SHARE_SAVINGS": "0",
+            "JCODEMUNCH_USE_AI_SUMMARIES": "false",
+            "JCODEMUNCH_TOOL_SURFACE": "full",
+            "JCODEMUNCH_MAX_FOLDER_FILES": "20000",
+        },
+        first="index {tree}",
+        update="index {tree}",
+        after_edit=f"index-file {{tree}}/{_EDITED}",
+        query="",
+        serve="serve",
+        tool="search_symbols",
+        arguments={"repo": "django"},
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -156,32 +142,29 @@ def our_steps(tree: Tree, cache: Path, *, pinned: bool) -> Steps:
 
 
 def peer_steps(program: Path, tree: Tree, store: Path) -> Steps:
-    """Its command line does the indexing, and its server the queries."""
-    variables = {
-        "HOME": str(store),
-        "CODE_INDEX_PATH": str(store / "index"),
-        "JCODEMUNCH_SHARE_SAVINGS": "0",
-        "JCODEMUNCH_USE_AI_SUMMARIES": "false",
-        "JCODEMUNCH_TOOL_SURFACE": "full",
-        "JCODEMUNCH_MAX_FOLDER_FILES": "20000",
-    }
+    peer = _PEERS[program.name]
+    variables = {"HOME": str(store), "CODE_INDEX_PATH": str(store / "index"), **peer.variables}
 
-    def start(*arguments: object) -> Program:
+    def start(command: str) -> Program:
+        arguments = [word.format(tree=tree.folder, query=_ISSUES[2]) for word in command.split()]
         return Program(["unshare", "--net", "--map-root-user", program, *arguments], variables)
 
     def search(server: Program, query: str) -> str:
-        return server.call("search_symbols", repo=tree.folder.name, query=query)
+        return server.call(peer.tool, query=query, **peer.arguments)
 
     tree.check_out(tree.first)
-    yield FIRST, start("index", tree.folder).finish()
+    yield FIRST, start(peer.first).finish()
     tree.check_out(tree.second)
-    yield NEXT, start("index", tree.folder).finish()
-    search(server := start("serve").greet(), _ISSUES[2])
-    yield QUERY, server.finish()
-    server = start("serve").greet()
+    yield NEXT, start(peer.update).finish()
+    asked = start(peer.query or peer.serve)
+    if not peer.query:
+        search(asked.greet(), _ISSUES[2])
+    yield QUERY, asked.finish()
+    server = start(peer.serve).greet()
     yield SERVER, per_call(server, partial(search, server))
     tree.edit()
-    yield EDIT, start("index-file", tree.folder / _EDITED).finish()
+    yield EDIT, start(peer.after_edit).finish()
+    run_git(tree.folder, "clean", "-qdffx")  # codegraph keeps its index in the tree.
 
 
 def server_memory(tree: Tree, cache: Path, calls: int) -> str:
@@ -225,13 +208,11 @@ def parse_seconds(files: Mapping[str, bytes]) -> float:
 @click.option("--repo", type=Path, required=True, help="A clone of Django. It is only read.")
 @click.option("--rev", default="fce90950be")
 @click.option("--next-rev", default="4142739af1")
-@click.option("--peer", type=Path, help="The jcodemunch-mcp program, installed in an environment of its own.")
 @click.option("--copies", default=10, help="The size of the large tree; 0 leaves it out.")
 @click.option("--calls", default=200, help="The calls over which a server's memory is watched.")
 @click.option("--repeats", default=3)
-def main(
-    repo: Path, rev: str, next_rev: str, peer: Path | None, copies: int, calls: int, repeats: int
-) -> None:
+def main(repo: Path, rev: str, next_rev: str, copies: int, calls: int, repeats: int) -> None:
+    peers = [Path(found) for name in _PEERS if (found := shutil.which(name))]
     snapshot = open_path(repo, rev)
     files = {
         file: snapshot.read(file) or b"" for file, entry in snapshot.files.items() if entry.kind == "file"
@@ -245,7 +226,7 @@ def main(
             write_copies(large, files, copies)
             locate(scratch / "large-cache", large, None, 0)
         columns: dict[str, Callable[[Path], Steps]] = {
-            **({"jCodeMunch": partial(peer_steps, peer, tree)} if peer else {}),
+            **{_PEERS[peer.name].title: partial(peer_steps, peer, tree) for peer in peers},
             "Working tree": partial(our_steps, tree, pinned=False),
             "`--rev`": partial(our_steps, tree, pinned=True),
         }
