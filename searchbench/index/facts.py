@@ -35,6 +35,12 @@ def words_of(*names: str) -> set[str]:
     return set(".".join(names).replace(":", ".").replace("/", ".").split(".")) - {""}
 
 
+def passed_on(statement: Import) -> str:
+    """A mark for what an import passes on under another name or none, as `*models`. Else empty."""
+    last = statement.name.strip("*") or statement.module.rpartition(".")[2]
+    return "" if last == statement.alias.rpartition(".")[2] and statement.name != "*" else f"*{last}"
+
+
 Row = TypeVar("Row", Definition, Import)
 
 
@@ -137,8 +143,8 @@ class Facts:
         return bases
 
     def used_words(self) -> set[str]:
-        """The words that linking this file starts from."""
-        return words_of(*self.uses, *(part for each in self.imports for part in each[:3]))
+        """The words that linking this file starts from, and the marks of what it passes on."""
+        return words_of(*self.uses, *(part for each in self.imports for part in (*each[:3], passed_on(each))))
 
     def definition_at(self, line: int) -> Definition | None:
         """The innermost definition that holds the line."""

@@ -32,15 +32,17 @@ class Linker:
             manifests.add(file_at[path])
             return read(file_at[path])
 
+        self._facts_at = dict(zip(file_at, facts.values(), strict=True))
         self._project = Project(
-            facts=dict(zip(file_at, facts.values(), strict=True)),
+            facts=self._facts_at,
             read=read_manifest,
             roots=tuple(sorted({path.removesuffix(entries[f].path) for f, path in self._path_of.items()})),
         )
         self._resolvers: dict[object, Resolver] = {}
 
     def close(self) -> None:
-        """Frees the resolvers now. They refer to themselves, and collecting all that they hold is slow."""
+        """Frees what the resolvers hold. They refer to themselves, and a collection of it all is slow."""
+        self._facts_at.clear()
         while self._resolvers:
             vars(self._resolvers.popitem()[1]).clear()
 
@@ -50,12 +52,19 @@ class Linker:
             self._resolvers[language.resolver] = language.resolver(self._project)
         return self._resolvers[language.resolver] if language else None
 
+    def imported(self, file: str, statement: Import) -> list[str]:
+        resolver = self._resolver(file)
+        paths = resolver.imported(self._path_of[file], statement) if resolver else ()
+        return [self._file_at[path] for path in paths]
+
     def imports_of(self, file: str) -> Iterator[tuple[Import, list[str]]]:
         """Each import, with the files that it leads to."""
-        if resolver := self._resolver(file):
-            for statement in self.facts[file].imports:
-                paths = resolver.imported(self._path_of[file], statement)
-                yield statement, [self._file_at[path] for path in paths]
+        return ((statement, self.imported(file, statement)) for statement in self.facts[file].imports)
+
+    def defining_file(self, file: str, name: str) -> str | None:
+        """The file that a dotted name leads to, as far as it is known."""
+        target = (resolver := self._resolver(file)) and resolver.referenced(self._path_of[file], name)
+        return self._file_at[target.path] if target else None
 
     def _resolved(self, file: str, within_file: bool = True) -> Iterator[tuple[Symbol, Uses]]:
         resolver, path, facts = self._resolver(file), self._path_of[file], self.facts[file]

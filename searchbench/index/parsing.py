@@ -18,7 +18,7 @@ CPU_SECONDS_PER_MIB = 4.0
 
 _LARGE_FILE = 1 << 16
 _LONG_PARAGRAPH = 1 << 13
-_CHUNK = 1 << 12
+_CHUNK = 1 << 14
 _LARGEST_RECOVERED = 1 << 18
 _DEEPEST_PIECE = 2  # A namespace, a class in it, and its members.
 

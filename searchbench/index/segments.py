@@ -114,7 +114,7 @@ def _merged(segments: Sequence[Arrays]) -> Arrays:
                 if name in each
             ]
             merged[name] = np.concatenate(moved)
-            merged[name].sort()
+            merged[name].sort(kind="stable")  # This kind merges the runs that are in order already.
         else:
             pairs = zip(segments, sizes, strict=True)
             merged[name] = np.concatenate([each.get(name, np.zeros(size, np.int64)) for each, size in pairs])

@@ -21,6 +21,18 @@ LINES = {
         "",
         *("from {m} import {a}", "from .{m} import {a} as {b}", "from {m} import *", "import x.{m} as {a}"),
         *("from x import {m}", "from . import {m}", "{a} = {b}", "{m}.{a}.{f}()", "{a}.{f}()"),
+        *(
+            "from .. import {m} as {a}",
+            "from . import *",
+            "{a}.{b}.{f}()",
+            "from x.{m} import {a}",
+            "import x.k.{m}",
+        ),
+        *(
+            "class {a}({m}.{b}):\n  def go(self): self.{f}()",
+            "x.k.{m}.{a}()",
+            "class {m}:\n  def {f}(self): pass",
+        ),
         *("class {a}({b}):\n  def go(self): self.{f}()", "class {a}:\n  def {f}(self): pass"),
     ],
     ".ts": [
@@ -204,6 +216,39 @@ def test_a_changed_re_export_relinks_its_users_and_no_others(shop, relinked):
     moved = edges_of_the_test(__init__="from shop.banner import welcome_banner as Cart\n")
     assert moved == {"shop/__init__.py", "shop/banner.py"}
     assert relinked() == {"shop/__init__.py", "shop/cart.py", "shop/shipping.py", "tests/test_cart.py"}
+
+
+def test_a_common_name_relinks_only_the_files_that_can_reach_its_module(relinked):
+    files = {
+        "lib/__init__.py": "",
+        "lib/base.py": "class Model: pass\n",
+        "lib/all.py": "from lib.tools import *\n",
+        "lib/tools.py": "",
+        "app/__init__.py": "",
+        "app/far.py": "from lib.base import Model\nfrom lib import tools as utils\n",
+        "app/plain.py": "from lib.base import Model\nclass Cart(Model): pass\n",
+        "app/starred.py": "from lib.all import Model\n",
+        "app/renamed.py": "from app.far import utils\nutils.Model()\n",
+        "other/__init__.py": "",
+    }
+    project = write_files("project", files)
+    assert Index(open_path(project)).graph.edge_list()
+    write_files(project, {"lib/tools.py": "from lib.base import Model\n"})
+    edges = {(edge.source, edge.target) for edge in Index(open_path(project)).graph.edge_list()}
+    assert {("app/starred.py", "lib/base.py"), ("app/renamed.py", "lib/base.py")} <= edges
+    assert "app/plain.py" not in relinked()
+    write_files(project, {"other/utils.py": ""})
+    assert Index(open_path(project)).graph.edge_list() and relinked() == {"other/utils.py"}
+
+
+@pytest.mark.parametrize("module", ["shop/__init__.py", "shop.py"])
+def test_a_relative_import_follows_a_module_that_it_does_not_name(module):
+    project = write_files(
+        "project", {module: "", "base.py": "class A: pass", "shop/use.py": "from . import A"}
+    )
+    assert "base.py" not in Index(open_path(project)).graph.neighbours("shop/use.py")
+    write_files(project, {module: "from base import A"})
+    assert "base.py" in Index(open_path(project)).graph.neighbours("shop/use.py")
 
 
 def test_only_files_whose_status_changed_are_read_again(tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MODULE_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
-_SOURCE_FOLDERS = ("", "src/", "lib/")
+SOURCE_FOLDERS = ("", "src/", "lib/")
 
 
 def read_import(node: "Node") -> Iterator[Import]:
@@ -42,7 +42,7 @@ class PythonResolver(ModuleResolver):
         for stem in self._file_of:
             while (stem := stem.rpartition("/")[0]) and stem not in self._stems:
                 self._stems.add(stem)
-        self._main_roots = [root + folder for root in project.roots for folder in _SOURCE_FOLDERS]
+        self._main_roots = [root + folder for root in project.roots for folder in SOURCE_FOLDERS]
         self._other_roots = self._roots_by_package()
         self._stem = cache(self._find_stem)
         self._module = cache(self._find_module)
