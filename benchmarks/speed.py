@@ -62,7 +62,7 @@ _PEERS = {
     "codegraph": Peer(
         title="codegraph",
         variables={"CODEGRAPH_TELEMETRY": "0", "DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1"},
-        first="init {tree}",
+        first="init --yes {tree}",
         update="sync {tree}",
         after_edit="sync {tree}",
         query="explore --path {tree} {query}",
@@ -243,7 +243,7 @@ def main(repo: Path, rev: str, next_rev: str, copies: int, calls: int, repeats: 
         unit = median(units)
         print(f"F = {unit:.2f} s: the median of {len(units)}, from {min(units):.2f} to {max(units):.2f}\n")
         print(f"| CPU time over F | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-        for row in (FIRST, NEXT, EDIT, QUERY, SERVER, LARGE.format(copies)):
+        for row in (FIRST, NEXT, EDIT, QUERY, SERVER, *([LARGE.format(copies)] if copies else [])):
             cells = (f"{median(costs) / unit:.2f}" if (costs := seconds[row, c]) else "" for c in columns)
             print(f"| {row} | {' | '.join(cells)} |", flush=True)
         if calls:
